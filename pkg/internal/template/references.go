@@ -1,0 +1,108 @@
+package template
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/headcount/headcount/pkg/internal/tree"
+)
+
+var subVariable = regexp.MustCompile(`\$\{[^}]*\}`)
+
+// Substitute fills in the text of a Fn::Sub. Each variable reaches text as the expression
+// that it stands for: its entry in the variable map, a Ref or a Fn::GetAtt.
+func Substitute(argument *tree.Node, text func(expression *tree.Node) string) string {
+	return subVariable.ReplaceAllStringFunc(argument.Text()+argument.Item(0).Text(), func(variable string) string {
+		name := strings.TrimSpace(variable[2 : len(variable)-1])
+		if strings.HasPrefix(name, "!") {
+			return "${" + variable[len("${!"):]
+		}
+		if own := argument.Item(1).Get(name); own != nil {
+			return text(own)
+		}
+		if resource, attribute, dotted := strings.Cut(name, "."); dotted {
+			return text(GetAtt(resource, attribute))
+		}
+		return text(Ref(name))
+	})
+}
+
+// Ref builds a Ref.
+func Ref(name string) *tree.Node { return tree.Pair("Ref", tree.String(name)) }
+
+// GetAtt builds a Fn::GetAtt.
+func GetAtt(resource, attribute string) *tree.Node {
+	return tree.Pair("Fn::GetAtt", tree.Strings(resource, attribute))
+}
+
+// Referent returns what a Ref or a Fn::GetAtt names, and "" for any other node.
+func Referent(n *tree.Node) (name, attribute string) {
+	switch function, argument := n.Call(); function {
+	case "Ref":
+		return argument.Text(), ""
+	case "Fn::GetAtt":
+		name, attribute, _ = strings.Cut(strings.Join(argument.Texts(), "."), ".")
+	}
+	return name, attribute
+}
+
+// References returns every name that an expression refers to, in any branch.
+func References(n *tree.Node) []string {
+	var names []string
+	n.Contains(func(inner *tree.Node) bool {
+		if name, _ := Referent(inner); name != "" {
+			names = append(names, name)
+		} else if function, argument := inner.Call(); function == "Fn::Sub" {
+			Substitute(argument, func(variable *tree.Node) string {
+				if name, _ := Referent(variable); name != "" {
+					names = append(names, name)
+				}
+				return ""
+			})
+		}
+		return false
+	})
+	return names
+}
+
+// Needs returns the names that must exist before the resource.
+func (r *Resource) Needs() []string {
+	return slices.Concat(References(r.Properties), References(r.Node.Get("Metadata")), r.Node.Get("DependsOn").Texts())
+}
+
+// Waves groups the resources so that each needs only those of earlier groups.
+func (t *Template) Waves() ([][]*Resource, error) {
+	var waves [][]*Resource
+	wave := map[string]int{}
+	var place func(r *Resource, trail []string) error
+	place = func(r *Resource, trail []string) error {
+		if _, placed := wave[r.ID]; placed {
+			return nil
+		}
+		if i := slices.Index(trail, r.ID); i >= 0 {
+			return fmt.Errorf("circular dependency: %s needs %s", strings.Join(trail[i:], " needs "), r.ID)
+		}
+		own := 0
+		for _, name := range r.Needs() {
+			if needed := t.Resource(name); needed != nil {
+				if err := place(needed, append(trail, r.ID)); err != nil {
+					return err
+				}
+				own = max(own, wave[name]+1)
+			}
+		}
+		if wave[r.ID] = own; own == len(waves) {
+			waves = append(waves, nil)
+		}
+		waves[own] = append(waves[own], r)
+		return nil
+	}
+	for _, r := range t.Resources {
+		if err := place(r, nil); err != nil {
+			return nil, err
+		}
+	}
+	return waves, nil
+}

@@ -1,0 +1,109 @@
+package tree
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+)
+
+// Limits on input, all far above what CloudFormation accepts.
+const (
+	MaxBytes = 8 << 20
+	maxDepth = 200
+	maxNodes = 2_000_000 // with every alias expanded
+)
+
+const byteOrderMark = "\ufeff"
+
+// Document is a parsed text.
+type Document struct {
+	Root *Node
+
+	text   string // without the byte order mark
+	mark   string // the byte order mark, if there was one
+	isJSON bool
+}
+
+// origin is where and how a node was written. It is zero for a node that was built.
+type origin struct {
+	line       int
+	start, end int     // byte offsets, with any tag and anchor
+	entries    []entry // one for each item, or each field that no merge key brought in
+	raw        string  // the node's own spelling, where that can be repeated elsewhere
+	flow       bool    // in brackets or braces
+	tagged     bool    // an intrinsic function written as a short tag
+	anchor     string  // the anchor on this node, if an alias uses it
+	frozen     string  // why the text inside the node cannot be edited
+}
+
+// entry locates a field or an item: from its key or dash to the end of that key or dash.
+type entry struct{ start, keyEnd int }
+
+// Error is a fault in the input, with its line where that is known.
+type Error struct {
+	Line  int
+	Cause string
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return e.Cause
+	}
+	return fmt.Sprintf("line %d: %s", e.Line, e.Cause)
+}
+
+// Errorf returns an Error at the line of n.
+func (n *Node) Errorf(format string, args ...any) error {
+	return &Error{n.Line(), fmt.Sprintf(format, args...)}
+}
+
+var (
+	opensLikeJSON = regexp.MustCompile(`^\s*\{\s*["}]`)
+	errTooDeep    = fmt.Sprintf("nesting goes deeper than the limit of %d levels", maxDepth)
+)
+
+// Parse reads one YAML or JSON document.
+func Parse(source []byte) (*Document, error) {
+	if len(source) > MaxBytes {
+		return nil, &Error{Cause: fmt.Sprintf("the input is larger than the limit of %d MB", MaxBytes>>20)}
+	}
+	text, marked := strings.CutPrefix(string(source), byteOrderMark)
+	doc := &Document{text: text, isJSON: opensLikeJSON.MatchString(text)}
+	if marked {
+		doc.mark = byteOrderMark
+	}
+	line := 0
+	for content := range strings.Lines(text) {
+		if line++; !utf8.ValidString(content) {
+			return nil, &Error{line, "the text is not UTF-8; save the file as UTF-8"}
+		}
+	}
+	read := readYAML
+	if doc.isJSON {
+		read = readJSON
+	}
+	var err error
+	doc.Root, err = read(text)
+	return doc, err
+}
+
+// keepLastOfEachKey resolves repeated keys as CloudFormation does, and bars edits, since
+// nobody can tell which of the two the author meant.
+func (n *Node) keepLastOfEachKey() {
+	if len(n.fields) < 2 {
+		return
+	}
+	seen := make(map[string]int, len(n.fields))
+	unique := n.fields[:0]
+	for _, f := range n.fields {
+		if i, repeated := seen[f.Key]; repeated {
+			n.frozen = fmt.Sprintf("has the key %s twice (lines %d and %d); remove one", f.Key, unique[i].Value.line, f.Value.line)
+			unique[i] = f
+			continue
+		}
+		seen[f.Key] = len(unique)
+		unique = append(unique, f)
+	}
+	n.fields = unique
+}
