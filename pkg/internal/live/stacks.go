@@ -1,0 +1,124 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+
+	"github.com/headcount/headcount/pkg/internal/template"
+)
+
+// ErrNoStack is the error for a stack that does not exist.
+var ErrNoStack = errors.New("the stack does not exist")
+
+// Stack is a CloudFormation stack.
+type Stack struct {
+	ID, Name, Status string
+	Parameters       map[string]string // as given
+	StoreValues      map[string]string // what the Parameter Store parameters resolved to
+	Tags             map[string]string
+}
+
+// Deploying reports whether a create or an update is going forward.
+func (s Stack) Deploying() bool {
+	return s.Status == "CREATE_IN_PROGRESS" || s.Status == "UPDATE_IN_PROGRESS"
+}
+
+// RollingBack reports whether a rollback, or its cleanup, is under way.
+func (s Stack) RollingBack() bool {
+	return strings.Contains(s.Status, "ROLLBACK") && strings.HasSuffix(s.Status, "_IN_PROGRESS")
+}
+
+// Stack reads a stack by name or id.
+func (c *Client) Stack(ctx context.Context, stack string) (Stack, error) {
+	out, err := c.stacks.DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &stack})
+	if hasCode(err, "ValidationError", "does not exist") || err == nil && len(out.Stacks) == 0 {
+		err = ErrNoStack
+	}
+	if err != nil {
+		return Stack{}, cannot(err, "read stack %s", stack)
+	}
+	found := out.Stacks[0]
+	s := Stack{
+		ID: aws.ToString(found.StackId), Name: aws.ToString(found.StackName), Status: string(found.StackStatus),
+		Parameters: map[string]string{}, StoreValues: map[string]string{}, Tags: map[string]string{},
+	}
+	for _, p := range found.Parameters {
+		s.Parameters[aws.ToString(p.ParameterKey)] = aws.ToString(p.ParameterValue)
+		s.StoreValues[aws.ToString(p.ParameterKey)] = aws.ToString(p.ResolvedValue)
+	}
+	for _, tag := range found.Tags {
+		s.Tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
+	}
+	return s, nil
+}
+
+// Resource is a stack's resource. The zero Resource is one that the stack lacks.
+type Resource struct {
+	LogicalID, Type, PhysicalID, Status string
+	Updated                             time.Time
+}
+
+// Resource reads one resource of a stack.
+func (c *Client) Resource(ctx context.Context, stack, logicalID string) (Resource, error) {
+	out, err := c.stacks.DescribeStackResource(ctx, &cloudformation.DescribeStackResourceInput{StackName: &stack, LogicalResourceId: &logicalID})
+	// A missing stack has the same code, and must not pass for a missing resource.
+	if hasCode(err, "ValidationError", "does not exist for stack") {
+		return Resource{}, nil
+	}
+	if err != nil {
+		return Resource{}, cannot(err, "read resource %s", logicalID)
+	}
+	r := out.StackResourceDetail
+	return Resource{logicalID, aws.ToString(r.ResourceType), aws.ToString(r.PhysicalResourceId), string(r.ResourceStatus), aws.ToTime(r.LastUpdatedTimestamp)}, nil
+}
+
+// Resources reads every resource of a stack, by logical id.
+func (c *Client) Resources(ctx context.Context, stack string) (map[string]Resource, error) {
+	resources := map[string]Resource{}
+	for pages := cloudformation.NewListStackResourcesPaginator(c.stacks, &cloudformation.ListStackResourcesInput{StackName: &stack}); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, cannot(err, "list the stack's resources")
+		}
+		for _, r := range page.StackResourceSummaries {
+			id := aws.ToString(r.LogicalResourceId)
+			resources[id] = Resource{id, aws.ToString(r.ResourceType), aws.ToString(r.PhysicalResourceId), string(r.ResourceStatus), aws.ToTime(r.LastUpdatedTimestamp)}
+		}
+	}
+	return resources, nil
+}
+
+// Template reads a stack's template as its macros left it. During a deploy, that is the incoming one.
+func (c *Client) Template(ctx context.Context, stack string) (*template.Template, error) {
+	out, err := c.stacks.GetTemplate(ctx, &cloudformation.GetTemplateInput{StackName: &stack, TemplateStage: types.TemplateStageProcessed})
+	if err != nil {
+		return nil, cannot(err, "read the stack's template")
+	}
+	t, err := template.Parse([]byte(aws.ToString(out.TemplateBody)))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the stack's template: %w", err)
+	}
+	return t, nil
+}
+
+// Exports reads the values that templates in this account and region can import.
+func (c *Client) Exports(ctx context.Context) (map[string]string, error) {
+	exports := map[string]string{}
+	for pages := cloudformation.NewListExportsPaginator(c.stacks, &cloudformation.ListExportsInput{}); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, cannot(err, "list the exports")
+		}
+		for _, export := range page.Exports {
+			exports[aws.ToString(export.Name)] = aws.ToString(export.Value)
+		}
+	}
+	return exports, nil
+}
