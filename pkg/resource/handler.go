@@ -1,0 +1,138 @@
+// Package resource is the Lambda behind Custom::DesiredCount and Custom::DesiredCountHandoff.
+// A request is observed through AWS, decided by the rules in package count, and answered:
+// always, and never with a guess.
+package resource
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/aws/aws-lambda-go/cfn"
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/headcount/headcount/pkg/internal/count"
+	"github.com/headcount/headcount/pkg/internal/live"
+)
+
+// Options configures a Handler.
+type Options struct {
+	// AWS configures the clients. StartupError, if loading it failed, becomes the answer
+	// to every request but Delete.
+	AWS          aws.Config
+	StartupError error
+	// ReadOnly forbids both writes, the rollback guard's and the handoff's.
+	ReadOnly bool
+	// Log gets one record for each decision. The default discards them.
+	Log *slog.Logger
+	// Uploader sends the answers. The default is http.DefaultClient.
+	Uploader *http.Client
+	// Clock paces the guard and the handoff. The default is the wall clock.
+	Clock Clock
+}
+
+// Handler answers CloudFormation's requests. It implements lambda.Handler.
+type Handler struct {
+	options Options
+	aws     *live.Client
+}
+
+// New returns a Handler.
+func New(options Options) *Handler {
+	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
+	options.Uploader = cmp.Or(options.Uploader, http.DefaultClient)
+	if options.Clock == nil {
+		options.Clock = wallClock{}
+	}
+	return &Handler{options, live.New(options.AWS)}
+}
+
+// outcome is a decision or a failure, with what was learned on the way.
+type outcome struct {
+	count.Decision
+	err     error
+	stack   live.Stack
+	service live.Address
+	guard   *guard // to run once the answer is in
+}
+
+// Invoke answers one request. It returns an error only if no answer could be delivered, so
+// that Lambda tries the request again.
+func (h *Handler) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
+	r, err := parseRequest(payload)
+	if err != nil {
+		return nil, err
+	}
+	r.budget = newBudget(ctx, h.options.Clock, r.settings.Timeout)
+
+	result := h.decideInTime(ctx, r)
+	response := newResponse(r, result)
+	log := h.options.Log.With("stack", r.StackID, "resource", r.LogicalResourceID, "requestId", r.RequestID)
+	logDecision(log, r, result, response)
+	if err := h.upload(ctx, r, response); err != nil {
+		log.Error("undelivered", "error", err.Error())
+		return nil, err
+	}
+	if result.guard != nil {
+		result.guard.run(ctx, log)
+	}
+	return nil, nil
+}
+
+// decideInTime returns by the deadline whatever decide does, be it a panic or a hang.
+func (h *Handler) decideInTime(ctx context.Context, r *request) outcome {
+	limit := r.budget.toDecide()
+	if r.ResourceType == count.HandoffType {
+		limit = r.budget.toWait()
+	}
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	done := make(chan outcome, 1)
+	go func() {
+		var result outcome
+		defer func() { done <- result }()
+		defer live.Recover(&result.err)
+		result.err = h.decide(ctx, r, &result)
+	}()
+	select {
+	case result := <-done:
+		return result
+	case <-time.After(limit + r.budget.grace()):
+		return outcome{err: errors.New("a call hung past the deadline; deploy again")}
+	}
+}
+
+func (h *Handler) decide(ctx context.Context, r *request, result *outcome) error {
+	switch {
+	case r.RequestType == cfn.RequestDelete:
+		return nil
+	case r.fault != nil:
+		return r.fault
+	case h.options.StartupError != nil:
+		return fmt.Errorf("the provider could not start: %w; check its function's environment", h.options.StartupError)
+	case r.ResourceType == count.HandoffType:
+		return h.handOff(ctx, r, result)
+	}
+	return h.desiredCount(ctx, r, result)
+}
+
+// logDecision leaves out the response URL, which is a credential, and the service's
+// properties, which may hold NoEcho values.
+func logDecision(log *slog.Logger, r *request, result outcome, response response) {
+	log = log.With("type", r.ResourceType, "request", r.RequestType, "status", response.Status)
+	if r.RequestType != cfn.RequestDelete {
+		log = log.With("stackStatus", result.stack.Status, "cluster", result.service.Cluster, "service", result.service.Name)
+	}
+	switch {
+	case result.err != nil:
+		log.Error("decision", "reason", response.Reason)
+	case response.Data != nil:
+		log.Info("decision", "action", result.Action, "desiredCount", result.Count, "reason", result.Reason)
+	default:
+		log.Info("decision")
+	}
+}
