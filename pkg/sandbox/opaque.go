@@ -1,0 +1,47 @@
+package sandbox
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/tree"
+)
+
+// opaque handles every type that the model knows nothing about: it has an id, and a new
+// name replaces it.
+type opaque struct{ *operation }
+
+func givenName(properties *tree.Node) string {
+	for _, key := range []string{"ClusterName", "RoleName", "LogGroupName", "GroupName", "Name"} {
+		if name := properties.Get(key).Text(); name != "" {
+			return name
+		}
+	}
+	return ""
+}
+
+func (opaque) replaces(old, properties *tree.Node) bool {
+	return givenName(old) != givenName(properties)
+}
+
+func (h opaque) create(r *resource) error {
+	r.physicalID = cmp.Or(givenName(r.properties), h.unique(h.stack.name+"-"+r.id))
+	return nil
+}
+
+func (opaque) update(_, _ *resource) error { return nil }
+func (opaque) settle(*resource) error      { return nil }
+func (opaque) delete(*resource)            {}
+
+func opaqueAttribute(r *resource, attribute string) string {
+	switch {
+	case r.kind == template.ClusterType:
+		return arn("ecs", "cluster/"+r.physicalID)
+	case attribute == "Arn":
+		return arn("model", "resource/"+r.physicalID)
+	case strings.HasSuffix(attribute, "Id"), strings.HasSuffix(attribute, "Arn"):
+		return r.physicalID
+	}
+	return r.physicalID + "-" + attribute
+}
