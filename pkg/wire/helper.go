@@ -1,0 +1,171 @@
+package wire
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/headcount/headcount/pkg/internal/count"
+	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/tree"
+)
+
+// kinds holds what differs between the two helpers.
+var kinds = map[string]struct {
+	suffix, name string
+	timeout      int
+}{
+	count.AttributeType: {"DesiredCount", "attribute", 120},
+	count.HandoffType:   {"Handoff", "handoff", 900},
+}
+
+// writeHelper adds the service's Headcount resource, or brings it up to date, and points
+// the service's count at it.
+func (w *wirer) writeHelper(j *job, kind string) error {
+	helper := &template.Resource{ID: j.ID + kinds[kind].suffix, Type: kind, Node: tree.Pair("Type", tree.String(kind))}
+	for _, existing := range slices.Backward(w.helpers[j.ID]) {
+		if existing.Type == kind {
+			helper = existing
+		} else {
+			w.changed[existing.ID] = nil
+		}
+	}
+	isNew := helper.Properties == nil
+	if clash := cmp.Or(w.Root.Get("Parameters", helper.ID), w.nodeOf(helper.ID)); isNew && clash != nil {
+		return clash.Errorf("%s: its new resource would be %s, and that name is taken; rename that one, or wire the service by hand", j.ID, helper.ID)
+	}
+	properties, err := w.helperProperties(j, helper)
+	if err != nil {
+		return err
+	}
+	node := helper.Node.With("Condition", j.Node.Get("Condition"))
+	if kind == count.AttributeType {
+		node = node.With("DependsOn", w.dependsOn(j, helper))
+	}
+	node = node.With("Properties", properties)
+	desired := j.desiredCount(helper)
+	w.setCount(j.Resource, desired)
+
+	state := "wired"
+	if isNew {
+		w.added[j.ID] = tree.Field{Key: helper.ID, Value: node}
+	} else if w.changed[helper.ID], state = node, "already wired"; !tree.Equal(node, helper.Node) || !tree.Equal(desired, j.Properties.Get("DesiredCount")) {
+		state = "brought up to date, wired"
+	}
+	message := state + " by " + kinds[kind].name + " through " + helper.ID
+	macroFollows := slices.Contains(w.Transforms(), MacroName) && w.refreshes(j)
+	if kind == count.AttributeType && properties.Get("Refresh") == nil && !macroFollows {
+		message += "; it has no Refresh, so a change of stack tags alone would resend an old count"
+	}
+	w.note(j.ID, message)
+	return nil
+}
+
+// refreshes reports whether the macro is to wake the service's helper on every deploy.
+func (w *wirer) refreshes(j *job) bool {
+	return cmp.Or(j.settings.Get("Refresh"), w.defaults.Get("Refresh")).Text() != onChange
+}
+
+func (w *wirer) nodeOf(id string) *tree.Node {
+	if r := w.Resource(id); r != nil {
+		return r.Node
+	}
+	return nil
+}
+
+func (w *wirer) helperProperties(j *job, helper *template.Resource) (*tree.Node, error) {
+	var before *tree.Node // the properties of the helper that there was, of either kind
+	if j.helper != nil {
+		before = j.helper.Properties
+	}
+	p := helper.Properties
+	set := func(key string, values ...*tree.Node) { p = p.With(key, cmp.Or(values...)) }
+
+	set("ServiceToken", before.Get("ServiceToken"), tree.Pair("Fn::ImportValue", tree.String("headcount-ServiceToken")))
+	set("ServiceTimeout", p.Get("ServiceTimeout"), tree.Int(kinds[helper.Type].timeout))
+	if helper.Type == count.HandoffType {
+		set("ServiceArn", p.Get("ServiceArn"), template.Ref(j.ID))
+		set("Cluster", withoutSecrets(j.Properties.Get("Cluster")))
+	} else {
+		set("ServiceLogicalId", tree.String(j.ID))
+	}
+	set("InitialDesiredCount", j.initial)
+	set("MinCapacity", j.minimum, before.Get("MinCapacity"))
+	set("MaxCapacity", j.maximum, before.Get("MaxCapacity"))
+	set("OnReplacement", w.setting(j, "OnReplacement"))
+	previous := w.setting(j, "PreviousLogicalIds")
+	for _, twin := range j.twins {
+		if previous != nil && previous.Kind() != tree.List {
+			return nil, previous.Errorf("%s: write PreviousLogicalIds as a list, so that %s, which shares its scalable target, can be added", j.ID, twin)
+		}
+		if !slices.Contains(previous.Texts(), twin) {
+			previous = tree.NewList(append(slices.Clip(previous.Items()), tree.String(twin))...)
+		}
+	}
+	set("PreviousLogicalIds", previous)
+	if helper.Type == count.AttributeType {
+		if w.isMacro() && w.refreshes(j) {
+			set("Refresh", p.Get("Refresh"), tree.String(w.requestID))
+		}
+		set("Service", withoutSecrets(j.Properties.With("DesiredCount", nil).With("InitialDesiredCount", nil)))
+	}
+	return p, nil
+}
+
+// dependsOn is the service's own, with anything that the helper has been given by hand.
+func (w *wirer) dependsOn(j *job, helper *template.Resource) *tree.Node {
+	own, kept := j.Node.Get("DependsOn"), helper.Node.Get("DependsOn")
+	var names []string
+	for _, name := range slices.Concat(kept.Texts(), own.Texts()) {
+		// The SAM transform adds resources that the template does not declare.
+		if name != helper.ID && !slices.Contains(names, name) && (w.Resource(name) != nil || slices.Contains(own.Texts(), name)) {
+			names = append(names, name)
+		}
+	}
+	switch {
+	case slices.Equal(names, kept.Texts()):
+		return kept
+	case slices.Equal(names, own.Texts()):
+		return own
+	}
+	return tree.Strings(names...)
+}
+
+// desiredCount is the service's count once wired. Where autoscaling is off, it is what it was.
+func (j *job) desiredCount(helper *template.Resource) *tree.Node {
+	written := j.Properties.Get("DesiredCount")
+	var wired *tree.Node
+	switch {
+	case helper.Type == count.AttributeType && slices.Contains(template.References(written), helper.ID):
+		return written
+	case helper.Type == count.AttributeType:
+		wired = template.GetAtt(helper.ID, "DesiredCount")
+	case j.helper != nil && slices.Contains(branches(j.ownCount), nil):
+		return j.ownCount
+	}
+	if j.conditions == nil {
+		return wired
+	}
+	desired := assuming(j.ownCount, false, j.conditions...)
+	for _, condition := range slices.Backward(j.conditions) {
+		desired = choose(condition, wired, desired)
+	}
+	return desired
+}
+
+// withoutSecrets leaves out each value that holds a secure dynamic reference, which
+// CloudFormation does not support in a custom resource.
+func withoutSecrets(n *tree.Node) *tree.Node {
+	isSecure := func(inner *tree.Node) bool {
+		return strings.Count(inner.Text(), "{{resolve:") > strings.Count(inner.Text(), "{{resolve:ssm:")
+	}
+	if !n.Contains(isSecure) {
+		return n
+	}
+	return mapBranches(n, func(branch *tree.Node) *tree.Node {
+		if function, _ := branch.Call(); (function != "" || branch.Kind() == tree.Scalar) && branch.Contains(isSecure) {
+			return nil
+		}
+		return branch.Rewrite(func(_ string, child *tree.Node) *tree.Node { return withoutSecrets(child) })
+	})
+}

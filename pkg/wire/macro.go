@@ -1,0 +1,73 @@
+package wire
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/tree"
+)
+
+// Macro is the Lambda behind Transform: Headcount. It implements lambda.Handler.
+type Macro struct {
+	// Log, if set, gets one record for each service.
+	Log *slog.Logger
+}
+
+// Invoke reports a bad template in its response, since CloudFormation shows the user
+// nothing of an error that the function returns.
+func (m Macro) Invoke(_ context.Context, payload []byte) ([]byte, error) {
+	var request struct {
+		RequestID string          `json:"requestId"`
+		Fragment  json.RawMessage `json:"fragment"`
+	}
+	if err := json.Unmarshal(payload, &request); err != nil || request.RequestID == "" {
+		return nil, errors.New("not a macro request: it has no requestId")
+	}
+	response := tree.Pair("requestId", tree.String(request.RequestID))
+	fragment, notes, err := expand(request.Fragment, request.RequestID)
+	if err != nil {
+		message := err.Error()
+		if located, ok := errors.AsType[*tree.Error](err); ok {
+			message = located.Cause // the lines of the request are not those of the user's file
+		}
+		m.log("failure", request.RequestID, Note{Message: message})
+		return response.With("status", tree.String("failure")).With("errorMessage", tree.String(message)).JSON(), nil
+	}
+	for _, note := range notes {
+		m.log("wiring", request.RequestID, note)
+	}
+	return response.With("status", tree.String("success")).With("fragment", fragment).JSON(), nil
+}
+
+func (m Macro) log(event, requestID string, note Note) {
+	if m.Log != nil {
+		m.Log.Info(event, "requestId", requestID, "service", note.Service, "outcome", note.Message)
+	}
+}
+
+// Expand returns, as JSON, the template that the macro makes of a YAML or JSON one.
+// requestID, which must not be empty, becomes each Refresh.
+func Expand(source []byte, requestID string) ([]byte, error) {
+	root, _, err := expand(source, requestID)
+	if err != nil {
+		return nil, err
+	}
+	return root.JSON(), nil
+}
+
+func expand(source []byte, requestID string) (root *tree.Node, notes []Note, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error, please report it as a bug in Headcount: panic: %v", cause)
+		}
+	}()
+	t, err := template.Parse(source)
+	if err != nil {
+		return nil, nil, err
+	}
+	return wire(t, requestID)
+}

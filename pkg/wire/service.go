@@ -1,0 +1,131 @@
+package wire
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/headcount/headcount/pkg/internal/count"
+	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/tree"
+)
+
+// wirer decides, service by service, whether to wire it and how.
+type wirer struct {
+	*editor
+	requestID string
+	defaults  *tree.Node
+	targets   map[string][]target
+	newNeeds  map[string][]string // what each service has come to depend on, through its helper
+}
+
+func newWirer(t *template.Template, requestID string) (*wirer, error) {
+	e, err := newEditor(t)
+	w := &wirer{e, requestID, t.Root.Get("Metadata", MacroName), findTargets(t), map[string][]string{}}
+	return w, cmp.Or(err, checkSettings("the template", w.defaults))
+}
+
+func (w *wirer) isMacro() bool { return w.requestID != "" }
+
+// job is one service on its way to being wired.
+type job struct {
+	*template.Resource
+	scaling
+	settings *tree.Node         // its Metadata.Headcount, with InitialDesiredCount from its properties
+	helper   *template.Resource // the Headcount resource that already names it
+	ownCount *tree.Node
+	initial  *tree.Node
+}
+
+// setting prefers the service's word, then what its helper already says, then the template's.
+func (w *wirer) setting(j *job, key string) *tree.Node {
+	var kept *tree.Node
+	if j.helper != nil {
+		kept = j.helper.Properties.Get(key)
+	}
+	return cmp.Or(j.settings.Get(key), kept, w.defaults.Get(key))
+}
+
+func (w *wirer) wireService(service *template.Resource) error {
+	j := &job{Resource: service, settings: service.Node.Get("Metadata", MacroName), ownCount: w.ownCount(service)}
+	inline := service.Properties.Get("InitialDesiredCount")
+	if err := cmp.Or(checkSettings(j.ID, j.settings), checkSettings(j.ID, tree.Pair("InitialDesiredCount", inline))); err != nil {
+		return err
+	}
+	if inline != nil && j.settings.Get("InitialDesiredCount") == nil {
+		j.settings = j.settings.With("InitialDesiredCount", inline)
+	}
+	if helpers := w.helpers[j.ID]; helpers != nil {
+		j.helper = helpers[0]
+	}
+	wiring := cmp.Or(j.settings.Get("Wiring"), w.defaults.Get("Wiring")).Text()
+	if wiring == noWiring && j.helper != nil && j.settings.Get("Wiring") == nil {
+		wiring = "" // a default does not undo what was wired on purpose
+	}
+
+	switch obstacle := w.obstacle(j); {
+	case wiring == noWiring && inline != nil:
+		return inline.Errorf("%s: InitialDesiredCount does nothing with Wiring: None; remove one of them", j.ID)
+	case wiring == noWiring && j.helper != nil:
+		w.unwireService(service)
+	case wiring == noWiring:
+		w.note(j.ID, "left alone: its Wiring is None")
+	case obstacle != "" && j.settings != nil && w.isMacro():
+		return j.Node.Errorf("%s cannot be wired: %s; remove its Headcount settings", j.ID, obstacle)
+	case obstacle != "":
+		w.note(j.ID, "left alone: "+obstacle)
+	case j.settings == nil && j.helper == nil && w.targets[j.ID] == nil:
+		w.note(j.ID, "left alone: no scalable target in the template points at it; to wire it anyway, give it Metadata.Headcount")
+	default:
+		return w.connect(j, wiring)
+	}
+	return nil
+}
+
+// obstacle returns why a service must be left alone, or "".
+func (w *wirer) obstacle(j *job) string {
+	function, _ := j.Properties.Call()
+	controlledBy := func(controller string) bool {
+		return j.settings == nil && j.helper == nil && mayBe(w.Template, controller, j.Properties, "DeploymentController", "Type")
+	}
+	switch {
+	case slices.Contains(w.Transforms(), "AWS::CodeDeployBlueGreen"),
+		w.Root.Get("Hooks").Contains(func(n *tree.Node) bool { return n.Text() == "AWS::CodeDeploy::BlueGreen" }):
+		return "the template has the CodeDeploy blue/green hook, which allows no other change beside a deployment"
+	case function != "", j.Properties.Get("Fn::Transform") != nil, j.Properties.Kind() != tree.Map && j.Properties.Kind() != tree.Null:
+		return "its Properties are not written out as a mapping, so they cannot be copied"
+	case mayBe(w.Template, "DAEMON", j.Properties, "SchedulingStrategy"):
+		return "it is, or may be, a DAEMON service, which takes no count"
+	case controlledBy("CODE_DEPLOY"), controlledBy("EXTERNAL"):
+		return "CODE_DEPLOY or EXTERNAL controls it, or may, and a count update can fail there; to wire it anyway, give it Metadata.Headcount"
+	}
+	return ""
+}
+
+func (w *wirer) connect(j *job, wiring string) error {
+	j.scaling = w.scalingOf(j.Resource)
+	j.initial = w.setting(j, "InitialDesiredCount")
+	if j.initial == nil && j.countsUnderAutoscaling() {
+		j.initial = j.ownCount
+	}
+	kind := count.AttributeType
+	switch {
+	case wiring == "" && j.helper != nil:
+		kind = j.helper.Type
+	case wiring == byHandoff, wiring == "" && j.initial == nil:
+		kind = count.HandoffType // no service gains a stored count unasked
+	}
+	if j.helper == nil && w.targets[j.ID] == nil {
+		// With no count and no minimum, the resource would answer 0 where ECS gave 1.
+		j.initial = mapBranches(j.initial, func(branch *tree.Node) *tree.Node { return cmp.Or(branch, tree.Int(1)) })
+	}
+	if kind == count.HandoffType && (j.helper == nil || j.helper.Type != kind || j.settings != nil) && mayBe(w.Template, "0", j.initial) {
+		return j.Node.Errorf("%s: a handoff cannot give an initial count of 0, since a service without a count starts at 1; use Wiring: Attribute", j.ID)
+	}
+	return w.writeHelper(j, kind)
+}
+
+// countsUnderAutoscaling reports whether the template gives a count where autoscaling is on.
+func (j *job) countsUnderAutoscaling() bool {
+	return j.ownCount != nil && (j.conditions == nil ||
+		slices.ContainsFunc(j.conditions, func(condition string) bool { return assuming(j.ownCount, true, condition) != nil }))
+}

@@ -1,0 +1,29 @@
+// @ts-check
+// An autoscaled Fargate service in CDK, wired by the Headcount macro.
+const cdk = require("aws-cdk-lib");
+const ec2 = require("aws-cdk-lib/aws-ec2");
+const ecs = require("aws-cdk-lib/aws-ecs");
+
+const app = new cdk.App({ analyticsReporting: false });
+const stack = new cdk.Stack(app, "Shop");
+
+const vpc = new ec2.Vpc(stack, "Vpc", { natGateways: 0 });
+const taskDefinition = new ecs.FargateTaskDefinition(stack, "Task");
+taskDefinition.addContainer("web", { image: ecs.ContainerImage.fromRegistry("nginx:stable") });
+
+const service = new ecs.FargateService(stack, "Web", {
+  cluster: new ecs.Cluster(stack, "Cluster", { vpc }),
+  taskDefinition,
+  assignPublicIp: true,
+  minHealthyPercent: 100,
+  circuitBreaker: { rollback: true },
+});
+service
+  .autoScaleTaskCount({ minCapacity: 2, maxCapacity: 50 })
+  .scaleOnCpuUtilization("Cpu", { targetUtilizationPercent: 60 });
+
+stack.addTransform("Headcount");
+const cfnService = /** @type {ecs.CfnService} */ (service.node.defaultChild);
+cfnService.addMetadata("Headcount", { Wiring: "Handoff", InitialDesiredCount: 4, OnReplacement: "Live" });
+
+app.synth();
