@@ -1,0 +1,30 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/headcount/headcount/pkg/rehearse"
+	"github.com/headcount/headcount/pkg/sandbox"
+)
+
+type rehearseCommand struct {
+	File               string   `arg:"" help:"A YAML or JSON template, wired or not, or - for standard input."`
+	ParameterOverrides pairs    `placeholder:"KEY=VALUE ..." help:"Parameter values. Those with no value and no default are made up."`
+	Assume             []string `enum:"fresh-rollback,harmless-stack-tags" placeholder:"CASE" help:"Take the better case of an unknown about AWS: ${enum}."`
+}
+
+func (c *rehearseCommand) Run() error {
+	source, err := readTemplate(c.File)
+	if err != nil {
+		return err
+	}
+	report, err := rehearse.Run(source, rehearse.Options{Parameters: c.ParameterOverrides, Assumptions: sandbox.Assumptions{
+		RollbackUsesFreshAttributes: slices.Contains(c.Assume, "fresh-rollback"),
+		StackTagsSpareCount:         slices.Contains(c.Assume, "harmless-stack-tags"),
+	}})
+	if err != nil {
+		return fmt.Errorf("%s: %w", displayName(c.File), err)
+	}
+	return show(report.String())
+}

@@ -1,0 +1,57 @@
+package rehearse
+
+import (
+	"slices"
+
+	"github.com/headcount/headcount/pkg/internal/count"
+	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/wire"
+)
+
+// wirings are the columns of a report.
+var wirings = []struct {
+	name  string
+	apply func(*rehearsal) (*template.Template, error)
+}{
+	{"as written", func(r *rehearsal) (*template.Template, error) { return r.template, nil }},
+	{"count left out", (*rehearsal).leftOut},
+	{"macro, attribute", func(r *rehearsal) (*template.Template, error) { return r.byMacro("Attribute") }},
+	{"macro, handoff", func(r *rehearsal) (*template.Template, error) { return r.byMacro("Handoff") }},
+}
+
+func (r *rehearsal) leftOut() (*template.Template, error) {
+	unwired, err := wire.Remove(r.template.Root.JSON())
+	if err != nil {
+		return nil, err
+	}
+	t, err := template.Parse(unwired.Text)
+	if err != nil {
+		return nil, err
+	}
+	root := t.Root
+	for _, s := range r.subjects {
+		root = root.WithAt(propertyPath(s.id, "DesiredCount"), nil)
+	}
+	return template.New(root)
+}
+
+// byMacro keeps the template's settings, but for the wiring and a Refresh of its own.
+func (r *rehearsal) byMacro(wiring string) (*template.Template, error) {
+	root := r.template.Root
+	if transforms := r.template.Transforms(); !slices.Contains(transforms, wire.MacroName) {
+		root = root.With("Transform", tree.Strings(append(transforms, wire.MacroName)...))
+	}
+	for _, s := range r.subjects {
+		path := []string{"Resources", s.id, "Metadata", wire.MacroName}
+		root = root.WithAt(path, root.Get(path...).With("Wiring", tree.String(wiring)).With("Refresh", tree.String("EveryDeploy")))
+	}
+	for _, helper := range r.template.OfType(count.AttributeType) {
+		root = root.WithAt(propertyPath(helper.ID, "Refresh"), nil)
+	}
+	return template.New(root)
+}
+
+func propertyPath(logicalID string, keys ...string) []string {
+	return append([]string{"Resources", logicalID, "Properties"}, keys...)
+}
