@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/headcount/headcount/pkg/internal/madeup"
 	"github.com/headcount/headcount/pkg/internal/service"
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
@@ -20,7 +21,7 @@ const (
 )
 
 type rehearsal struct {
-	options    Options
+	account    sandbox.Options
 	template   *template.Template // as written, with its loops expanded
 	parameters map[string]string
 	subjects   []subject
@@ -40,12 +41,9 @@ func prepare(t *template.Template, options Options) (r *rehearsal, err error) {
 	if t, err = template.New(t.Root.With("Outputs", nil)); err != nil {
 		return nil, err
 	}
-	r = &rehearsal{options: options, template: t, parameters: map[string]string{}}
-	for _, p := range t.Parameters() {
-		if p.Node.Get("Default") == nil {
-			r.parameters[p.Name] = madeUp(p)
-		}
-	}
+	r = &rehearsal{template: t}
+	r.account, r.parameters = madeup.Account(t), madeup.Parameters(t)
+	r.account.Assumptions = options.Assumptions
 	maps.Copy(r.parameters, options.Parameters)
 	if r.parameters, err = t.ChooseParameters(r.parameters, nil); err != nil {
 		return nil, err
@@ -62,7 +60,7 @@ func prepare(t *template.Template, options Options) (r *rehearsal, err error) {
 	}
 	aws, err := r.create(t)
 	if err != nil {
-		return nil, fmt.Errorf("the sandbox cannot create this stack: %w", err)
+		return nil, fmt.Errorf("the sandbox cannot create this stack: %w (values with no default are made up; give real ones with --parameter-overrides)", err)
 	}
 	for _, declared := range r.template.OfType(template.ServiceType) {
 		r.consider(aws, declared.ID, scope.Eval(declared.Properties))
@@ -89,18 +87,6 @@ func (r *rehearsal) consider(aws *sandbox.Sandbox, id string, properties *tree.N
 		}
 		r.subjects = append(r.subjects, s)
 	}
-}
-
-func madeUp(p template.Parameter) string {
-	switch allowed := p.Node.Get("AllowedValues").Texts(); {
-	case allowed != nil:
-		return allowed[0]
-	case strings.Contains(p.Node.Get("Type").Text(), "Number"):
-		return cmp.Or(p.Node.Get("MinValue").Text(), "1")
-	case p.IsList() && !p.FromStore():
-		return fmt.Sprintf("%[1]s-a,%[1]s-b,%[1]s-c", p.Name)
-	}
-	return p.Name
 }
 
 // nowhere is the world before any stack exists.

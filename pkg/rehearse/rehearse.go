@@ -5,6 +5,7 @@ package rehearse
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -94,15 +95,15 @@ func Run(source []byte, options Options) (*Report, error) {
 
 // create returns a new sandbox that holds the provider and the template's stack.
 func (r *rehearsal) create(t *template.Template) (*sandbox.Sandbox, error) {
-	aws := sandbox.New(sandbox.Options{Assumptions: r.options.Assumptions})
+	aws := sandbox.New(r.account)
 	aws.Install(resource.New(resource.Options{AWS: aws.Config(), Uploader: aws.Client(), Clock: aws}), wire.Macro{})
 	return aws, deploy(aws, sandbox.Deployment{Template: t.Root.JSON(), Parameters: r.parameters}, "CREATE_COMPLETE")
 }
 
-func deploy(aws *sandbox.Sandbox, d sandbox.Deployment, expected string) error {
+func deploy(aws *sandbox.Sandbox, d sandbox.Deployment, expected ...string) error {
 	d.Stack = stackName
 	result, err := aws.Deploy(d)
-	if err == nil && result.Status != expected {
+	if err == nil && !slices.Contains(expected, result.Status) {
 		err = fmt.Errorf("the stack ended in %s: %s", result.Status, result.Reason)
 	}
 	return err

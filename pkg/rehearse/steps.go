@@ -50,11 +50,11 @@ func (r *rehearsal) perform(s step, t *template.Template, cells []Cell) error {
 		return nil
 	}
 	aws.Sleep(settleTime)
-	expected := "UPDATE_COMPLETE"
+	expected := []string{"UPDATE_COMPLETE"} // even with a broken image, where the count is 0
 	if s.fails {
-		expected = "UPDATE_ROLLBACK_COMPLETE"
+		expected = append(expected, "UPDATE_ROLLBACK_COMPLETE")
 	}
-	if err := deploy(aws, sandbox.Deployment{Template: d.root.JSON(), Tags: s.tags}, expected); err != nil {
+	if err := deploy(aws, sandbox.Deployment{Template: d.root.JSON(), Tags: s.tags}, expected...); err != nil {
 		return err
 	}
 	for i, subject := range r.subjects {

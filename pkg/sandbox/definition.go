@@ -40,7 +40,7 @@ func (s *Sandbox) define(st *stack, d Deployment) (*definition, error) {
 	if def.parameters, err = t.ChooseParameters(d.Parameters, previous); err != nil {
 		return nil, err
 	}
-	def.values = template.PseudoParameters("aws", region, account, st.name, st.id)
+	def.values = template.PseudoParameters("aws", s.options.Region, s.options.AccountID, st.name, st.id)
 	for _, p := range t.Parameters() {
 		text := def.parameters[p.Name]
 		if p.FromStore() {

@@ -27,6 +27,7 @@ type Deployment struct {
 type Result struct {
 	Status  string   // the stack's
 	Reason  string   // the first failure
+	Updated []string // the logical ids that it updated in place, going forward
 	Answers []Answer // one for each request to the provider
 }
 
@@ -59,7 +60,8 @@ func (s *Sandbox) Deploy(d Deployment) (Result, error) {
 	defer s.lock()()
 	st := s.findStack(d.Stack)
 	if st == nil {
-		st = &stack{name: d.Stack, id: arn("cloudformation", "stack/"+d.Stack+"/"+s.unique("id")), resources: map[string]*resource{}}
+		id := fmt.Sprintf("arn:aws:cloudformation:%s:%s:stack/%s/%s", s.options.Region, s.options.AccountID, d.Stack, s.unique("id"))
+		st = &stack{name: d.Stack, id: id, resources: map[string]*resource{}}
 	} else if !slices.Contains([]string{"CREATE_COMPLETE", "UPDATE_COMPLETE", "UPDATE_ROLLBACK_COMPLETE"}, st.status) {
 		return Result{}, fmt.Errorf("stack %s is in %s state and can not be updated", st.name, st.status)
 	}
@@ -90,6 +92,11 @@ func (s *Sandbox) findStack(nameOrID string) *stack {
 func (o *operation) finish() Result {
 	o.waitUntil(math.MaxInt64, func() bool { return o.background == 0 })
 	o.result.Status = o.stack.status
+	for _, id := range slices.Sorted(maps.Keys(o.changes)) {
+		if o.changes[id] == updatedInPlace {
+			o.result.Updated = append(o.result.Updated, id)
+		}
+	}
 	return o.result
 }
 

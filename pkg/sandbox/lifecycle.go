@@ -36,14 +36,17 @@ func (o *operation) handler(kind string) handler {
 	return base
 }
 
-// resolve evaluates a resource's properties. Only those that the model acts on must be valid.
+// resolve evaluates a resource's properties. Only those that the model acts on must be
+// valid, since a made-up value can break an expression that is right on AWS.
 func (o *operation) resolve(scope *template.Scope, r *template.Resource) (*tree.Node, error) {
 	properties := asText("", scope.Eval(r.Properties))
 	switch o.handler(r.Type).(type) {
-	case opaque, taskDefinitionHandler:
-		return properties, nil
+	case serviceHandler:
+		return properties, invalid(tree.NewList(properties.Get("DesiredCount"), properties.Get("Cluster"), properties.Get("ServiceName")))
+	case targetHandler, customHandler:
+		return properties, invalid(properties.With("Service", nil).With("RoleARN", nil))
 	}
-	return properties, invalid(properties)
+	return properties, nil
 }
 
 func invalid(value *tree.Node) error {

@@ -14,8 +14,8 @@ type opaque struct{ *operation }
 
 func givenName(properties *tree.Node) string {
 	for _, key := range []string{"ClusterName", "RoleName", "LogGroupName", "GroupName", "Name"} {
-		if name := properties.Get(key).Text(); name != "" {
-			return name
+		if name := properties.Get(key); name.Text() != "" && template.Known(name) {
+			return name.Text()
 		}
 	}
 	return ""

@@ -48,6 +48,9 @@ type Options struct {
 	// WallClock makes the model wait in real time, as a test under testing/synctest wants.
 	// Otherwise time jumps ahead, and one goroutine at a time may call Deploy and Sleep.
 	WallClock bool
+	// AccountID and Region are those of stack ids and pseudo parameters, for templates with
+	// mappings that know only some. The defaults are 123456789012 and us-east-1.
+	AccountID, Region string
 	// PageSize is the length of a page of results. The default is 100.
 	PageSize int
 	// ShortARNs gives services the ARNs of before 2021, which name no cluster.
@@ -89,6 +92,7 @@ type Sandbox struct {
 // New returns an empty account.
 func New(options Options) *Sandbox {
 	options.PageSize = cmp.Or(options.PageSize, 100)
+	options.AccountID, options.Region = cmp.Or(options.AccountID, account), cmp.Or(options.Region, region)
 	s := &Sandbox{
 		options: options, clock: newModelClock(),
 		stacks: map[string]*stack{}, store: map[string]string{}, answers: map[string][]byte{},

@@ -45,6 +45,14 @@ func branches(n *tree.Node) (all []*tree.Node) {
 	return all
 }
 
+// withoutBranches drops every Fn::If, and so leaves what holds whatever the conditions are.
+func withoutBranches(_ string, n *tree.Node) *tree.Node {
+	if function, _ := n.Call(); function == "Fn::If" {
+		return noValue
+	}
+	return n.Rewrite(withoutBranches)
+}
+
 // assuming takes one branch of an expression's leading Fn::Ifs on the given conditions.
 func assuming(n *tree.Node, holds bool, conditions ...string) *tree.Node {
 	function, arguments := n.Call()

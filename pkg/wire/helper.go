@@ -40,7 +40,7 @@ func (w *wirer) writeHelper(j *job, kind string) error {
 	}
 	node := helper.Node.With("Condition", j.Node.Get("Condition"))
 	if kind == count.AttributeType {
-		node = node.With("DependsOn", w.dependsOn(j, helper))
+		node = node.With("DependsOn", w.dependsOn(j, helper, properties))
 	}
 	node = node.With("Properties", properties)
 	desired := j.desiredCount(helper)
@@ -112,19 +112,24 @@ func (w *wirer) helperProperties(j *job, helper *template.Resource) (*tree.Node,
 	return p, nil
 }
 
-// dependsOn is the service's own, with anything that the helper has been given by hand.
-func (w *wirer) dependsOn(j *job, helper *template.Resource) *tree.Node {
+// dependsOn is the service's own, with anything that the helper has been given by hand. It
+// leaves out what the helper's properties already refer to, which cfn-lint would flag.
+func (w *wirer) dependsOn(j *job, helper *template.Resource, properties *tree.Node) *tree.Node {
 	own, kept := j.Node.Get("DependsOn"), helper.Node.Get("DependsOn")
+	implied := append(template.References(withoutBranches("", properties)), helper.ID)
 	var names []string
 	for _, name := range slices.Concat(kept.Texts(), own.Texts()) {
 		// The SAM transform adds resources that the template does not declare.
-		if name != helper.ID && !slices.Contains(names, name) && (w.Resource(name) != nil || slices.Contains(own.Texts(), name)) {
+		exists := w.Resource(name) != nil || slices.Contains(own.Texts(), name)
+		if exists && !slices.Contains(names, name) && (!slices.Contains(implied, name) || slices.Contains(kept.Texts(), name)) {
 			names = append(names, name)
 		}
 	}
 	switch {
 	case slices.Equal(names, kept.Texts()):
 		return kept
+	case names == nil:
+		return nil
 	case slices.Equal(names, own.Texts()):
 		return own
 	}

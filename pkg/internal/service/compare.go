@@ -48,9 +48,8 @@ func normalise(rules map[string]rule, path string, n *tree.Node, in context) *tr
 		return r.normalText(n, in)
 	case tree.List:
 		for _, item := range n.Items() {
-			if item = normalise(rules, path, item, in); item != nil {
-				items = append(items, item)
-			}
+			// An empty item still takes a place, as in a command's arguments.
+			items = append(items, cmp.Or(normalise(rules, path, item, in), tree.String("")))
 		}
 		if r.unordered {
 			slices.SortFunc(items, func(a, b *tree.Node) int { return bytes.Compare(a.JSON(), b.JSON()) })

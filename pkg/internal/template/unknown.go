@@ -94,14 +94,16 @@ func Compare(deployed, planned *tree.Node) Difference {
 		return Difference{Certain: true}
 	}
 	for _, u := range slices.Concat(after, before) {
-		if u.Kind == Doubtful && deployed != nil {
+		if u.Kind == Doubtful {
 			return Difference{Doubt: u.What}
 		}
 	}
 	if tree.Equal(deployed, planned) {
 		return d
 	}
-	if slices.Equal(before, after) || deployed == nil || planned == nil {
+	// Only a Fn::If that is not settled can turn out to be no value at all.
+	comesOrGoes := (deployed == nil || planned == nil) && !strings.HasPrefix(deployed.Text()+planned.Text(), "Fn::If")
+	if slices.Equal(before, after) || comesOrGoes {
 		return Difference{Certain: true}
 	}
 	return Difference{Doubt: slices.Concat(after, before)[0].What}

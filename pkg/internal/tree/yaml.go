@@ -3,12 +3,19 @@ package tree
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 	"go.yaml.in/yaml/v4/plugin/loaderlimits"
 )
+
+// CloudFormation reads the dash in !Join [-, [a, b]] as text, and the parser refuses it. So it
+// gets a private-use character there, which keeps every column, and values get the dash back.
+var loneDash = regexp.MustCompile(`([\[,]\s*)-([,\]])`)
+
+const dashStandIn = "\U0010FFFD"
 
 func readYAML(text string) (*Node, error) {
 	var documents []yaml.Node
@@ -18,7 +25,7 @@ func readYAML(text string) (*Node, error) {
 		}
 		return nil
 	}))
-	err := yaml.Load([]byte(text), &documents, yaml.WithAllDocuments(), yaml.WithPlugin(limits))
+	err := yaml.Load([]byte(loneDash.ReplaceAllString(text, "${1}"+dashStandIn+"${2}")), &documents, yaml.WithAllDocuments(), yaml.WithPlugin(limits))
 	if fault, ok := errors.AsType[*yaml.LoadError](err); ok {
 		cause := "not valid YAML: " + fault.Message
 		if fault.ContextMsg != "" {
@@ -91,6 +98,7 @@ func (r *yamlReader) alias(y *yaml.Node, start, depth int) (*Node, error) {
 func (r *yamlReader) written(y *yaml.Node, start, depth int) (*Node, error) {
 	n := &Node{origin: origin{line: y.Line, start: start, end: endOfProperties(r.text, start, y)}}
 	if y.Kind == yaml.ScalarNode {
+		y.Value = strings.ReplaceAll(y.Value, dashStandIn, "-")
 		n.end = endOfScalar(r.text, n.end, y)
 		n.setScalar(y)
 	} else if err := r.collection(n, y, depth); err != nil {

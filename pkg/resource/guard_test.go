@@ -1,0 +1,208 @@
+package resource_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/headcount/headcount/pkg/internal/live"
+	"github.com/headcount/headcount/pkg/internal/testkit"
+	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/resource"
+	"github.com/headcount/headcount/pkg/sandbox"
+)
+
+var atTwo = shop.With("Web.DesiredCount = 2")
+
+// dip returns how long a service was below a count, after it had first reached it.
+func dip(s sandbox.Service, count int) (total time.Duration) {
+	changes := s.History[slices.IndexFunc(s.History, func(c sandbox.Change) bool { return c.Count == count }):]
+	for i, change := range changes[1:] {
+		if changes[i].Count < count {
+			total += change.At.Sub(changes[i].At)
+		}
+	}
+	return total
+}
+
+func writes(s sandbox.Service) (counts []int) {
+	for _, change := range s.History {
+		if change.By == sandbox.ByAPI {
+			counts = append(counts, change.Count)
+		}
+	}
+	return counts
+}
+
+func expectWrites(t *testing.T, s sandbox.Service, want ...int) {
+	t.Helper()
+	if diff := cmp.Diff(want, writes(s)); diff != "" {
+		t.Errorf("writes: %s, in %+v", diff, s.History)
+	}
+}
+
+// afterRollbackAnswer runs act once the guard is watching.
+func afterRollbackAnswer(a *testkit.Account, act func()) func() {
+	return func() {
+		for !strings.Contains(a.Log(), `"action":"rollback"`) {
+			a.Sleep(100 * time.Millisecond)
+		}
+		act()
+	}
+}
+
+func TestFailedDeployEndsAtTheLiveCount(t *testing.T) {
+	for name, options := range map[string]sandbox.Options{
+		"stored properties":  {},
+		"fresh attribute":    {Assumptions: sandbox.Assumptions{RollbackUsesFreshAttributes: true}},
+		"many pages":         {PageSize: 1},
+		"duplicate delivery": {DuplicateDelivery: true},
+		"short ARNs":         {ShortARNs: true},
+	} {
+		for wiring, longest := range map[string]time.Duration{"Attribute": 2 * time.Second, "Handoff": 0} {
+			t.Run(name+"/"+wiring, func(t *testing.T) {
+				template := atTwo.With("Web/Metadata.Headcount.Wiring = " + wiring).Wired()
+				a := testkit.NewAccount(t, options).Running(template, 50)
+				for range 2 { // the second finds the first one's events in its way
+					before := dip(a.Get("Web"), 50)
+					a.RollsBack(sandbox.Deployment{Template: template.Broken()})
+					if a.Expect("Web", 50); dip(a.Get("Web"), 50)-before > longest {
+						t.Errorf("the dip was too long: %+v", a.Get("Web").History)
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestGuardWritesOnceAndOnlyTheCount(t *testing.T) {
+	a := running(t, atTwo.Wired(), 50)
+	a.RollsBack(sandbox.Deployment{Template: atTwo.Broken().Wired(), Meanwhile: afterRollbackAnswer(a, func() {
+		a.Sleep(4 * time.Second)
+		a.Scale(a.Get("Web"), 2) // a second fall is someone else's
+	})})
+	a.Expect("Web", 2)
+	expectWrites(t, a.Get("Web"), 50)
+	expectWords(t, a.Log(), `"outcome":"restored"`)
+	for _, call := range a.TakeCalls() {
+		want := fmt.Sprintf("{cluster: prod, service: %s, desiredCount: 50}", a.Get("Web").Name)
+		if call.Action == "ecs:UpdateService" && !tree.Equal(testkit.Value(call.Body), testkit.Value(want)) {
+			t.Errorf("got %s, want %s", call.Body, want)
+		}
+	}
+}
+
+func TestGuardFollowsScaling(t *testing.T) {
+	for _, count := range []int{70, 30} {
+		a := running(t, atTwo.Wired(), 50)
+		a.RollsBack(sandbox.Deployment{Template: atTwo.Broken().Wired(), Meanwhile: afterRollbackAnswer(a, func() { a.Scale(a.Get("Web"), count) })})
+		expectWrites(t, a.Get("Web"), count)
+	}
+}
+
+func TestGuardNeverLowers(t *testing.T) {
+	// The rollback starts a parked service, and the guard may not stop it again.
+	a := running(t, atTwo.Wired(), 0)
+	a.RollsBack(sandbox.Deployment{Template: atTwo.Image("shop:2").Wired(), FailAt: "Scaling"})
+	a.Expect("Web", 2)
+	expectWrites(t, a.Get("Web"))
+	expectWords(t, a.Log(), `"outcome":"not needed"`)
+}
+
+func TestGuardRestoresFromAStoredZero(t *testing.T) {
+	parked := shop.With("Web.DesiredCount = 0", "Scaling.MinCapacity = 0").Wired()
+	a := running(t, parked, 50)
+	a.RollsBack(sandbox.Deployment{Template: parked.Broken()})
+	expectWrites(t, a.Get("Web"), 50)
+}
+
+func TestReplacementRolledBack(t *testing.T) {
+	for _, fresh := range []bool{false, true} {
+		a := testkit.NewAccount(t, sandbox.Options{Assumptions: sandbox.Assumptions{RollbackUsesFreshAttributes: fresh}}).Running(wired, 50)
+		old := a.Get("Web")
+		result := a.RollsBack(sandbox.Deployment{Template: shop.With("Web.ServiceName = next").Broken().Wired()})
+		expectAnswer(t, result.Answers[1], "rollback", "50")
+		if now := a.Get("Web"); now.ARN != old.ARN || now.Count() != 50 || dip(now, 50) > 0 || strings.Contains(a.Log(), `"guard"`) {
+			t.Errorf("got %+v, and the log: %s", now, a.Log())
+		}
+	}
+}
+
+func TestReadOnlyGuardOnlyLogs(t *testing.T) {
+	a := running(t, atTwo.Wired(), 50)
+	a.Reinstall(func(o *resource.Options) { o.ReadOnly = true })
+	a.RollsBack(sandbox.Deployment{Template: atTwo.Broken().Wired()})
+	expectWrites(t, a.Get("Web"))
+	expectWords(t, a.Log(), "read-only")
+}
+
+func TestGuardWritesNothingUnconfirmed(t *testing.T) {
+	a := running(t, atTwo.Wired(), 50)
+	a.RollsBack(sandbox.Deployment{Template: atTwo.Broken().Wired(), Meanwhile: afterRollbackAnswer(a, func() {
+		a.Fail("cloudformation:DescribeStacks", sandbox.Throttle)
+		a.Sleep(time.Minute) // by now the rollback is over
+		a.Inject(nil)
+	})})
+	expectWrites(t, a.Get("Web"))
+	expectWords(t, a.Log(), "no longer rolling")
+}
+
+func TestGuardLeavesBeforeItsDeadline(t *testing.T) {
+	a := running(t, atTwo.Wired(), 50)
+	a.RollsBack(sandbox.Deployment{Template: atTwo.Broken().Wired(), Meanwhile: afterRollbackAnswer(a, func() {
+		a.TakeCalls()
+		a.Fail("ecs:DescribeServices", sandbox.Throttle)
+	})})
+	expectWords(t, a.Log(), "out of time")
+	calls := a.TakeCalls()
+	polls := slices.DeleteFunc(slices.Clone(calls), func(c sandbox.Call) bool { return c.Action != "ecs:DescribeServices" })
+	if watched := calls[len(calls)-1].At.Sub(calls[0].At); watched < 880*time.Second || watched > 890*time.Second || len(polls) > 300 {
+		t.Errorf("it watched for %s, with %d reads", watched, len(polls))
+	}
+}
+
+func TestGuardRetriesAThrottledWriteButNotADeniedOne(t *testing.T) {
+	for fault, want := range map[sandbox.Fault][]int{sandbox.Throttle: {50}, sandbox.Deny: nil} {
+		a := running(t, atTwo.Wired(), 50)
+		var tries atomic.Int32
+		a.Inject(func(call sandbox.Call) sandbox.Fault {
+			if call.Action == "ecs:UpdateService" && tries.Add(1) == 1 {
+				return fault
+			}
+			return sandbox.NoFault
+		})
+		a.RollsBack(sandbox.Deployment{Template: atTwo.Broken().Wired()})
+		expectWrites(t, a.Get("Web"), want...)
+	}
+}
+
+func TestThirtyGuardsUnderTheReadLimit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a := testkit.NewAccount(t, sandbox.Options{WallClock: true})
+		a.Succeeds(atTwo.Times(30).ByMacro())
+		for i := range 30 {
+			a.Scale(a.Get(fmt.Sprint("Web", i)), 10+i)
+		}
+		// Another reader uses up the burst just as the guards begin.
+		useUpBurst := func() {
+			other := live.New(a.Config()).Attempts(1)
+			for range 200 {
+				if _, err := other.Service(t.Context(), live.Address{Cluster: "prod", Name: "other"}); live.Transient(err) {
+					return
+				}
+			}
+			t.Error("ECS never throttled")
+		}
+		a.RollsBack(sandbox.Deployment{Template: atTwo.Broken().Times(30).ByMacro(), Meanwhile: afterRollbackAnswer(a, useUpBurst)})
+		for i := range 30 {
+			a.Expect(fmt.Sprint("Web", i), 10+i)
+			expectWrites(t, a.Get(fmt.Sprint("Web", i)), 10+i)
+		}
+	})
+}

@@ -1,0 +1,110 @@
+package resource_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/headcount/headcount/pkg/internal/testkit"
+	"github.com/headcount/headcount/pkg/resource"
+	"github.com/headcount/headcount/pkg/sandbox"
+)
+
+var handoff = shop.With("Web/Metadata.Headcount = {Wiring: Handoff, OnReplacement: Live}")
+
+func TestHandoffRaisesANewService(t *testing.T) {
+	a := testkit.NewAccount(t, sandbox.Options{DuplicateDelivery: true})
+	expectAnswer(t, a.Succeeds(handoff.Wired()).Answers[0], "create", "4")
+	expectWrites(t, a.Get("Web"), 4)
+}
+
+func TestHandoffHoldsTheOldServiceUntilTheNewOneRuns(t *testing.T) {
+	for name, c := range map[string]struct {
+		before, after testkit.Template
+		id            string
+		count         int
+	}{
+		"replacement":          {handoff.Wired(), handoff.With("Web.ServiceName = next"), "Web", 50},
+		"new cluster":          {handoff.Wired(), handoff.With("Cluster.ClusterName = next"), "Web", 50},
+		"at the live minimum":  {handoff.With("Scaling.MinCapacity = 9").Wired(), handoff.With("Web.ServiceName = next", "Web/Metadata.Headcount.OnReplacement ="), "Web", 9},
+		"new logical id":       {handoff.Wired(), handoff.Renamed("Web", "Site").With("Site/Metadata.Headcount.PreviousLogicalIds = [Web]"), "Site", 50},
+		"adopted in that move": {shop, handoff.With("Web.ServiceName = next"), "Web", 50},
+	} {
+		for _, short := range []bool{false, true} {
+			if short && name == "new cluster" {
+				c.after = c.after.With("Web.ServiceName = next")
+			}
+			t.Run(name, func(t *testing.T) {
+				a := testkit.NewAccount(t, sandbox.Options{ShortARNs: short}).Running(c.before, 50)
+				old := a.Get("Web")
+				if action := a.Succeeds(c.after.Wired()).Answers[0].Data["Action"]; action != "replace" {
+					t.Errorf("got %s", action)
+				}
+				history := a.Reread(old).History
+				if running := a.Get(c.id).RunningAt(history[len(history)-1].At); running != c.count {
+					t.Errorf("%d tasks ran when the old service went, want %d", running, c.count)
+				}
+			})
+		}
+	}
+}
+
+func TestHandoffWhoseTasksNeverStart(t *testing.T) {
+	a := testkit.NewAccount(t, sandbox.Options{TaskLimit: 10}).Running(handoff.Wired(), 50)
+	before, start := a.Get("Web"), a.Now()
+	result := a.RollsBack(sandbox.Deployment{Template: handoff.With("Web.ServiceName = next").Wired()})
+	expectWords(t, result.Reason, "10 of 50", "unable to place a task")
+	expectAnswer(t, result.Answers[1], "rollback", "50")
+	if expectUntouched(t, a, before); a.Now().Sub(start) < 14*time.Minute {
+		t.Errorf("it gave up after %s", a.Now().Sub(start))
+	}
+}
+
+func TestHandoffSettlesForAScaleIn(t *testing.T) {
+	a := testkit.NewAccount(t, sandbox.Options{TaskLimit: 10}).Running(handoff.Wired(), 50)
+	result := a.Try(sandbox.Deployment{Template: handoff.With("Web.ServiceName = next").Wired(), Meanwhile: func() {
+		a.Sleep(2 * time.Minute)
+		a.Scale(a.Get("Web"), 8)
+	}})
+	expectAnswer(t, result.Answers[0], "replace", "8")
+}
+
+func TestHandoffWritesNothingToAServiceThatIsNotNew(t *testing.T) {
+	a := running(t, shop, 2)
+	expectAnswer(t, a.Succeeds(handoff.Image("shop:2").Wired()).Answers[0], "update", "2") // adoption
+	edited := handoff.Image("shop:2").With("Web.DesiredCount = 9").Wired()
+	expectAnswer(t, a.Succeeds(edited).Answers[0], "update", "2")
+	a.Succeeds(shop.With("Web.DesiredCount ="))
+	a.Expect("Web", 2)
+	expectWrites(t, a.Get("Web"))
+}
+
+func TestHandoffNeverWritesToAnotherStacksService(t *testing.T) {
+	a := running(t, shop, 2)
+	theirs := a.Get("Web")
+	mine := handoff.With("Web.ServiceName = mine").Wired()
+	a.Try(sandbox.Deployment{Stack: "other", Template: mine})
+	pointed := mine.With("WebHandoff.ServiceArn = " + theirs.ARN)
+	expectWords(t, a.RollsBack(sandbox.Deployment{Stack: "other", Template: pointed}).Reason, "not a resource of this stack")
+	expectWords(t, a.Try(sandbox.Deployment{Stack: "third", Template: pointed.Renamed("mine", "third")}).Reason, "not a resource of this stack")
+	expectUntouched(t, a, theirs)
+}
+
+func TestReadOnlyHandoffFailsOnlyIfItMustWrite(t *testing.T) {
+	a := running(t, shop, 50)
+	a.Reinstall(func(o *resource.Options) { o.ReadOnly = true })
+	a.Succeeds(handoff.Wired())
+	expectWords(t, a.RollsBack(sandbox.Deployment{Template: handoff.With("Web.ServiceName = next").Wired()}).Reason, "ReadOnly=false")
+	if slices.Contains(a.Actions(), "ecs:UpdateService") {
+		t.Error("it wrote")
+	}
+}
+
+func TestHandoffRollbackNeverFails(t *testing.T) {
+	for _, action := range []string{"ecs:DescribeServices", "ecs:UpdateService", "cloudformation:ListStackResources"} {
+		a := running(t, handoff.Wired(), 50)
+		a.Fail(action, sandbox.Deny)
+		expectWords(t, a.RollsBack(sandbox.Deployment{Template: handoff.With("Web.ServiceName = next").Wired()}).Reason, action)
+		a.Expect("Web", 50)
+	}
+}

@@ -1,0 +1,113 @@
+package wire_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/headcount/headcount/pkg/internal/count"
+	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/testkit"
+	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/wire"
+)
+
+func styles(t testing.TB) []txtar.File {
+	return txtar.Parse(testkit.Read(t, "pkg/wire/testdata/styles.txtar")).Files
+}
+
+func TestFilesKeepTheirForm(t *testing.T) {
+	files := styles(t)
+	for name, saved := range map[string]func(string) string{
+		"clean":           func(text string) string { return text },
+		"CRLF":            func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
+		"byte order mark": func(text string) string { return "\ufeff" + text },
+		"no last newline": func(text string) string { return strings.TrimSuffix(text, "\n") },
+	} {
+		for i := 0; i < len(files); i += 2 {
+			result, err := wire.Add([]byte(saved(string(files[i].Data))))
+			if diff := cmp.Diff(saved(string(files[i+1].Data)), string(result.Text)); diff != "" {
+				t.Errorf("%s, %s: %v %s", files[i].Name, name, err, diff)
+			}
+		}
+	}
+}
+
+// withoutWiring blanks all that wiring may touch.
+func withoutWiring(t testing.TB, source []byte, properties ...string) *tree.Node {
+	t.Helper()
+	parsed, err := template.Parse(source)
+	if err != nil {
+		t.Fatalf("%v in:\n%s", err, source)
+	}
+	root := parsed.Root
+	for _, r := range parsed.OfType(count.AttributeType, count.HandoffType, template.ServiceType) {
+		for _, key := range properties {
+			root = root.WithAt([]string{"Resources", r.ID, "Properties", key}, nil)
+		}
+		if path := []string{"Resources", r.ID, "Properties"}; len(root.Get(path...).Fields()) == 0 {
+			root = root.WithAt(path, nil)
+		}
+		if r.Type != template.ServiceType && len(properties) > 1 {
+			root = root.WithAt([]string{"Resources", r.ID}, nil)
+		}
+	}
+	return root
+}
+
+// checkWiring holds what must be true of any template that wires.
+func checkWiring(t testing.TB, source []byte) {
+	t.Helper()
+	result, err := wire.Add(source)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !tree.Equal(withoutWiring(t, source, "DesiredCount", "InitialDesiredCount"), withoutWiring(t, result.Text, "DesiredCount", "InitialDesiredCount")) {
+		t.Errorf("more than the wiring changed:\n%s", result.Text)
+	}
+	if again, err := wire.Add(result.Text); err != nil || string(again.Text) != string(result.Text) {
+		t.Errorf("a second run: %v %s", err, cmp.Diff(string(result.Text), string(again.Text)))
+	}
+	if expanded, err := wire.Expand(source, "id"); err == nil && !tree.Equal(withoutWiring(t, expanded, "Refresh"), withoutWiring(t, result.Text, "Refresh")) {
+		t.Errorf("the macro differs:\n%s\n%s", expanded, result.Text)
+	}
+}
+
+func FuzzSplice(f *testing.F) {
+	for _, file := range styles(f) {
+		f.Add(file.Data)
+	}
+	for _, seed := range []testkit.Template{shop, conditional, conditional.Wired().With(settings + ".Wiring = Handoff")} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, source []byte) {
+		if _, err := wire.Add(source); err == nil {
+			checkWiring(t, source)
+		}
+		if result, err := wire.Remove(source); err == nil {
+			withoutWiring(t, result.Text)
+		}
+	})
+}
+
+// BenchmarkWire wires templates in which each service and its target take 4 KB.
+func BenchmarkWire(b *testing.B) {
+	var lines strings.Builder
+	for i := range 36 {
+		fmt.Fprintf(&lines, "        - Key: cost-allocation-key-%02d\n          Value: !Sub ${AWS::StackName}-some-descriptive-value-%02d\n", i, i)
+	}
+	service := shop.Renamed("      LaunchType:", "      Tags:\n"+lines.String()+"      LaunchType:")
+	for _, services := range []int{25, 250} {
+		source := service.Times(services)
+		b.Run(fmt.Sprint(services, "-services"), func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				source.Wired()
+			}
+			b.ReportMetric(float64(len(source))/1e6, "MB-in")
+		})
+	}
+}

@@ -1,0 +1,202 @@
+package wire_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/headcount/headcount/pkg/internal/testkit"
+	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/pkg/wire"
+)
+
+func TestMain(m *testing.M) { testkit.Main(m) }
+
+var (
+	shop        = testkit.Shop
+	conditional = shop.With("/Parameters.Scaled = {Type: String, Default: 'yes'}", "/Conditions.Auto = !Equals [!Ref Scaled, 'yes']", "Scaling/Condition = Auto")
+	unscaled    = shop.With("Scaling =")
+)
+
+const settings = "Web/Metadata.Headcount"
+
+// expect checks assertions of the form "path = value", or "path =" for absence.
+func expect(t *testing.T, got testkit.Template, assertions ...string) {
+	t.Helper()
+	for _, assertion := range assertions {
+		path, text, _ := strings.Cut(assertion, " =")
+		var want *tree.Node
+		if text != "" {
+			want = testkit.Value(text)
+		}
+		if !tree.Equal(got.Get(path), want) {
+			t.Errorf("want %s, got %s", assertion, got.Get(path).JSON())
+		}
+	}
+}
+
+func TestWiring(t *testing.T) {
+	twins := shop.With("/Conditions = {A: !Equals [a, a], B: !Equals [a, b]}", "Web/Condition = A",
+		"Twin = {Type: AWS::ECS::Service, Condition: B, Properties: {DesiredCount: 1}}",
+		"Scaling.ResourceId = !If [A, !Sub 'service/c/${Web.Name}', !Sub 'service/c/${Twin.Name}']")
+	byName := shop.With("/Parameters.Name.Type = String", "Web.ServiceName = !Sub '${Name}-web'", "Scaling.ResourceId = !Join [/, [service, !Ref Cluster, !Join [-, [!Ref Name, web]]]]")
+	const attribute = "!GetAtt WebDesiredCount.DesiredCount"
+	for name, c := range map[string]struct {
+		template testkit.Template
+		want     []string
+	}{
+		"a count": {shop.With("Queue/Type = AWS::SQS::Queue", "Web/DependsOn = [Task, Queue]"), []string{
+			"Web.DesiredCount = " + attribute,
+			`WebDesiredCount = {Type: Custom::DesiredCount, DependsOn: [Queue], Properties: {ServiceToken: !ImportValue headcount-ServiceToken,
+				ServiceTimeout: 120, ServiceLogicalId: Web, InitialDesiredCount: 4, MinCapacity: 2, MaxCapacity: 100,
+				Service: {Cluster: !Ref Cluster, TaskDefinition: !Ref Task, LaunchType: FARGATE}}}`,
+		}},
+		"no count": {shop.With("Web.DesiredCount =", "Web/DependsOn = Task"), []string{
+			"Web.DesiredCount =",
+			`WebHandoff = {Type: Custom::DesiredCountHandoff, Properties: {ServiceToken: !ImportValue headcount-ServiceToken,
+				ServiceTimeout: 900, ServiceArn: !Ref Web, Cluster: !Ref Cluster, MinCapacity: 2, MaxCapacity: 100}}`,
+		}},
+		"inline initial count": {unscaled.With("Web.InitialDesiredCount = 7"), []string{
+			"WebDesiredCount.InitialDesiredCount = 7", "Web.InitialDesiredCount =", "WebDesiredCount.Service.InitialDesiredCount =",
+		}},
+		"settings over defaults": {
+			shop.With("/Metadata.Headcount = {OnReplacement: Live, InitialDesiredCount: 5}", settings+" = {InitialDesiredCount: 6, PreviousLogicalIds: [Old]}"),
+			[]string{"WebDesiredCount.InitialDesiredCount = 6", "WebDesiredCount.OnReplacement = Live", "WebDesiredCount.PreviousLogicalIds = [Old]"},
+		},
+		"no properties": {unscaled.With("Web/Properties =", settings+".Wiring = Attribute"), []string{
+			"Web/Properties = {DesiredCount: " + attribute + "}", "WebDesiredCount.InitialDesiredCount = 1",
+		}},
+		"a count in one branch": {unscaled.With(settings+" = {}", "Web.DesiredCount = !If [C, 3, !Ref AWS::NoValue]"), []string{
+			"WebDesiredCount.InitialDesiredCount = !If [C, 3, 1]",
+		}},
+		"target by name": {byName.With("Namesake = {Type: AWS::ECS::Service, Properties: {Cluster: other, ServiceName: !Sub '${Name}-web'}}"), []string{
+			"WebDesiredCount.MinCapacity = 2", "NamesakeHandoff =",
+		}},
+		"target of a longer name": {byName.With("Web.ServiceName = web"), []string{"WebDesiredCount ="}},
+		"target of a table":       {shop.With("Scaling.ServiceNamespace = dynamodb"), []string{"WebDesiredCount ="}},
+		"conditional target": {conditional, []string{
+			"Web.DesiredCount = !If [Auto, " + attribute + ", 4]", "WebDesiredCount.MaxCapacity = !If [Auto, 100, !Ref AWS::NoValue]",
+		}},
+		"conditional target, handoff": {conditional.With("Web.DesiredCount = !If [Auto, !Ref AWS::NoValue, 4]"), []string{
+			"Web.DesiredCount = !If [Auto, !Ref AWS::NoValue, 4]", "WebHandoff.InitialDesiredCount =",
+		}},
+		"one condition for both": {conditional.With("Web/Condition = Auto"), []string{
+			"WebDesiredCount/Condition = Auto", "Web.DesiredCount = " + attribute, "WebDesiredCount.MinCapacity = 2",
+		}},
+		"several targets": {
+			conditional.With("Other = {Type: AWS::ApplicationAutoScaling::ScalableTarget, Condition: B, Properties: {ResourceId: !GetAtt Web.Name, MinCapacity: 7}}"),
+			[]string{
+				"WebDesiredCount.MinCapacity = !If [Auto, 2, !If [B, 7, !Ref AWS::NoValue]]",
+				"Web.DesiredCount = !If [Auto, " + attribute + ", !If [B, " + attribute + ", 4]]",
+			},
+		},
+		"twins": {twins, []string{"WebDesiredCount.PreviousLogicalIds = [Twin]", "TwinDesiredCount.PreviousLogicalIds = [Web]"}},
+		"a bound that depends on the service": {
+			shop.With("Sizer = {Type: Custom::Sizer, DependsOn: Web}", "Scaling.MinCapacity = !GetAtt Sizer.Min"),
+			[]string{"WebDesiredCount.MinCapacity =", "WebDesiredCount.MaxCapacity = 100"},
+		},
+		"bounds that cross": {
+			shop.Times(2).With("Web0Scaling.MinCapacity = !GetAtt Web1.Name", "Web1Scaling.MinCapacity = !GetAtt Web0.Name"),
+			[]string{"Web0DesiredCount.MinCapacity = !GetAtt Web1.Name", "Web1DesiredCount.MinCapacity ="},
+		},
+		"secure references": {
+			shop.With(`Web.Tags = [{Key: a, Value: "{{resolve:ssm-secure:a}}"}, {Key: b, Value: "{{resolve:ssm:b}}"},
+				!If [C, {Key: c, Value: !Join ["", ["{{resolve:secretsmanager:", !Ref S, "}}"]]}, !Ref AWS::NoValue]]`),
+			[]string{`WebDesiredCount.Service.Tags = [{Key: a}, {Key: b, Value: "{{resolve:ssm:b}}"}, !If [C, {Key: c}, !Ref AWS::NoValue]]`},
+		},
+		"CODE_DEPLOY with settings": {shop.With("Web.DeploymentController.Type = CODE_DEPLOY", settings+" = {}"), []string{"Web.DesiredCount = " + attribute}},
+		"a stale copy under any id": {
+			shop.Wired().Renamed("WebDesiredCount", "Keeper").With("Keeper.Refresh = mine", "Keeper.OnReplacement = Live", "Web.LaunchType =", "Scaling.MinCapacity = 3"),
+			[]string{"Keeper.Service.LaunchType =", "Keeper.MinCapacity = 3", "Keeper.Refresh = mine", "Keeper.OnReplacement = Live", "Keeper.InitialDesiredCount = 4", "WebDesiredCount ="},
+		},
+		"a count wired by hand": {shop.Wired().With("Web.DesiredCount = !If [Parked, 0, " + attribute + "]"), []string{"Web.DesiredCount = !If [Parked, 0, " + attribute + "]"}},
+		"switch to handoff": {conditional.Wired().With(settings + ".Wiring = Handoff"), []string{
+			"WebDesiredCount =", "WebHandoff.InitialDesiredCount = 4", "Web.DesiredCount = !If [Auto, !Ref AWS::NoValue, 4]",
+		}},
+		"switch to attribute": {shop.With(settings + ".Wiring = Handoff").Wired().With(settings + ".Wiring = Attribute"), []string{
+			"WebHandoff =", "WebDesiredCount.InitialDesiredCount = 4", "Web.DesiredCount = " + attribute,
+		}},
+		"switch to none":  {shop.Wired().With(settings + ".Wiring = None"), []string{"WebDesiredCount =", "Web.DesiredCount ="}},
+		"None by default": {shop.Wired().With("/Metadata.Headcount.Wiring = None"), []string{"Web.DesiredCount = " + attribute}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			expect(t, c.template.Wired(), c.want...)
+			checkWiring(t, c.template)
+		})
+	}
+}
+
+func TestLeftAlone(t *testing.T) {
+	for reason, template := range map[string]testkit.Template{
+		"no scalable target": unscaled.With("/Metadata.Headcount.OnReplacement = Live"),
+		"Wiring is None":     shop.With(settings + ".Wiring = None"),
+		"a DAEMON":           shop.With("Web.SchedulingStrategy = DAEMON"),
+		"may be, a DAEMON":   shop.With("/Parameters.S = {Type: String, AllowedValues: [REPLICA, DAEMON]}", "Web.SchedulingStrategy = !Ref S"),
+		"CODE_DEPLOY":        shop.With("Web.DeploymentController = !If [C, {Type: CODE_DEPLOY}, !Ref AWS::NoValue]"),
+		"EXTERNAL":           shop.With("/Mappings.M.prod.C = EXTERNAL", "Web.DeploymentController.Type = !FindInMap [M, !Ref Env, C]"),
+		"blue/green hook":    shop.With("/Hooks.H.Type = AWS::CodeDeploy::BlueGreen"),
+		"cannot be copied":   shop.With("Web.Fn::Transform = {Name: AWS::Include}"),
+		"not been expanded":  unscaled.With("Web =", `/Resources.Fn::ForEach::S = [N, [a], {"S${N}": {Type: AWS::ECS::Service}}]`),
+	} {
+		result, err := wire.Add(template)
+		if err != nil || string(result.Text) != string(template) || len(result.Notes) != 1 || !strings.Contains(result.Notes[0].Message, reason) {
+			t.Errorf("%s: got %v, %v", reason, result.Notes, err)
+		}
+	}
+}
+
+func TestRefused(t *testing.T) {
+	anchored := testkit.Template(strings.Replace(string(shop), "Properties:\n      Cluster", "Properties: &web\n      Cluster", 2))
+	for want, template := range map[string]testkit.Template{
+		"unknown setting Wirring":          shop.With(settings + ".Wirring = None"),
+		"Wiring must be one of":            shop.With("/Metadata.Headcount.Wiring = handoff"),
+		"Web: InitialDesiredCount must be": shop.With("Web.InitialDesiredCount = -1"),
+		"Web: OnReplacement must be":       shop.With(settings + ".OnReplacement = Max"),
+		"must map settings":                shop.With(settings + " = true"),
+		"does nothing with Wiring: None":   shop.With(settings+".Wiring = None", "Web.InitialDesiredCount = 1"),
+		"initial count of 0":               shop.With(settings+".Wiring = Handoff", "Web.DesiredCount = 0"),
+		"WebDesiredCount, and that name":   shop.With("WebDesiredCount/Type = AWS::SQS::Queue"),
+		"circular dependency":              shop.With("/Metadata.Headcount.InitialDesiredCount = !Ref Scaling"),
+		"Outputs refers to":                shop.Wired().With("/Outputs.O.Value = !GetAtt WebDesiredCount.Reason", settings+".Wiring = Handoff"),
+		"if it was renamed":                shop.Wired().With("WebDesiredCount.ServiceLogicalId = Old"),
+		"anchor &web":                      append(anchored, "  Copy:\n    Type: AWS::ECS::Service\n    Properties: *web\n"...),
+		"no Resources section":             testkit.Template("a: 1"),
+	} {
+		if _, err := wire.Add(template); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestUnwire(t *testing.T) {
+	for name, c := range map[string]struct{ template, want testkit.Template }{
+		"attribute":   {shop.Wired(), shop.With("Web.DesiredCount =")},
+		"handoff":     {shop.With("Web.DesiredCount =").Wired(), shop.With("Web.DesiredCount =")},
+		"macro":       {shop.ByMacro(), shop.With("Web.DesiredCount =")},
+		"one of many": {shop.With("/Transform = [AWS::LanguageExtensions, Headcount]"), shop.With("/Transform = [AWS::LanguageExtensions]", "Web.DesiredCount =")},
+		"conditional": {conditional.Wired(), conditional.Renamed("DesiredCount: 4", "DesiredCount: !If [Auto, !Ref AWS::NoValue, 4]")},
+		"not wired":   {shop, shop},
+	} {
+		if result, err := wire.Remove(c.template); err != nil || string(result.Text) != string(c.want) {
+			t.Errorf("%s: %v\n%s", name, err, result.Text)
+		}
+	}
+}
+
+func TestWiringChangesKeepTheCount(t *testing.T) {
+	a := testkit.NewAccount(t, sandbox.Options{}).Running(conditional, 50)
+	unwired, err := wire.Remove(conditional.Wired())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, template := range []testkit.Template{
+		conditional.Wired(), conditional.With(settings + ".Wiring = Handoff").ByMacro(), conditional.ByMacro(), unwired.Text,
+	} {
+		a.Succeeds(template.Image(fmt.Sprint("shop:", i)))
+		a.Expect("Web", 50)
+	}
+	// With autoscaling off, the template works as it did.
+	a.Try(sandbox.Deployment{Template: conditional.ByMacro(), Parameters: map[string]string{"Scaled": "no"}})
+	a.Expect("Web", 4)
+}
