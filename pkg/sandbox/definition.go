@@ -145,6 +145,9 @@ var notInNames = regexp.MustCompile(`[^A-Za-z0-9]+`)
 func madeUp(values map[string]string, name string, isList bool) string {
 	if _, found := values[name]; !found {
 		value := strings.Trim(notInNames.ReplaceAllString(name, "-"), "-")
+		if strings.HasSuffix(name, "Port") {
+			value = "80"
+		}
 		if values[name] = value; isList {
 			values[name] = fmt.Sprintf("%[1]s-a,%[1]s-b,%[1]s-c", value)
 		}

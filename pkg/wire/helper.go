@@ -116,6 +116,9 @@ func (w *wirer) helperProperties(j *job, helper *template.Resource) (*tree.Node,
 // leaves out what the helper's properties already refer to, which cfn-lint would flag.
 func (w *wirer) dependsOn(j *job, helper *template.Resource, properties *tree.Node) *tree.Node {
 	own, kept := j.Node.Get("DependsOn"), helper.Node.Get("DependsOn")
+	if own == nil && kept == nil {
+		return nil
+	}
 	implied := append(template.References(withoutBranches("", properties)), helper.ID)
 	var names []string
 	for _, name := range slices.Concat(kept.Texts(), own.Texts()) {

@@ -93,16 +93,40 @@ func FuzzSplice(f *testing.F) {
 	})
 }
 
-// BenchmarkWire wires templates in which each service and its target take 4 KB.
+// BenchmarkWire wires templates with a task definition, a service and a target in each 6 KB.
+// The bulk is in the task definitions, as is usual, or in the services, where it is copied.
 func BenchmarkWire(b *testing.B) {
-	var lines strings.Builder
-	for i := range 36 {
-		fmt.Fprintf(&lines, "        - Key: cost-allocation-key-%02d\n          Value: !Sub ${AWS::StackName}-some-descriptive-value-%02d\n", i, i)
+	const unit = `  TaskNN:
+    Type: AWS::ECS::TaskDefinition
+    Properties:
+      ContainerDefinitions:
+        - Name: web
+          Image: shop:1
+%s  WebNN:
+    Type: AWS::ECS::Service
+    Properties:
+      TaskDefinition: !Ref TaskNN
+      LaunchType: FARGATE
+      DesiredCount: 4
+%s  ScalingNN:
+    Type: AWS::ApplicationAutoScaling::ScalableTarget
+    Properties:
+      ResourceId: !Sub service/default/${WebNN.Name}
+      MinCapacity: 2
+      MaxCapacity: 100
+`
+	tags := func(n int) string {
+		return "      Tags:\n" + strings.Repeat("        - Key: a-cost-allocation-key\n          Value: !Sub ${AWS::StackName}-with-some-descriptive-value\n", n)
 	}
-	service := shop.Renamed("      LaunchType:", "      Tags:\n"+lines.String()+"      LaunchType:")
-	for _, services := range []int{25, 250} {
-		source := service.Times(services)
-		b.Run(fmt.Sprint(services, "-services"), func(b *testing.B) {
+	for _, c := range []struct {
+		name                        string
+		services, inTask, inService int
+	}{{"17-services", 17, 48, 5}, {"167-services", 167, 48, 5}, {"167-bulky-services", 167, 1, 52}} {
+		source := testkit.Template("Resources:\n")
+		for i := range c.services {
+			source = append(source, strings.ReplaceAll(fmt.Sprintf(unit, tags(c.inTask), tags(c.inService)), "NN", fmt.Sprint(i))...)
+		}
+		b.Run(c.name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				source.Wired()

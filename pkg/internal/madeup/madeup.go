@@ -28,8 +28,6 @@ func value(p template.Parameter) string {
 		return allowed[0]
 	case strings.Contains(p.Node.Get("Type").Text(), "Number"):
 		return cmp.Or(p.Node.Get("MinValue").Text(), "1")
-	case strings.HasSuffix(p.Name, "Port"):
-		return "80"
 	case p.IsList() && !p.FromStore():
 		return fmt.Sprintf("%[1]s-a,%[1]s-b,%[1]s-c", p.Name)
 	}

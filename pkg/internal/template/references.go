@@ -2,31 +2,48 @@ package template
 
 import (
 	"fmt"
-	"regexp"
+	"iter"
 	"slices"
 	"strings"
 
 	"github.com/headcount/headcount/pkg/internal/tree"
 )
 
-var subVariable = regexp.MustCompile(`\$\{[^}]*\}`)
-
 // Substitute fills in the text of a Fn::Sub. Each variable reaches text as the expression
 // that it stands for: its entry in the variable map, a Ref or a Fn::GetAtt.
 func Substitute(argument *tree.Node, text func(expression *tree.Node) string) string {
-	return subVariable.ReplaceAllStringFunc(argument.Text()+argument.Item(0).Text(), func(variable string) string {
-		name := strings.TrimSpace(variable[2 : len(variable)-1])
-		if strings.HasPrefix(name, "!") {
-			return "${" + variable[len("${!"):]
+	var out strings.Builder
+	for literal, name := range subParts(argument) {
+		out.WriteString(literal)
+		resource, attribute, dotted := strings.Cut(name, ".")
+		switch own := argument.Item(1).Get(name); {
+		case own != nil:
+			out.WriteString(text(own))
+		case dotted:
+			out.WriteString(text(GetAtt(resource, attribute)))
+		case name != "":
+			out.WriteString(text(Ref(name)))
 		}
-		if own := argument.Item(1).Get(name); own != nil {
-			return text(own)
+	}
+	return out.String()
+}
+
+// subParts yields each stretch of a Fn::Sub's text, with the variable that follows it, or "".
+func subParts(argument *tree.Node) iter.Seq2[string, string] {
+	return func(yield func(literal, name string) bool) {
+		for text := argument.Text() + argument.Item(0).Text(); text != ""; {
+			literal, variable, _ := strings.Cut(text, "${")
+			name, rest, closed := strings.Cut(variable, "}")
+			if !closed {
+				literal, name = text, ""
+			} else if escaped, isEscape := strings.CutPrefix(name, "!"); isEscape {
+				literal, name = literal+"${"+escaped+"}", ""
+			}
+			if text = rest; !yield(literal, strings.TrimSpace(name)) {
+				return
+			}
 		}
-		if resource, attribute, dotted := strings.Cut(name, "."); dotted {
-			return text(GetAtt(resource, attribute))
-		}
-		return text(Ref(name))
-	})
+	}
 }
 
 // Ref builds a Ref.
@@ -55,12 +72,11 @@ func References(n *tree.Node) []string {
 		if name, _ := Referent(inner); name != "" {
 			names = append(names, name)
 		} else if function, argument := inner.Call(); function == "Fn::Sub" {
-			Substitute(argument, func(variable *tree.Node) string {
-				if name, _ := Referent(variable); name != "" {
+			for _, variable := range subParts(argument) {
+				if name, _, _ := strings.Cut(variable, "."); name != "" && argument.Item(1).Get(variable) == nil {
 					names = append(names, name)
 				}
-				return ""
-			})
+			}
 		}
 		return false
 	})

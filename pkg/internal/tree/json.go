@@ -42,14 +42,14 @@ func quoteJSON(text string) string {
 // readJSON lets encoding/json judge the text, then locates its values. The YAML parser
 // will not do: it rejects the escapes that JSON uses for emoji.
 func readJSON(text string) (*Node, error) {
-	var syntax *json.SyntaxError
-	if err := json.Unmarshal([]byte(text), &struct{}{}); errors.As(err, &syntax) {
-		if strings.Contains(syntax.Error(), "max depth") {
-			return nil, &Error{Cause: errTooDeep}
-		}
-		return nil, &Error{1 + strings.Count(text[:max(syntax.Offset-1, 0)], "\n"), "not valid JSON: " + syntax.Error()}
+	if json.Valid([]byte(text)) {
+		return (&jsonReader{text: text, line: 1}).value(0)
 	}
-	return (&jsonReader{text: text, line: 1}).value(0)
+	syntax, _ := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), &struct{}{}))
+	if strings.Contains(syntax.Error(), "max depth") {
+		return nil, &Error{Cause: errTooDeep}
+	}
+	return nil, &Error{1 + strings.Count(text[:max(syntax.Offset-1, 0)], "\n"), "not valid JSON: " + syntax.Error()}
 }
 
 // jsonReader walks text that is known to be valid.

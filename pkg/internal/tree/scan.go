@@ -13,6 +13,10 @@ import (
 
 const yamlLineBreaks = "\n\r\u0085\u2028\u2029"
 
+func isLineBreak(r rune) bool {
+	return (r < ' ' || r > '~') && strings.ContainsRune(yamlLineBreaks, r)
+}
+
 // cursor converts positions to offsets. It only moves forward, as nodes do.
 type cursor struct {
 	text             string
@@ -21,13 +25,15 @@ type cursor struct {
 
 func (c *cursor) seek(line, column int) int {
 	for c.at < len(c.text) && (c.line < line || c.line == line && c.column < column) {
+		if b := c.text[c.at]; ' ' <= b && b <= '~' { // nearly every byte
+			c.at, c.column = c.at+1, c.column+1
+			continue
+		}
 		r, size := utf8.DecodeRuneInString(c.text[c.at:])
 		if strings.HasPrefix(c.text[c.at:], "\r\n") {
 			size++
 		}
-		c.at += size
-		c.column++
-		if (r < ' ' || r > '~') && strings.ContainsRune(yamlLineBreaks, r) {
+		if c.at, c.column = c.at+size, c.column+1; isLineBreak(r) {
 			c.line, c.column = c.line+1, 1
 		}
 	}
@@ -88,6 +94,8 @@ func endOfScalar(text string, at int, y *yaml.Node) int {
 		return min(at, len(text))
 	case y.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
 		at = upTo(text, content, yamlLineBreaks)
+	case y.Value != "" && strings.HasPrefix(text[content:], y.Value):
+		return content + len(y.Value)
 	case y.Value != "":
 		at = content
 	}

@@ -17,15 +17,22 @@ var loneDash = regexp.MustCompile(`([\[,]\s*)-([,\]])`)
 
 const dashStandIn = "\U0010FFFD"
 
-func readYAML(text string) (*Node, error) {
-	var documents []yaml.Node
+func loadYAML(text string) (documents []yaml.Node, err error) {
 	limits := loaderlimits.New(loaderlimits.DepthFunc(func(depth int, _ *yaml.DepthContext) error {
 		if depth > maxDepth {
 			return errors.New(errTooDeep)
 		}
 		return nil
 	}))
-	err := yaml.Load([]byte(loneDash.ReplaceAllString(text, "${1}"+dashStandIn+"${2}")), &documents, yaml.WithAllDocuments(), yaml.WithPlugin(limits))
+	err = yaml.Load([]byte(text), &documents, yaml.WithAllDocuments(), yaml.WithPlugin(limits))
+	return documents, err
+}
+
+func readYAML(text string) (*Node, error) {
+	documents, err := loadYAML(text)
+	if err != nil && loneDash.MatchString(text) {
+		documents, err = loadYAML(loneDash.ReplaceAllString(text, "${1}"+dashStandIn+"${2}"))
+	}
 	if fault, ok := errors.AsType[*yaml.LoadError](err); ok {
 		cause := "not valid YAML: " + fault.Message
 		if fault.ContextMsg != "" {
@@ -128,9 +135,9 @@ func (n *Node) setScalar(y *yaml.Node) {
 // repeatable reports whether a node's text means the same wherever it is pasted.
 func (n *Node) repeatable(raw string, y *yaml.Node) bool {
 	if y.Kind == yaml.ScalarNode {
-		return y.Value != "" && y.Anchor == "" && !strings.ContainsAny(raw, yamlLineBreaks)
+		return y.Value != "" && y.Anchor == "" && !strings.ContainsFunc(raw, isLineBreak)
 	}
-	return n.flow && n.frozen == "" && !strings.ContainsAny(raw, "&*"+yamlLineBreaks)
+	return n.flow && n.frozen == "" && !strings.ContainsAny(raw, "&*") && !strings.ContainsFunc(raw, isLineBreak)
 }
 
 func (r *yamlReader) collection(n *Node, y *yaml.Node, depth int) error {
@@ -173,6 +180,7 @@ func (r *yamlReader) collection(n *Node, y *yaml.Node, depth int) error {
 	if n.flow && (!bracketed || merged != nil) {
 		n.frozen = "is a flow mapping with a merge key or no braces; write it in block style"
 	}
+	y.Content = nil // so that both trees are never whole at once
 	n.keepLastOfEachKey()
 	n.merge(merged)
 	return nil
