@@ -20,6 +20,7 @@ func (h *Handler) desiredCount(ctx context.Context, r *request, result *outcome)
 	if err != nil {
 		return err
 	}
+	result.listed = resources[0]
 	observe := h.observeDeploy
 	if result.stack.RollingBack() {
 		observe = h.observeRollback

@@ -56,6 +56,7 @@ type outcome struct {
 	count.Decision
 	err     error
 	stack   live.Stack
+	listed  live.Resource // the service, as the stack lists it
 	service live.Address
 	guard   *guard // to run once the answer is in
 }
@@ -125,7 +126,8 @@ func (h *Handler) decide(ctx context.Context, r *request, result *outcome) error
 func logDecision(log *slog.Logger, r *request, result outcome, response response) {
 	log = log.With("type", r.ResourceType, "request", r.RequestType, "status", response.Status)
 	if r.RequestType != cfn.RequestDelete {
-		log = log.With("stackStatus", result.stack.Status, "cluster", result.service.Cluster, "service", result.service.Name)
+		log = log.With("stackStatus", result.stack.Status, "serviceStatus", result.listed.Status, "serviceArn", result.listed.PhysicalID,
+			"cluster", result.service.Cluster, "service", result.service.Name)
 	}
 	switch {
 	case result.err != nil:

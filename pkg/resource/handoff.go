@@ -22,7 +22,7 @@ import (
 func (h *Handler) handOff(waitCtx context.Context, r *request, result *outcome) (err error) {
 	ctx, cancel := context.WithTimeout(waitCtx, r.budget.toDecide())
 	defer cancel()
-	result.service = live.AddressOf(r.settings.ServiceARN)
+	result.listed.PhysicalID, result.service = r.settings.ServiceARN, live.AddressOf(r.settings.ServiceARN)
 	if result.stack, err = h.aws.Stack(ctx, r.StackID); err != nil {
 		return err
 	}

@@ -60,6 +60,9 @@ func Read(t testing.TB, relative string) []byte {
 // PublicTemplates returns, by name, the real templates that are kept beside the repository.
 func PublicTemplates(t testing.TB) map[string][]byte {
 	t.Helper()
+	if os.Getenv("HEADCOUNT_SKIP_PUBLIC_TEMPLATES") != "" {
+		t.Skip("HEADCOUNT_SKIP_PUBLIC_TEMPLATES is set")
+	}
 	paths, _ := filepath.Glob(Path("../shared/templates/*__*"))
 	if paths == nil {
 		Missing(t, "the public templates in ../shared/templates")

@@ -1,0 +1,82 @@
+package contract_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/headcount/headcount/pkg/internal/testkit"
+	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/pkg/wire"
+)
+
+// Users' stacks hold what these tests hold. Add to testdata/released-*, and never edit it.
+
+func pairs(t *testing.T, name string, check func(t *testing.T, given, want []byte)) {
+	files := txtar.Parse(testkit.Read(t, "pkg/internal/contract/testdata/"+name)).Files
+	for i := 0; i < len(files); i += 2 {
+		t.Run(files[i].Name, func(t *testing.T) { check(t, files[i].Data, files[i+1].Data) })
+	}
+}
+
+// covers reports whether got has all that want has. A later release may add to an answer.
+func covers(got, want *tree.Node) bool {
+	for _, f := range want.Fields() {
+		if !covers(got.Get(f.Key), f.Value) {
+			return false
+		}
+	}
+	return got.Kind() == want.Kind() && got.Text() == want.Text()
+}
+
+func TestReleasedRequests(t *testing.T) {
+	pairs(t, "released-requests.txtar", func(t *testing.T, request, want []byte) {
+		a := testkit.NewAccount(t, sandbox.Options{}).Running(testkit.Shop.With("Web.ServiceName = web"), 50)
+		var function sandbox.Function = a.Handler
+		if strings.Contains(string(request), "transformId") {
+			function = wire.Macro{}
+		}
+		answer, err := function.Invoke(t.Context(), request)
+		if calls := a.TakeCalls(); len(calls) > 0 {
+			answer = []byte(calls[len(calls)-1].Body)
+		}
+		if err != nil || !covers(testkit.Value(string(answer)), testkit.Value(string(want))) {
+			t.Errorf("got %s, %v", answer, err)
+		}
+	})
+}
+
+func TestReleasedWiring(t *testing.T) {
+	pairs(t, "released-wiring.txtar", func(t *testing.T, source, wired []byte) {
+		for _, input := range []testkit.Template{source, wired} {
+			if diff := cmp.Diff(string(wired), string(input.Wired())); diff != "" {
+				t.Error(diff)
+			}
+		}
+		a := testkit.NewAccount(t, sandbox.Options{}).Running(wired, 50)
+		a.Succeeds(testkit.Template(wired).Renamed("shop:1", "shop:2"))
+		a.Expect("Web", 50)
+	})
+}
+
+func TestReleasedNames(t *testing.T) {
+	provider := testkit.Template(testkit.Read(t, "template.yaml"))
+	for path, want := range map[string]string{
+		"ResourceFunction.FunctionName":     "headcount-resource", // with the logical id, this is the ARN
+		"/Outputs.ServiceToken.Value":       "!GetAtt ResourceFunction.Arn",
+		"/Outputs.ServiceToken.Export.Name": "headcount-ServiceToken",
+		"Macro.Name":                        "Headcount",
+		"/Parameters.Clusters.Default":      `"*"`,
+		"/Parameters.ReadOnly.Default":      "false",
+		"ResourceFunction.Timeout":          "900",
+
+		"ResourceFunction.Environment.Variables.HEADCOUNT_READ_ONLY": "!Ref ReadOnly",
+	} {
+		if got := provider.Get(path); !tree.Equal(got, testkit.Value(want)) {
+			t.Errorf("%s is %s, want %s", path, got.JSON(), want)
+		}
+	}
+}

@@ -1,0 +1,51 @@
+package account
+
+import (
+	"log/slog"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/headcount/headcount/pkg/resource"
+	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/pkg/wire"
+)
+
+func model(assumptions sandbox.Assumptions) *place {
+	var log strings.Builder
+	aws := sandbox.New(sandbox.Options{Assumptions: assumptions})
+	aws.Install(resource.New(resource.Options{AWS: aws.Config(), Uploader: aws.Client(), Clock: aws, Log: slog.New(slog.NewJSONHandler(&log, nil))}), wire.Macro{})
+	return &place{config: aws.Config(), vpc: "vpc-1", subnets: "subnet-a,subnet-b", sleep: aws.Sleep, log: log.String}
+}
+
+// The checks are of use only if they can tell the two cases of each assumption apart.
+func TestChecksAgainstTheSandbox(t *testing.T) {
+	const replaced, inPlace = "UPDATE_COMPLETE; replaced: true", "UPDATE_COMPLETE; replaced: false"
+	want := map[string]string{
+		"the example keeps its count":               "created at 4; UPDATE_COMPLETE sent 6",
+		"1 what a rollback sends":                   "UPDATE_ROLLBACK_COMPLETE sent 2",
+		"2 a stack tag":                             "custom resource invoked: false; count 2",
+		"3 a count update after an outside release": "UPDATE_COMPLETE; release undone: true",
+		"3 a count update under CODE_DEPLOY":        "UPDATE_ROLLBACK_FAILED",
+		"4 LaunchType removed":                      replaced,
+		"4 LaunchType switched":                     replaced,
+		"4 cluster name to ARN":                     replaced,
+		"4 REPLICA added":                           replaced,
+		"5 what the provider reads mid-deploy": `create: CREATE_IN_PROGRESS, service "" ""; ` +
+			`replace: UPDATE_IN_PROGRESS, service "first" "CREATE_COMPLETE"; replace: UPDATE_IN_PROGRESS, service "second" "UPDATE_COMPLETE"; ` +
+			`rollback: UPDATE_ROLLBACK_IN_PROGRESS, service "third" "UPDATE_FAILED"`,
+	}
+	if diff := cmp.Diff(want, observe(t, "worse", model(sandbox.Assumptions{}))); diff != "" {
+		t.Error(diff)
+	}
+	want["1 what a rollback sends"] = "UPDATE_ROLLBACK_COMPLETE sent 6"
+	want["2 a stack tag"] = "custom resource invoked: false; count 6"
+	want["3 a count update after an outside release"] = "UPDATE_COMPLETE; release undone: false"
+	want["3 a count update under CODE_DEPLOY"] = "UPDATE_COMPLETE"
+	want["4 LaunchType removed"], want["4 cluster name to ARN"], want["4 REPLICA added"] = inPlace, inPlace, inPlace
+	better := sandbox.Assumptions{RollbackUsesFreshAttributes: true, StackTagsSpareCount: true, CountUpdateSparesService: true, DoubtfulEditsStayInPlace: true}
+	if diff := cmp.Diff(want, observe(t, "better", model(better))); diff != "" {
+		t.Error(diff)
+	}
+}
