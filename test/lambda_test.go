@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"path"
 	"strings"
 	"testing"
 	"time"
@@ -29,7 +30,8 @@ func serve(t *testing.T, address string, environment []string, program string, a
 	t.Helper()
 	var log bytes.Buffer
 	server := exec.CommandContext(t.Context(), program, args...)
-	server.Env, server.Stdout, server.Stderr = append(environment, "PATH="+os.Getenv("PATH"), "HOME="+os.Getenv("HOME")), &log, &log
+	server.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME")}, environment...)
+	server.Stdout, server.Stderr = &log, &log
 	// An interrupt lets the emulator stop its function too.
 	server.Cancel, server.WaitDelay = func() error { return server.Process.Signal(os.Interrupt) }, 5*time.Second
 	if err := server.Start(); err != nil {
@@ -57,7 +59,10 @@ func underEmulator(t *testing.T, name string, environment []string) func(payload
 	url := serve(t, address, environment, tool(t, "aws-lambda-rie"),
 		"--runtime-interface-emulator-address", address, "--runtime-api-address", freeAddress(), binary(t, name))
 	return func(payload string) string {
-		reply := must(http.Post(url+"/2015-03-31/functions/function/invocations", "application/json", strings.NewReader(payload)))
+		reply, err := http.Post(url+"/2015-03-31/functions/function/invocations", "application/json", strings.NewReader(payload))
+		if err != nil {
+			t.Fatal(err)
+		}
 		defer func() { _ = reply.Body.Close() }()
 		return string(must(io.ReadAll(reply.Body)))
 	}
@@ -115,7 +120,7 @@ func populate(ctx context.Context, config aws.Config) (stackID string) {
 	arn := must(services.ListServices(ctx, &ecs.ListServicesInput{Cluster: new("prod")})).ServiceArns[0]
 	must(services.UpdateService(ctx, &ecs.UpdateServiceInput{Cluster: new("prod"), Service: &arn, DesiredCount: new(int32(37))}))
 	must(applicationautoscaling.NewFromConfig(config).RegisterScalableTarget(ctx, &applicationautoscaling.RegisterScalableTargetInput{
-		ServiceNamespace: "ecs", ScalableDimension: "ecs:service:DesiredCount", ResourceId: new(arn[strings.Index(arn, "service/"):]),
+		ServiceNamespace: "ecs", ScalableDimension: "ecs:service:DesiredCount", ResourceId: new("service/prod/" + path.Base(arn)),
 		MinCapacity: new(int32(5)), MaxCapacity: new(int32(90)),
 	}))
 	return *stack.StackId

@@ -34,7 +34,7 @@ func TestOnAWS(t *testing.T) {
 	deployProvider(t, bucket)
 
 	assumed := observe(t, "sandbox", model(sandbox.Assumptions{}))
-	real := observe(t, "aws", &place{config: must(config.LoadDefaultConfig(ctx)), vpc: vpc, subnets: subnets, sleep: time.Sleep, log: func() string {
+	actual := observe(t, "aws", &place{config: must(config.LoadDefaultConfig(ctx)), vpc: vpc, subnets: subnets, sleep: time.Sleep, log: func() string {
 		var lines []string
 		out := run(t, "aws", "logs", "filter-log-events", "--log-group-name", "/aws/lambda/headcount-resource", "--query", "events[].message", "--output", "json")
 		if err := json.Unmarshal([]byte(out), &lines); err != nil {
@@ -44,10 +44,10 @@ func TestOnAWS(t *testing.T) {
 	}})
 	for _, check := range checks {
 		verdict := "as assumed"
-		if real[check.name] != assumed[check.name] {
+		if actual[check.name] != assumed[check.name] {
 			verdict = "DIFFERS"
 		}
-		fmt.Printf("%s: %s\n  sandbox: %s\n  AWS:     %s\n", check.name, verdict, assumed[check.name], real[check.name])
+		fmt.Printf("%s: %s\n  sandbox: %s\n  AWS:     %s\n", check.name, verdict, assumed[check.name], actual[check.name])
 	}
 }
 

@@ -54,7 +54,7 @@ var (
 		AttributeType: {"ServiceLogicalId", "Service", "Refresh"},
 		HandoffType:   {"ServiceArn", "Cluster"},
 	}
-	logicalID = regexp.MustCompile(`^[A-Za-z0-9]{1,255}$`)
+	logicalID = regexp.MustCompile(`^[A-Za-z0-9]+$`)
 )
 
 // ParseSettings returns the first fault, and with it all the settings that are good, since

@@ -29,7 +29,7 @@ func Together(ctx context.Context, reads ...func(context.Context) error) error {
 	return Each(ctx, reads, func(ctx context.Context, _ int, read func(context.Context) error) error { return read(ctx) })
 }
 
-// Recover, deferred, turns a panic into an error.
+// Recover turns a panic into an error. It must be deferred.
 func Recover(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("internal error, please report it as a bug in Headcount: panic: %v", cause)
