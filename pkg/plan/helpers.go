@@ -26,7 +26,7 @@ func (p *planner) answer(helper *template.Resource, c *change) *tree.Node {
 		f.ReplacedBy = service.ReplacedBy(old.Service, settings.Service, outgoing.Properties)
 		f.OutsideRelease = count.OnlyRefreshChanged(c.before, c.after) && service.RunsOtherTask(settings.Service, outgoing.Properties)
 	}
-	if f.OutsideRelease {
+	if f.OutsideRelease && !service.LacksStackTag(p.tags, settings.Service, p.stack.Tags) {
 		f.Stored = p.storedCount(settings.ServiceLogicalID)
 	}
 	if f.Live == nil || f.ReplacedBy != "" {

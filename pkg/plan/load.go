@@ -29,6 +29,7 @@ type planner struct {
 	services    map[string]*live.Service // the ACTIVE ones, by logical id
 	events      *live.Events
 	exports     map[string]string
+	tags        map[string]string // nil if they stay
 	tagsChange  bool
 	unreadable  string // why the planned template cannot be known at all
 	deployed    *template.Scope
@@ -48,7 +49,7 @@ func (p *planner) load(deploy Deploy) error {
 	if err != nil {
 		return err
 	}
-	p.tagsChange = deploy.Tags != nil && !maps.Equal(deploy.Tags, p.stack.Tags)
+	p.tags, p.tagsChange = deploy.Tags, deploy.Tags != nil && !maps.Equal(deploy.Tags, p.stack.Tags)
 	before := p.pseudoParameters(deploy.Stack)
 	after := maps.Clone(before)
 	for _, parameter := range deployed.Parameters() {

@@ -113,7 +113,7 @@ func TestCountFindings(t *testing.T) {
 		"stale copy":                 {before: shop.Wired(), after: shop.Wired().With(newTag), want: "Web update 100>4 count-reset stale-copy unguarded-rollback", words: "wire -w"},
 		"stack tags, no Refresh":     {before: shop.Wired(), after: shop.Wired(), tags: tags, want: "Web update 100>4 count-reset stale-copy unguarded-rollback", words: "Refresh"},
 		"stack tags, macro":          {before: shop.ByMacro(), after: shop.ByMacro(), tags: tags, want: "Web update 100>100"},
-		"stack tags, macro, release": {before: shop.ByMacro(), after: shop.ByMacro(), tags: tags, outside: "TaskDefinition: pipeline:7", want: "Web update 100>4 count-reset drift"},
+		"stack tags, macro, release": {before: shop.ByMacro(), after: shop.ByMacro(), tags: tags, outside: "TaskDefinition: pipeline:7", want: "Web update 100>100 drift"},
 		"macro spares a release":     {before: shop.ByMacro(), after: shop.ByMacro(), outside: "TaskDefinition: pipeline:7", want: "Web none 100>100"},
 		"replacement":                {before: shop.Wired(), after: shop.With(newName).Wired(), want: "Web replace 100>2 replacement-drop"},
 		"replacement at the live count": {

@@ -58,3 +58,9 @@ func (b budget) toGuard() time.Duration  { return b.lambda - guardReserve }
 func (b budget) toUpload() time.Duration {
 	return min(b.answer-b.elapsed(), max(answerLimit-b.elapsed(), b.reserve())) - b.grace()
 }
+
+// halfOf returns a context with half the time that ctx has left, for a read that can be done without.
+func halfOf(ctx context.Context) (context.Context, context.CancelFunc) {
+	deadline, _ := ctx.Deadline()
+	return context.WithTimeout(ctx, time.Until(deadline)/2)
+}

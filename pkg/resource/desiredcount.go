@@ -77,7 +77,7 @@ func (h *Handler) observeDeploy(ctx context.Context, r *request, resources []liv
 
 	switch {
 	case f.OutsideRelease:
-		f.Stored, err = h.aws.Events(r.StackID).StoredCount(ctx, own.LogicalID, own.PhysicalID)
+		f.Stored, err = h.countThatSparesRelease(ctx, r, result)
 	case (current == nil || f.ReplacedBy != "") && r.settings.OnReplacement == count.Minimum:
 		f.LiveMinimum, err = h.aws.Minimum(ctx, subject.Address)
 	default:
@@ -90,6 +90,18 @@ func (h *Handler) observeDeploy(ctx context.Context, r *request, resources []liv
 	subject, err = h.aws.Service(ctx, subject.Address)
 	*reading = subject.Count()
 	return f, err
+}
+
+// countThatSparesRelease returns the stored count, unless new stack tags will update the
+// service anyway, and so would apply it.
+func (h *Handler) countThatSparesRelease(ctx context.Context, r *request, result *outcome) (*int, error) {
+	if len(result.stack.Tags) > 0 {
+		tags, err := h.aws.Tags(ctx, result.service)
+		if err != nil || service.LacksStackTag(result.stack.Tags, r.settings.Service, tags) {
+			return nil, err
+		}
+	}
+	return h.aws.Events(r.StackID).StoredCount(ctx, result.listed.LogicalID, result.listed.PhysicalID)
 }
 
 // observeRollback gathers the facts of a rollback, and posts the guard if one is needed.
@@ -105,7 +117,10 @@ func (h *Handler) observeRollback(ctx context.Context, r *request, resources []l
 		survivorID = cmp.Or(touches[0].PhysicalID, survivorID)
 	}
 	result.service = live.AddressOf(survivorID)
-	if f.Stored, err = events.StoredCount(ctx, r.settings.ServiceLogicalID, survivorID); err != nil || f.Untouched && f.Stored != nil {
+	// A rollback must finish, so a history that is too slow to read gives way to the live count.
+	history, cancel := halfOf(ctx)
+	defer cancel()
+	if f.Stored, err = events.StoredCount(history, r.settings.ServiceLogicalID, survivorID); err != nil && !live.Transient(err) || f.Untouched && f.Stored != nil {
 		return f, err
 	}
 	survivor, err := h.aws.Find(ctx, survivorID, r.clusters(true)...)
@@ -113,7 +128,7 @@ func (h *Handler) observeRollback(ctx context.Context, r *request, resources []l
 		return f, err
 	}
 	result.service, f.Live = survivor.Address, survivor.Count()
-	replaced := slices.ContainsFunc(touches, func(e live.Event) bool { return e.PhysicalID != survivorID })
+	replaced := slices.ContainsFunc(touches, func(e live.Event) bool { return cmp.Or(e.PhysicalID, survivorID) != survivorID })
 	if !f.Untouched && !replaced {
 		result.guard = &guard{handler: h, request: r, resource: own, address: survivor.Address, stored: f.Stored, last: survivor.Desired}
 	}
@@ -144,8 +159,13 @@ func (h *Handler) checkIsService(ctx context.Context, r *request, own live.Resou
 func (h *Handler) largestService(ctx context.Context, r *request, resources []live.Resource) (*live.Service, error) {
 	found := make([]*live.Service, len(resources))
 	err := live.Each(ctx, resources, func(ctx context.Context, i int, resource live.Resource) (err error) {
-		if resource.Type == template.ServiceType {
-			found[i], err = h.aws.Find(ctx, resource.PhysicalID, r.clusters(false)...)
+		if resource.Type != template.ServiceType || resource.PhysicalID == "" {
+			return nil
+		}
+		found[i], err = h.aws.Find(ctx, resource.PhysicalID, r.clusters(false)...)
+		if address := live.AddressOf(resource.PhysicalID); found[i] == nil && err == nil && address.Cluster == "" {
+			return fmt.Errorf("cannot find %s, the service to take over from: its ARN names no cluster, and it is not active in this one; "+
+				"change the cluster in a deploy of its own, or take it out of PreviousLogicalIds", address.Name)
 		}
 		return err
 	})

@@ -120,6 +120,21 @@ func TestOutsideReleaseIsNotUndone(t *testing.T) {
 	expectAnswer(t, a.Succeeds(shop.Image("shop:2").ByMacro()).Answers[0], "update", "50")
 }
 
+func TestOutsideReleaseGivesWayToStackTags(t *testing.T) {
+	a := testkit.NewAccount(t, sandbox.Options{})
+	tagged := func(team string) sandbox.Answer {
+		return a.Try(sandbox.Deployment{Template: shop.ByMacro(), Tags: map[string]string{"team": team}}).Answers[0]
+	}
+	tagged("a")
+	a.Scale(a.Get("Web"), 50)
+	if err := a.Edit(a.Get("Web"), "TaskDefinition: pipeline:7"); err != nil {
+		t.Fatal(err)
+	}
+	expectAnswer(t, tagged("a"), "update", "4")
+	expectAnswer(t, tagged("b"), "update", "50")
+	a.Expect("Web", 50)
+}
+
 func TestShortARNs(t *testing.T) {
 	short := func(template testkit.Template) *testkit.Account {
 		return testkit.NewAccount(t, sandbox.Options{ShortARNs: true}).Running(template, 50)
@@ -130,6 +145,9 @@ func TestShortARNs(t *testing.T) {
 
 	inDefault := shop.With("Web.Cluster =", "Cluster.ClusterName = default")
 	expectAnswer(t, short(inDefault.Wired()).Succeeds(inDefault.Image("shop:2").Wired()).Answers[0], "update", "50")
+
+	moved := shop.Renamed("Web", "Site").With("Site/Metadata.Headcount.PreviousLogicalIds = [Web]", "Cluster.ClusterName = next").Wired()
+	expectWords(t, short(wired).RollsBack(sandbox.Deployment{Template: moved}).Reason, "the service to take over from")
 
 	unnamed := wired.With("WebDesiredCount.Service.Cluster =")
 	a = short(unnamed)

@@ -18,6 +18,9 @@ const (
 	// CloudFormation throttles far sooner than ECS, so the guard asks it less often.
 	stackInterval = 5 * time.Second
 	stackTimeout  = time.Second
+	// While CloudFormation does not answer, what it last said holds this long. No rollback
+	// of a service can end, and another deploy reach it, in that time.
+	confirmationLife = 15 * time.Second
 )
 
 // guard undoes the one thing that an answer cannot prevent: a rollback that ignores the
@@ -32,6 +35,7 @@ type guard struct {
 
 	aws       *live.Client // tries once: the loop does the pacing, and no write is repeated on an old reading
 	nextCheck time.Duration
+	confirmed time.Duration // when the stack was last seen rolling the service back: at first, on arrival
 }
 
 // run logs how the watch ended. It never fails: the answer is already in, and an error
@@ -105,27 +109,32 @@ func (g *guard) isOver(ctx context.Context) bool {
 		return false
 	}
 	g.nextCheck = g.request.budget.elapsed() + stackInterval
-	ctx, cancel := context.WithTimeout(ctx, stackTimeout)
-	defer cancel()
-	stack, now, err := g.readStack(ctx)
+	rollingBack, now, err := g.confirm(ctx, g.aws)
 	moved := now.Status != g.resource.Status || !now.Updated.Equal(g.resource.Updated)
-	return err == nil && (stack.Status != "UPDATE_ROLLBACK_IN_PROGRESS" || moved && !strings.HasSuffix(now.Status, "_IN_PROGRESS"))
+	return err == nil && (!rollingBack || moved && !strings.HasSuffix(now.Status, "_IN_PROGRESS"))
 }
 
-func (g *guard) readStack(ctx context.Context) (stack live.Stack, service live.Resource, err error) {
-	resources, err := readStack(ctx, g.aws, g.request.StackID, []string{g.resource.LogicalID}, &stack)
-	return stack, resources[0], err
+// confirm asks whether the stack is rolling back, and still owns the service.
+func (g *guard) confirm(ctx context.Context, aws *live.Client) (rollingBack bool, service live.Resource, err error) {
+	ctx, cancel := context.WithTimeout(ctx, stackTimeout)
+	defer cancel()
+	var stack live.Stack
+	resources, err := readStack(ctx, aws, g.request.StackID, []string{g.resource.LogicalID}, &stack)
+	if rollingBack = err == nil && stack.RollingBack() && resources[0].PhysicalID == g.resource.PhysicalID; rollingBack {
+		g.confirmed = g.request.budget.elapsed()
+	}
+	return rollingBack, resources[0], err
 }
 
 func (g *guard) restore(ctx context.Context) (verdict string, err error) {
 	if g.handler.options.ReadOnly {
 		return "not restored: the provider is read-only", nil
 	}
-	stack, now, err := g.readStack(ctx)
-	if err != nil {
+	switch rollingBack, _, err := g.confirm(ctx, g.handler.aws); {
+	case live.Transient(err) && g.request.budget.elapsed()-g.confirmed < confirmationLife:
+	case err != nil:
 		return "", err
-	}
-	if !stack.RollingBack() || live.AddressOf(now.PhysicalID) != live.AddressOf(g.resource.PhysicalID) {
+	case !rollingBack:
 		return "not restored: the stack is no longer rolling this service back", nil
 	}
 	// ECS has no conditional write, so read once more, as close to the write as can be.

@@ -142,15 +142,47 @@ func TestReadOnlyGuardOnlyLogs(t *testing.T) {
 	expectWords(t, a.Log(), "read-only")
 }
 
-func TestGuardWritesNothingUnconfirmed(t *testing.T) {
+func TestGuardWritesNothingOnceTheRollbackIsOver(t *testing.T) {
 	a := running(t, atTwo.Wired(), 50)
 	a.RollsBack(sandbox.Deployment{Template: atTwo.Broken().Wired(), Meanwhile: afterRollbackAnswer(a, func() {
-		a.Fail("cloudformation:DescribeStacks", sandbox.Throttle)
-		a.Sleep(time.Minute) // by now the rollback is over
+		a.Fail("ecs:DescribeServices", sandbox.Throttle)
+		a.Sleep(time.Minute)
 		a.Inject(nil)
 	})})
 	expectWrites(t, a.Get("Web"))
 	expectWords(t, a.Log(), "no longer rolling")
+}
+
+func TestGuardTrustsOnlyARecentConfirmation(t *testing.T) {
+	for blind, want := range map[time.Duration][]int{0: {50}, 20 * time.Second: nil} {
+		inFakeTime(t, blind.String(), func(t *testing.T, a *testkit.Account) {
+			a.RollsBack(sandbox.Deployment{Template: wired.Broken(), Meanwhile: afterRollbackAnswer(a, func() {
+				a.Inject(func(call sandbox.Call) sandbox.Fault {
+					if call.Action == sandbox.Upload {
+						return sandbox.NoFault
+					}
+					return sandbox.Throttle
+				})
+				a.Sleep(blind)
+				a.Fail("cloudformation:DescribeStacks", sandbox.Throttle)
+			})})
+			expectWrites(t, a.Get("Web"), want...)
+		})
+	}
+}
+
+func TestRollbackFinishesWithoutASlowHistory(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a := testkit.NewAccount(t, sandbox.Options{WallClock: true, PageSize: 12}).Running(wired, 50)
+		a.Inject(func(call sandbox.Call) sandbox.Fault {
+			if strings.Contains(call.Body, "NextToken") {
+				return sandbox.Throttle
+			}
+			return sandbox.NoFault
+		})
+		expectAnswer(t, a.RollsBack(sandbox.Deployment{Template: wired.Broken()}).Answers[1], "rollback", "50")
+		a.Expect("Web", 50)
+	})
 }
 
 func TestGuardLeavesBeforeItsDeadline(t *testing.T) {

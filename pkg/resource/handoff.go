@@ -23,16 +23,20 @@ func (h *Handler) handOff(waitCtx context.Context, r *request, result *outcome) 
 	ctx, cancel := context.WithTimeout(waitCtx, r.budget.toDecide())
 	defer cancel()
 	result.listed.PhysicalID, result.service = r.settings.ServiceARN, live.AddressOf(r.settings.ServiceARN)
-	if result.stack, err = h.aws.Stack(ctx, r.StackID); err != nil {
-		return err
-	}
+	stackCtx, cancel := halfOf(ctx)
+	defer cancel()
+	var unreadable error
+	result.stack, unreadable = h.aws.Stack(stackCtx, r.StackID)
 	// The service is in the cluster that the properties name now, so the old one comes last.
 	current, err := h.aws.Find(ctx, r.settings.ServiceARN, r.clusters(true)...)
-	if result.stack.RollingBack() {
+	if result.stack.RollingBack() || unreadable != nil && h.returnsToOlder(ctx, r, current) {
 		result.Decision = handoffRollback(r.settings, current)
 		return nil
 	}
+	sameService := r.old.ServiceARN == r.settings.ServiceARN
 	switch {
+	case unreadable != nil && !sameService:
+		return unreadable
 	case err != nil:
 		return err
 	case current == nil:
@@ -42,7 +46,7 @@ func (h *Handler) handOff(waitCtx context.Context, r *request, result *outcome) 
 	}
 	result.service = current.Address
 	result.Decision = count.Decision{Action: count.Update, Count: current.Desired, Reason: "The service is not new, and keeps its live count."}
-	if !result.stack.Deploying() || r.RequestType == cfn.RequestUpdate && r.old.ServiceARN == r.settings.ServiceARN {
+	if !result.stack.Deploying() || sameService {
 		return nil
 	}
 	candidates, isNew, err := h.observeArrival(ctx, r)
@@ -64,6 +68,12 @@ func (h *Handler) handOff(waitCtx context.Context, r *request, result *outcome) 
 		return err
 	}
 	return h.awaitTasks(waitCtx, r, result)
+}
+
+// returnsToOlder recognises the rollback of a replacement without CloudFormation's help.
+func (h *Handler) returnsToOlder(ctx context.Context, r *request, current *live.Service) bool {
+	left, _ := h.aws.Find(ctx, r.old.ServiceARN, r.clusters(false)...)
+	return current != nil && left != nil && current.Created.Before(left.Created)
 }
 
 // handoffRollback cannot fail: nothing depends on its count, and a failure would stop the rollback.

@@ -101,10 +101,16 @@ func TestReadOnlyHandoffFailsOnlyIfItMustWrite(t *testing.T) {
 }
 
 func TestHandoffRollbackNeverFails(t *testing.T) {
-	for _, action := range []string{"ecs:DescribeServices", "ecs:UpdateService", "cloudformation:ListStackResources"} {
+	for _, action := range []string{"ecs:DescribeServices", "ecs:UpdateService", "cloudformation:ListStackResources", "cloudformation:DescribeStacks"} {
 		a := running(t, handoff.Wired(), 50)
 		a.Fail(action, sandbox.Deny)
 		expectWords(t, a.RollsBack(sandbox.Deployment{Template: handoff.With("Web.ServiceName = next").Wired()}).Reason, action)
 		a.Expect("Web", 50)
 	}
+}
+
+func TestHandoffThatCannotWriteNeedsNoStack(t *testing.T) {
+	a := running(t, handoff.Wired(), 50)
+	a.Fail("cloudformation:DescribeStacks", sandbox.Deny)
+	expectAnswer(t, a.Succeeds(handoff.With("Scaling.MinCapacity = 3").Wired()).Answers[0], "update", "50")
 }

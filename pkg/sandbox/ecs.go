@@ -60,6 +60,7 @@ type ecsService struct {
 	Service
 	active     bool
 	properties *tree.Node
+	stackTags  map[string]string
 }
 
 // Service returns the service behind a stack's logical id, and whether there is one.

@@ -80,6 +80,9 @@ func (s *Sandbox) describe(service *ecsService) *tree.Node {
 	p = withDefault(p, maximum, "DeploymentConfiguration", "MaximumPercent")
 	p = withDefault(p, minimum, "DeploymentConfiguration", "MinimumHealthyPercent")
 	p = withDefault(p, "false", "DeploymentConfiguration", "DeploymentCircuitBreaker", "Enable")
+	for key, value := range service.stackTags {
+		p = p.With("Tags", tree.NewList(append(slices.Clip(p.Get("Tags").Items()), tree.Pair("Key", tree.String(key)).With("Value", tree.String(value)))...))
+	}
 	p = withDefault(p, "NONE", "PropagateTags").With("Status", tree.String("PRIMARY"))
 	return onTheWire(reflect.TypeFor[types.Service](), p.With("Deployments", tree.NewList(p)).
 		With("PlacementStrategy", p.Get("PlacementStrategies").Rewrite(reportedStrategy)).
@@ -87,7 +90,8 @@ func (s *Sandbox) describe(service *ecsService) *tree.Node {
 		With("ClusterArn", tree.String(arn("ecs", "cluster/"+service.Cluster))).
 		With("RoleArn", tree.String("arn:aws:iam::"+account+":role/"+role)).With("Status", tree.String(status)).
 		With("DesiredCount", tree.Int(service.Count())).With("RunningCount", tree.Int(s.running(service))).
-		With("Events", tree.NewList(tree.Pair("Message", tree.String("(service "+service.Name+") "+event)))))
+		With("Events", tree.NewList(tree.Pair("Message", tree.String("(service "+service.Name+") "+event))))).
+		With("createdAt", tree.Int(int(service.History[0].At.Unix())))
 }
 
 func reportedStrategy(_ string, strategy *tree.Node) *tree.Node {

@@ -39,7 +39,7 @@ func (h serviceHandler) create(r *resource) error {
 	if err != nil {
 		return err
 	}
-	service := &ecsService{active: true, properties: r.properties, Service: Service{
+	service := &ecsService{active: true, properties: r.properties, stackTags: r.stackTags, Service: Service{
 		Cluster: lastSegment(cmp.Or(r.properties.Get("Cluster").Text(), "default")),
 		Name:    cmp.Or(r.properties.Get("ServiceName").Text(), h.unique(h.stack.name+"-"+r.id)),
 	}}
@@ -67,7 +67,7 @@ func (h serviceHandler) update(r, old *resource) error {
 	case service == nil || !service.active:
 		return errors.New("the service was not ACTIVE")
 	case unchanged && h.options.StackTagsSpareCount:
-		return nil
+		count = nil
 	case countOnly && h.options.CountUpdateSparesService:
 	case !unchanged && r.properties.Get("DeploymentController", "Type").Text() == "CODE_DEPLOY" &&
 		(countOnly || !tree.Equal(old.properties.Get("TaskDefinition"), r.properties.Get("TaskDefinition"))):
@@ -75,7 +75,7 @@ func (h serviceHandler) update(r, old *resource) error {
 	default:
 		service.properties = r.properties
 	}
-	if count != nil {
+	if service.stackTags = r.stackTags; count != nil {
 		h.setCount(service, *count, ByCloudFormation)
 	}
 	return nil

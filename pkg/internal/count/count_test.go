@@ -63,7 +63,8 @@ func TestDecide(t *testing.T) {
 func TestHandoffNeverLowers(t *testing.T) {
 	s := Settings{Initial: new(4), Minimum: new(2), OnReplacement: Minimum}
 	got := []int{Handoff(s, nil, nil, 1).Count, Handoff(s, nil, nil, 9).Count, Handoff(s, new(50), new(3), 1).Count}
-	if diff := cmp.Diff([]int{4, 9, 3}, got); diff != "" {
+	s.Minimum = new(6)
+	if diff := cmp.Diff([]int{4, 9, 3, 6}, append(got, Handoff(s, nil, nil, 1).Count)); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -6,6 +6,11 @@ import "fmt"
 // at the count current: what Decide gives a service that is yet to come, but never less.
 func Handoff(s Settings, predecessor, liveMinimum *int, current int) Decision {
 	d := Decide(s, Facts{Predecessor: predecessor, LiveMinimum: liveMinimum})
+	// The scalable target lifts the service to its minimum at this same moment. A write of
+	// less could land just after that, and lower the count.
+	if s.Minimum != nil && *s.Minimum > d.Count {
+		d = choice{*s.Minimum, "MinCapacity"}.decision(d.Action, "The service is new")
+	}
 	if current > d.Count {
 		return Decision{d.Action, current, fmt.Sprintf("The new service already has %d, and a handoff never lowers it to %d.", current, d.Count)}
 	}

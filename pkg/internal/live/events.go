@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
@@ -26,6 +25,7 @@ type Events struct {
 	deploy   []Event // those of the deploy under way
 	earlier  []Event
 	inDeploy bool
+	atRest   bool // the events have reached back to the stack at rest
 }
 
 // Events returns a reader of a stack's events.
@@ -47,9 +47,11 @@ func (e *Events) readPage(ctx context.Context) error {
 			e.earlier = append(e.earlier, event)
 		case event.Status == "UPDATE_FAILED" || event.Status == "CREATE_FAILED":
 			// With rollback disabled, a failed attempt and its retry are one deploy.
-			e.inDeploy = len(e.earlier) == 0
-		case event.Status == "UPDATE_IN_PROGRESS", event.Status == "CREATE_IN_PROGRESS", strings.HasSuffix(event.Status, "_COMPLETE"):
+			e.inDeploy = !e.atRest
+		case event.Status == "UPDATE_IN_PROGRESS", event.Status == "CREATE_IN_PROGRESS":
 			e.inDeploy = false
+		case strings.HasSuffix(event.Status, "_COMPLETE"):
+			e.inDeploy, e.atRest = false, true
 		}
 	}
 	return nil
@@ -57,8 +59,8 @@ func (e *Events) readPage(ctx context.Context) error {
 
 // OfDeploy returns a resource's events in the deploy under way, oldest first.
 func (e *Events) OfDeploy(ctx context.Context, logicalID string) ([]Event, error) {
-	// One event past the deploy's start shows whether it was a retry.
-	for e.pages.HasMorePages() && len(e.earlier) == 0 {
+	// The event before the deploy's start shows whether it was a retry.
+	for e.pages.HasMorePages() && !e.atRest && len(e.earlier) == 0 {
 		if err := e.readPage(ctx); err != nil {
 			return nil, err
 		}
@@ -69,14 +71,11 @@ func (e *Events) OfDeploy(ctx context.Context, logicalID string) ([]Event, error
 }
 
 // StoredCount returns the DesiredCount that CloudFormation last applied to a service before
-// the deploy under way, or nil where the events do not hold it. A long history may take
-// half of the time left; the rest is for the live count, which then stands in.
+// the deploy under way, or nil where the events do not hold it.
 func (e *Events) StoredCount(ctx context.Context, logicalID, physicalID string) (*int, error) {
-	deadline, limited := ctx.Deadline()
-	giveUp := time.Now().Add(time.Until(deadline) / 2)
 	for seen := 0; ; seen++ {
 		for seen == len(e.earlier) {
-			if !e.pages.HasMorePages() || limited && time.Now().After(giveUp) {
+			if !e.pages.HasMorePages() {
 				return nil, nil
 			}
 			if err := e.readPage(ctx); err != nil {

@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
-	scalingtypes "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
@@ -35,6 +34,7 @@ func AddressOf(arn string) Address {
 type Service struct {
 	Address
 	Desired, Running int
+	Created          time.Time
 	LatestEvent      string
 	Properties       *tree.Node // spelled as a template would spell them
 }
@@ -127,7 +127,7 @@ func (c *Client) describe(ctx context.Context, cluster string, names []string) (
 		if aws.ToString(found.Status) != "ACTIVE" {
 			continue
 		}
-		s := &Service{Address: Address{cluster, aws.ToString(found.ServiceName)}, Desired: int(found.DesiredCount), Running: int(found.RunningCount)}
+		s := &Service{Address: Address{cluster, aws.ToString(found.ServiceName)}, Desired: int(found.DesiredCount), Running: int(found.RunningCount), Created: aws.ToTime(found.CreatedAt)}
 		if len(found.Events) > 0 {
 			s.LatestEvent = aws.ToString(found.Events[0].Message)
 		}
@@ -172,32 +172,27 @@ func asTemplate(s types.Service, cluster string) (*tree.Node, error) {
 	return tree.From(view)
 }
 
+// Tags reads a service's tags.
+func (c *Client) Tags(ctx context.Context, address Address) (map[string]string, error) {
+	out, err := c.ecs.DescribeServices(ctx, &ecs.DescribeServicesInput{
+		Cluster: &address.Cluster, Services: []string{address.Name}, Include: []types.ServiceField{types.ServiceFieldTags},
+	})
+	if err != nil {
+		return nil, cannot(err, "read the tags of service %s", address.Name)
+	}
+	tags := map[string]string{}
+	for _, found := range out.Services {
+		for _, tag := range found.Tags {
+			tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
+		}
+	}
+	return tags, nil
+}
+
 // SetCount is Headcount's only write. It carries the count and nothing else.
 func (c *Client) SetCount(ctx context.Context, address Address, count int) error {
 	_, err := c.ecs.UpdateService(ctx, &ecs.UpdateServiceInput{Cluster: &address.Cluster, Service: &address.Name, DesiredCount: new(int32(count))})
 	return cannot(err, "raise service %s in cluster %s to %d", address.Name, address.Cluster, count)
-}
-
-// Minimum returns the minimum of a service's scalable target, or nil if it has none.
-func (c *Client) Minimum(ctx context.Context, address Address) (*int, error) {
-	id := "service/" + address.Cluster + "/" + address.Name
-	pages := applicationautoscaling.NewDescribeScalableTargetsPaginator(c.scaling, &applicationautoscaling.DescribeScalableTargetsInput{
-		ServiceNamespace:  scalingtypes.ServiceNamespaceEcs,
-		ScalableDimension: scalingtypes.ScalableDimensionECSServiceDesiredCount,
-		ResourceIds:       []string{id},
-	})
-	for pages.HasMorePages() {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return nil, cannot(err, "read the scalable target of %s", id)
-		}
-		for _, target := range page.ScalableTargets {
-			if aws.ToString(target.ResourceId) == id {
-				return new(int(aws.ToInt32(target.MinCapacity))), nil
-			}
-		}
-	}
-	return nil, nil
 }
 
 // Largest returns the service with the highest desired count, or nil if there is none.

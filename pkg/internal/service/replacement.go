@@ -3,6 +3,7 @@
 package service
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/headcount/headcount/pkg/internal/template"
@@ -58,6 +59,18 @@ func isServiceLinked(role string) bool {
 func RunsOtherTask(declared, live *tree.Node) bool {
 	want, got := declared.Get("TaskDefinition"), live.Get("TaskDefinition")
 	return want.Text() != "" && got.Text() != "" && !Matches("TaskDefinition", want, got)
+}
+
+// LacksStackTag reports whether a stack's tag has yet to reach a service. The service's own
+// tags take precedence over the stack's.
+func LacksStackTag(stackTags map[string]string, declared *tree.Node, liveTags map[string]string) bool {
+	for key, value := range stackTags {
+		own := slices.ContainsFunc(declared.Get("Tags").Items(), func(tag *tree.Node) bool { return tag.Get("Key").Text() == key })
+		if current, found := liveTags[key]; !own && (!found || current != value) {
+			return true
+		}
+	}
+	return false
 }
 
 // IsDaemon reports whether the service runs one task on each instance, and so has no count.

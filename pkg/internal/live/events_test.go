@@ -1,0 +1,75 @@
+package live_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/headcount/headcount/pkg/internal/live"
+	"github.com/headcount/headcount/pkg/internal/testkit"
+	"github.com/headcount/headcount/pkg/sandbox"
+)
+
+func TestMain(m *testing.M) { testkit.Main(m) }
+
+// answering returns a client whose every call gets one body.
+func answering(t *testing.T, body string) *live.Client {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, body) }))
+	t.Cleanup(server.Close)
+	config := sandbox.New(sandbox.Options{}).Config()
+	config.BaseEndpoint, config.HTTPClient = &server.URL, nil
+	return live.New(config)
+}
+
+// These are histories that the sandbox does not make. Each event is "physical-id status
+// count", newest first.
+func TestHistories(t *testing.T) {
+	const rollingBack, created = "stack UPDATE_ROLLBACK_IN_PROGRESS, ", ", stack CREATE_COMPLETE, web CREATE_COMPLETE 2"
+	for name, c := range map[string]struct{ events, want string }{
+		"a retry with rollback disabled": {
+			rollingBack + "stack UPDATE_IN_PROGRESS, stack UPDATE_FAILED, web UPDATE_COMPLETE 50, stack UPDATE_IN_PROGRESS" + created, "1 touches, stored 2",
+		},
+		"a nested stack that had finished": {
+			rollingBack + "stack UPDATE_COMPLETE_CLEANUP_IN_PROGRESS, web UPDATE_COMPLETE 50, stack UPDATE_IN_PROGRESS" + created, "1 touches, stored 2",
+		},
+		"an earlier replacement that was rolled back": {
+			rollingBack + "stack UPDATE_IN_PROGRESS, stack UPDATE_ROLLBACK_COMPLETE, newer UPDATE_COMPLETE 9, stack UPDATE_IN_PROGRESS" + created, "0 touches, stored 2",
+		},
+		"a count that was last left out": {
+			rollingBack + "stack UPDATE_IN_PROGRESS, stack UPDATE_COMPLETE, web UPDATE_COMPLETE, stack UPDATE_IN_PROGRESS" + created, "0 touches, stored none",
+		},
+	} {
+		var members strings.Builder
+		for event := range strings.SplitSeq(c.events, ", ") {
+			fields := append(strings.Fields(event), "")
+			fmt.Fprintf(&members, `<member><StackId>stack</StackId><LogicalResourceId>Web</LogicalResourceId><PhysicalResourceId>%s</PhysicalResourceId>
+				<ResourceStatus>%s</ResourceStatus><ResourceProperties>{"DesiredCount": "%s"}</ResourceProperties></member>`, fields[0], fields[1], fields[2])
+		}
+		events := answering(t, "<DescribeStackEventsResponse><DescribeStackEventsResult><StackEvents>"+members.String()+
+			"</StackEvents></DescribeStackEventsResult></DescribeStackEventsResponse>").Events("stack")
+		touches, err := events.OfDeploy(t.Context(), "Web")
+		got := fmt.Sprintf("%d touches, stored none", len(touches))
+		if stored, _ := events.StoredCount(t.Context(), "Web", "web"); stored != nil {
+			got = fmt.Sprintf("%d touches, stored %d", len(touches), *stored)
+		}
+		if got != c.want || err != nil {
+			t.Errorf("%s: got %s, %v", name, got, err)
+		}
+	}
+}
+
+func TestOnlyAClearAnswerMeansThatAServiceIsGone(t *testing.T) {
+	for body, gone := range map[string]bool{
+		`{"failures": [{"reason": "MISSING"}]}`:  true,
+		`{"services": [{"status": "DRAINING"}]}`: true,
+		`{"services": [{"status": "INACTIVE"}]}`: true,
+		`{"failures": [{"reason": "INTERNAL"}]}`: false,
+		`{}`:                                     false,
+	} {
+		if found, err := answering(t, body).Service(t.Context(), live.Address{Cluster: "prod", Name: "web"}); found != nil || (err == nil) != gone {
+			t.Errorf("%s: got %v, %v", body, found, err)
+		}
+	}
+}
