@@ -24,9 +24,9 @@ func (f *forecast) drifted() (keys []string) {
 		ignored = append(ignored, "LoadBalancers", "TaskDefinition")
 	}
 	current := f.live.Properties
-	for _, field := range f.before.Fields() {
-		key, planned := field.Key, f.after.Get(field.Key)
-		if slices.Contains(ignored, key) || planned == nil || current.Get(key) == nil || service.MatchesIn(key, f.before, current) {
+	for _, field := range f.after.Fields() {
+		key, planned := field.Key, field.Value
+		if slices.Contains(ignored, key) || current.Get(key) == nil || service.MatchesIn(key, f.before, current) {
 			continue
 		}
 		if adopted := template.Known(planned) && service.MatchesIn(key, f.after, current); !adopted {

@@ -46,7 +46,7 @@ func (p *planner) nameCollision(f *forecast) []string {
 		return nil
 	}
 	for _, other := range p.forecasts {
-		if other.live != nil && other.live.Address == address(f.after) {
+		if other.live != nil && f.after.Get("ServiceName") != nil && (other.live.Address == address(f.after) || address(other.before) == address(f.after)) {
 			return say("the new service is created while %s still holds the name %s in cluster %s, so the deploy will fail; change ServiceName, or leave it out",
 				other.LogicalID, other.live.Name, other.live.Cluster)
 		}
@@ -95,7 +95,7 @@ func (p *planner) replacementDrop(f *forecast) []string {
 	if outgoing == nil || f.newCount == nil || *f.newCount >= outgoing.Desired {
 		return nil
 	}
-	return say("the new service %s at %d, where the old one has %d; to keep the count, wire it with OnReplacement: Live", verb, *f.newCount, outgoing.Desired)
+	return say("the new service %s at %d, where the old one has %d; wiring with OnReplacement: Live keeps the count, up to MaxCapacity", verb, *f.newCount, outgoing.Desired)
 }
 
 func (p *planner) unguardedRollback(f *forecast) []string {
@@ -107,8 +107,11 @@ func (p *planner) unguardedRollback(f *forecast) []string {
 	if f.helper != nil && f.helper.Type == count.AttributeType && p.change(f.helper).before != nil && p.change(f.helper).edit.Possible() {
 		return nil
 	}
-	return say("if this deploy fails, the rollback will set the count from %d to %d, and nothing will restore it; change the wiring in a deploy that changes nothing else",
-		f.live.Desired, *stored)
+	remedy := "to be safe, wire the service or leave its count out, in a deploy that changes nothing else"
+	if p.countSource(f) != nil && p.change(f.helper).before != nil {
+		remedy = "the guard needs " + f.helper.ID + " to run"
+	}
+	return say("if this deploy fails, the rollback will set the count from %d to %d, and nothing will restore it; %s", f.live.Desired, *stored, remedy)
 }
 
 // staysPut lists the properties whose update starts no new tasks.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -18,6 +19,7 @@ type forecast struct {
 	*change
 	live     *live.Service
 	helper   *template.Resource // its planned Custom::DesiredCount or handoff
+	changes  bool               // certainly, whatever the action
 	newCount *int               // where it may be created or replaced: the new service's count
 }
 
@@ -33,7 +35,11 @@ func (p *planner) forecastAll() {
 		f := p.newForecast(r.ID, p.change(r))
 		f.helper, stays[r.ID] = helpers[r.ID], true
 		f.Action, f.Reason = p.action(r, f)
+		f.changes = (f.edit.Certain || p.tagsChange) && p.unreadable == ""
 		p.forecastCount(f, targets)
+		if sent := f.sent(); f.Action == Unknown && !f.changes && f.live != nil && sent != nil && *sent < f.live.Desired {
+			f.Reason += fmt.Sprintf("; an update would set the count to %d", *sent)
+		}
 	}
 	for _, r := range p.deployed.OfType(template.ServiceType) {
 		if p.isDeployed(r.ID) && !stays[r.ID] {
@@ -63,7 +69,11 @@ func (p *planner) action(r *template.Resource, f *forecast) (Action, string) {
 	case f.replacement.Certain:
 		return Replace, "changes " + edited
 	case f.debatable != "":
-		return MaybeReplace, "changes " + edited + "; AWS does not say whether this edit of " + f.debatable + " replaces a service"
+		reason := "changes " + edited + "; AWS does not say whether this edit of " + f.debatable + " replaces a service"
+		if f.after.Get("ServiceName") != nil {
+			reason += ", which would fail on its fixed name"
+		}
+		return MaybeReplace, reason
 	case f.replacement.Doubt != "":
 		return Unknown, f.replacement.Doubt
 	case f.live == nil:
@@ -94,10 +104,8 @@ func (p *planner) forecastRemoval(r *template.Resource) {
 // sent returns the DesiredCount that CloudFormation passes to ECS, if it is given and known.
 func (f *forecast) sent() *int { return number(f.after.Get("DesiredCount")) }
 
-// updates reports whether the running service is, or may well be, updated in place.
-func (f *forecast) updates() bool {
-	return f.live != nil && (f.Action == Update || f.Action == MaybeReplace)
-}
+// updates reports whether the running service certainly changes, and may do so in place.
+func (f *forecast) updates() bool { return f.live != nil && f.changes && !f.replacement.Certain }
 
 // address returns where a service with these properties is, if they fix its name.
 func address(properties *tree.Node) live.Address {

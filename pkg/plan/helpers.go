@@ -16,6 +16,9 @@ func (p *planner) answer(helper *template.Resource, c *change) *tree.Node {
 		return template.Doubtful.Value("%s", c.edit.Doubt)
 	}
 	settings, doubt := p.settings(helper)
+	if r := p.planned.Resource(settings.ServiceLogicalID); doubt == nil && (r == nil || r.Type != template.ServiceType) {
+		return template.Invalid.Value("%s will fail: %s is not a service of the template", helper.ID, settings.ServiceLogicalID)
+	}
 	old, _ := count.ParseSettings(helper.Type, c.before)
 	var f count.Facts
 	outgoing := p.services[settings.ServiceLogicalID]

@@ -171,6 +171,9 @@ func TestEquivalenceAndDriftFindings(t *testing.T) {
 		"a bridge port is pinned":  {before: ports("bridge", ""), after: ports("bridge", ", HostPort: 80"), want: "Web update 100>100"},
 		"an outside release":       {before: leftOut, after: leftOut.With(newTag), outside: release, want: "Web update 100>100 drift", words: "pipeline:7"},
 		"under a new image":        {before: leftOut, after: leftOut.Image("shop:2"), outside: release, want: "Web update 100>100 drift"},
+		"a default overridden outside": {
+			before: leftOut, after: leftOut.With("Web.HealthCheckGracePeriodSeconds = 30"), outside: "HealthCheckGracePeriodSeconds: 300", want: "Web update 100>100 drift",
+		},
 		"that is left alone":       {before: leftOut, after: leftOut, outside: release, want: "Web none 100>100"},
 		"that the template adopts": {before: leftOut, after: leftOut.With("Web.TaskDefinition = pipeline:7"), outside: release, want: "Web update 100>100"},
 	})
@@ -196,17 +199,21 @@ func TestUnknowns(t *testing.T) {
 	queue := leftOut.With("Queue = {Type: AWS::SQS::Queue, Properties: {Delay: 1}}", "Task.TaskRoleArn = !GetAtt Queue.Arn")
 	group := leftOut.With("Group = {Type: AWS::ElasticLoadBalancingV2::TargetGroup, Properties: {Port: 80}}", "Web.LoadBalancers = [{TargetGroupArn: !Ref Group}]")
 	given := map[string]string{"Secret": "y"}
+	nested := shop.With("Base = {Type: AWS::CloudFormation::Stack, Properties: {TemplateURL: a}}", "Web.Cluster = !GetAtt Base.Outputs.Cluster", "Web.ServiceName = web", "Scaling =")
 	runAll(t, map[string]scenario{
-		"a NoEcho parameter stays":  {before: secret, after: secret, want: "Web none 100>100"},
-		"or is given":               {before: secret, after: secret, parameters: given, want: "Web unknown 100>?", words: "Secret is NoEcho"},
-		"its condition stays":       {before: gated, after: gated, want: "Web none 100>100"},
-		"a foreign resource stays":  {before: queue, after: queue, want: "Web none 100>100"},
-		"or changes":                {before: queue, after: queue.With("Queue.Delay = 2"), want: "Web unknown 100>100", words: "Queue may be replaced"},
-		"a known type, in place":    {before: group, after: group.With("Group.HealthCheckPath = /up"), want: "Web none 100>100"},
-		"or replaced":               {before: group, after: group.With("Group.Port = 81"), want: "Web update 100>100"},
-		"another macro":             {before: shop, after: shop.With("/Transform = Other"), want: "Web unknown 100>?", words: "Other runs only inside"},
-		"a missing export":          {before: shop, after: shop.With("Web.Cluster = !ImportValue typo"), want: "Web unknown 100>?", words: "no export named typo"},
-		"a setting that is refused": {before: shop.Wired(), after: shop.Wired().With("WebDesiredCount.OnReplacement = x"), want: "Web unknown 100>?", words: "will fail: OnReplacement"},
+		"a reset whatever the action": {before: nested, after: nested.Image("shop:2").With("Base.TemplateURL = b"), want: "Web unknown 100>4 count-reset unguarded-rollback"},
+		"a name in an unseen cluster": {before: nested, after: nested.With("Web.LaunchType = EC2"), want: "Web replace 100>4 name-collision replacement-drop"},
+		"a mistyped logical id":       {before: shop.Wired(), after: shop.Wired().With("WebDesiredCount.ServiceLogicalId = Wbe"), want: "Web unknown 100>?", words: "Wbe is not a service"},
+		"a NoEcho parameter stays":    {before: secret, after: secret, want: "Web none 100>100"},
+		"or is given":                 {before: secret, after: secret, parameters: given, want: "Web unknown 100>?", words: "Secret is NoEcho; an update would set the count to 4"},
+		"its condition stays":         {before: gated, after: gated, want: "Web none 100>100"},
+		"a foreign resource stays":    {before: queue, after: queue, want: "Web none 100>100"},
+		"or changes":                  {before: queue, after: queue.With("Queue.Delay = 2"), want: "Web unknown 100>100", words: "Queue may be replaced"},
+		"a known type, in place":      {before: group, after: group.With("Group.HealthCheckPath = /up"), want: "Web none 100>100"},
+		"or replaced":                 {before: group, after: group.With("Group.Port = 81"), want: "Web update 100>100"},
+		"another macro":               {before: shop, after: shop.With("/Transform = Other"), want: "Web unknown 100>?", words: "Other runs only inside"},
+		"a missing export":            {before: shop, after: shop.With("Web.Cluster = !ImportValue typo"), want: "Web unknown 100>?", words: "no export named typo"},
+		"a setting that is refused":   {before: shop.Wired(), after: shop.Wired().With("WebDesiredCount.OnReplacement = x"), want: "Web unknown 100>?", words: "will fail: OnReplacement"},
 	})
 }
 
@@ -228,4 +235,14 @@ func TestParameters(t *testing.T) {
 	expect("Web update 2>2", nil)
 	a.Fail("ssm:GetParameter", sandbox.Deny)
 	expect("Web unknown 2>2", nil)
+}
+
+func TestAfterARollback(t *testing.T) {
+	a := testkit.NewAccount(t, sandbox.Options{}).Running(shop.Wired(), 50)
+	a.RollsBack(sandbox.Deployment{Template: shop.Broken().Wired()})
+	for want, template := range map[string]testkit.Template{"Web unknown 50>?": shop.Wired(), "Web update 50>50": shop.Wired().With("WebDesiredCount.Refresh = 2")} {
+		if got := summary(forecast(t, a, plan.Deploy{Template: template})); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
 }

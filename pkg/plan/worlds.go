@@ -79,6 +79,8 @@ func (w plannedWorld) Lookup(logicalID, attribute string) *tree.Node {
 	switch {
 	case r.Type == count.AttributeType && attribute == "DesiredCount" && c.edit.Possible():
 		return w.answer(r, c)
+	case r.Type == count.AttributeType && w.stack.Status == "UPDATE_ROLLBACK_COMPLETE":
+		return template.Doubtful.Value("%s may still hold the count that it gave in the last rollback; give its Refresh a new value", logicalID)
 	case c.replacement.Certain:
 		return w.newValue(r, c, attribute)
 	case c.replacement.Doubt != "":

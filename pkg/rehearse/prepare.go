@@ -13,6 +13,7 @@ import (
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/pkg/wire"
 )
 
 const (
@@ -58,9 +59,15 @@ func prepare(t *template.Template, options Options) (r *rehearsal, err error) {
 			return nil, err
 		}
 	}
+	if !slices.Contains(t.Transforms(), wire.MacroName) {
+		t, _ = template.New(withoutInlineCounts(r.template)) // still a template
+	}
 	aws, err := r.create(t)
+	if err != nil && len(madeup.Parameters(t)) > len(options.Parameters) {
+		err = fmt.Errorf("%w (some parameters were made up; give real ones with --parameter-overrides)", err)
+	}
 	if err != nil {
-		return nil, fmt.Errorf("the sandbox cannot create this stack: %w (values with no default are made up; give real ones with --parameter-overrides)", err)
+		return nil, fmt.Errorf("the sandbox cannot create this stack: %w", err)
 	}
 	for _, declared := range r.template.OfType(template.ServiceType) {
 		r.consider(aws, declared.ID, scope.Eval(declared.Properties))

@@ -51,6 +51,10 @@ func TestAPartialCopyShows(t *testing.T) {
 	expectLines(t, testkit.Shop.Wired().With("WebDesiredCount.Service.TaskDefinition ="), rehearse.Options{}, "new image | 4 ! | 100 | 100 | 100")
 }
 
+func TestInitialCountWithoutTheMacro(t *testing.T) {
+	expectLines(t, testkit.Shop.With("Web.InitialDesiredCount = 7"), rehearse.Options{}, "create | fails [1] | 2 (1) | 7 | 7 (1)")
+}
+
 func TestWhatCannotBeRehearsedIsExplained(t *testing.T) {
 	template := testkit.Shop.With("Web.DesiredCount = 0", "Web.TaskDefinition = elsewhere:1", "Scaling =",
 		"Agent = {Type: AWS::ECS::Service, Properties: {SchedulingStrategy: DAEMON}}")

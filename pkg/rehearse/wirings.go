@@ -3,7 +3,6 @@ package rehearse
 import (
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/count"
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
 	"github.com/headcount/headcount/pkg/wire"
@@ -29,14 +28,14 @@ func (r *rehearsal) leftOut() (*template.Template, error) {
 	if err != nil {
 		return nil, err
 	}
-	root := t.Root
+	root := withoutInlineCounts(t)
 	for _, s := range r.subjects {
 		root = root.WithAt(propertyPath(s.id, "DesiredCount"), nil)
 	}
 	return template.New(root)
 }
 
-// byMacro keeps the template's settings, but for the wiring and a Refresh of its own.
+// byMacro keeps the template's settings, but for the wiring and Refresh.
 func (r *rehearsal) byMacro(wiring string) (*template.Template, error) {
 	root := r.template.Root
 	if transforms := r.template.Transforms(); !slices.Contains(transforms, wire.MacroName) {
@@ -46,10 +45,16 @@ func (r *rehearsal) byMacro(wiring string) (*template.Template, error) {
 		path := []string{"Resources", s.id, "Metadata", wire.MacroName}
 		root = root.WithAt(path, root.Get(path...).With("Wiring", tree.String(wiring)).With("Refresh", tree.String("EveryDeploy")))
 	}
-	for _, helper := range r.template.OfType(count.AttributeType) {
-		root = root.WithAt(propertyPath(helper.ID, "Refresh"), nil)
-	}
 	return template.New(root)
+}
+
+// withoutInlineCounts drops InitialDesiredCount, which only wiring makes valid.
+func withoutInlineCounts(t *template.Template) *tree.Node {
+	root := t.Root
+	for _, r := range t.OfType(template.ServiceType) {
+		root = root.WithAt(propertyPath(r.ID, "InitialDesiredCount"), nil)
+	}
+	return root
 }
 
 func propertyPath(logicalID string, keys ...string) []string {

@@ -52,13 +52,23 @@ func (w *wirer) writeHelper(j *job, kind string) error {
 	} else if w.changed[helper.ID], state = node, "already wired"; !tree.Equal(node, helper.Node) || !tree.Equal(desired, j.Properties.Get("DesiredCount")) {
 		state = "brought up to date, wired"
 	}
-	message := state + " by " + kinds[kind].name + " through " + helper.ID
+	w.note(j.ID, state+" by "+kinds[kind].name+" through "+helper.ID+w.caveats(j, kind, properties))
+	return nil
+}
+
+// caveats is what a user should know about a helper with these properties.
+func (w *wirer) caveats(j *job, kind string, properties *tree.Node) (text string) {
+	if j.ownCount.Kind() == tree.Scalar && !tree.Equal(j.ownCount, j.initial) && j.conditions == nil {
+		text += "; its InitialDesiredCount takes the place of the service's DesiredCount of " + j.ownCount.Text()
+	}
+	if !j.scaled && cmp.Or(properties.Get("MinCapacity"), properties.Get("MaxCapacity")) != nil {
+		text += "; its bounds are kept, though no scalable target in the template backs them"
+	}
 	macroFollows := slices.Contains(w.Transforms(), MacroName) && w.refreshes(j)
 	if kind == count.AttributeType && properties.Get("Refresh") == nil && !macroFollows {
-		message += "; it has no Refresh, so a change of stack tags alone would resend an old count"
+		text += "; it has no Refresh, so a change of stack tags alone would resend an old count"
 	}
-	w.note(j.ID, message)
-	return nil
+	return text
 }
 
 // refreshes reports whether the macro is to wake the service's helper on every deploy.
@@ -105,11 +115,19 @@ func (w *wirer) helperProperties(j *job, helper *template.Resource) (*tree.Node,
 	set("PreviousLogicalIds", previous)
 	if helper.Type == count.AttributeType {
 		if w.isMacro() && w.refreshes(j) {
-			set("Refresh", p.Get("Refresh"), tree.String(w.requestID))
+			set("Refresh", withRequestID(p.Get("Refresh"), w.requestID))
 		}
 		set("Service", withoutSecrets(j.Properties.With("DesiredCount", nil).With("InitialDesiredCount", nil)))
 	}
 	return p, nil
+}
+
+// withRequestID keeps a Refresh that is an expression, since a parameter can change without the macro running.
+func withRequestID(written *tree.Node, requestID string) *tree.Node {
+	if written.Kind() != tree.Map {
+		return tree.String(requestID)
+	}
+	return tree.Pair("Fn::Join", tree.NewList(tree.String(" "), tree.NewList(written, tree.String(requestID))))
 }
 
 // dependsOn is the service's own, with anything that the helper has been given by hand. It
@@ -122,9 +140,9 @@ func (w *wirer) dependsOn(j *job, helper *template.Resource, properties *tree.No
 	implied := append(template.References(withoutBranches("", properties)), helper.ID)
 	var names []string
 	for _, name := range slices.Concat(kept.Texts(), own.Texts()) {
-		// The SAM transform adds resources that the template does not declare.
-		exists := w.Resource(name) != nil || slices.Contains(own.Texts(), name)
-		if exists && !slices.Contains(names, name) && (!slices.Contains(implied, name) || slices.Contains(kept.Texts(), name)) {
+		// One that is not the service's may be left from an earlier run, and by now gone or circular.
+		valid := slices.Contains(own.Texts(), name) || w.Resource(name) != nil && !w.leadsTo(j.ID, name)
+		if valid && !slices.Contains(names, name) && (!slices.Contains(implied, name) || slices.Contains(kept.Texts(), name)) {
 			names = append(names, name)
 		}
 	}
@@ -137,28 +155,6 @@ func (w *wirer) dependsOn(j *job, helper *template.Resource, properties *tree.No
 		return own
 	}
 	return tree.Strings(names...)
-}
-
-// desiredCount is the service's count once wired. Where autoscaling is off, it is what it was.
-func (j *job) desiredCount(helper *template.Resource) *tree.Node {
-	written := j.Properties.Get("DesiredCount")
-	var wired *tree.Node
-	switch {
-	case helper.Type == count.AttributeType && slices.Contains(template.References(written), helper.ID):
-		return written
-	case helper.Type == count.AttributeType:
-		wired = template.GetAtt(helper.ID, "DesiredCount")
-	case j.helper != nil && slices.Contains(branches(j.ownCount), nil):
-		return j.ownCount
-	}
-	if j.conditions == nil {
-		return wired
-	}
-	desired := assuming(j.ownCount, false, j.conditions...)
-	for _, condition := range slices.Backward(j.conditions) {
-		desired = choose(condition, wired, desired)
-	}
-	return desired
 }
 
 // withoutSecrets leaves out each value that holds a secure dynamic reference, which

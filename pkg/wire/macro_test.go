@@ -25,9 +25,10 @@ func invoke(t *testing.T, template testkit.Template) (response testkit.Template,
 
 func TestMacroRefresh(t *testing.T) {
 	for want, template := range map[string]testkit.Template{
-		" id-1": shop,
-		"":      shop.With("/Metadata.Headcount.Refresh = OnChange"),
-		" mine": shop.Wired().With("WebDesiredCount.Refresh = mine"),
+		" id-1":                        shop,
+		"":                             shop.With("/Metadata.Headcount.Refresh = OnChange"),
+		" 'id-1'":                      shop.Wired().With("WebDesiredCount.Refresh = mine"),
+		" !Join [' ', [!Ref P, id-1]]": shop.Wired().With("WebDesiredCount.Refresh = !Ref P"),
 	} {
 		response, _ := invoke(t, template)
 		expect(t, response, "/status = success", "/fragment.Resources.WebDesiredCount.Properties.Refresh ="+want)
@@ -59,6 +60,9 @@ func TestMacroBesideOtherTransforms(t *testing.T) {
 	a := testkit.NewAccount(t, sandbox.Options{})
 	_, err := a.Deploy(sandbox.Deployment{Stack: "early", Template: looped.With("/Transform = [Headcount, AWS::LanguageExtensions]")})
 	if err == nil || !strings.Contains(err.Error(), "Fn::ForEach::Services: this loop") || !strings.Contains(err.Error(), "[AWS::LanguageExtensions, Headcount]") {
+		t.Errorf("got %v", err)
+	}
+	if _, err := wire.Remove(looped.With("/Transform = [AWS::LanguageExtensions, Headcount]")); err == nil || !strings.Contains(err.Error(), "unwire cannot edit") {
 		t.Errorf("got %v", err)
 	}
 	a.Succeeds(looped.With("/Transform = [AWS::LanguageExtensions, Headcount, AWS::Serverless-2016-10-31]"))

@@ -71,6 +71,8 @@ func (w *wirer) wireService(service *template.Resource) error {
 		w.note(j.ID, "left alone: its Wiring is None")
 	case obstacle != "" && j.settings != nil && w.isMacro():
 		return j.Node.Errorf("%s cannot be wired: %s; remove its Headcount settings", j.ID, obstacle)
+	case obstacle != "" && j.helper != nil:
+		w.note(j.ID, "left alone: "+obstacle+"; "+j.helper.ID+" still names it and is not kept up to date, so set Wiring: None to remove it")
 	case obstacle != "":
 		w.note(j.ID, "left alone: "+obstacle)
 	case j.settings == nil && j.helper == nil && w.targets[j.ID] == nil:
@@ -104,28 +106,24 @@ func (w *wirer) obstacle(j *job) string {
 func (w *wirer) connect(j *job, wiring string) error {
 	j.scaling = w.scalingOf(j.Resource)
 	j.initial = w.setting(j, "InitialDesiredCount")
-	if j.initial == nil && j.countsUnderAutoscaling() {
-		j.initial = j.ownCount
+	counts := j.scaledCounts()
+	givesCount := slices.ContainsFunc(counts, func(n *tree.Node) bool { return n != nil })
+	// No service gains a stored count unasked, not even in one branch, unless a handoff cannot serve.
+	storesCount := j.initial != nil || givesCount && (!slices.Contains(counts, nil) || mayBe(w.Template, "0", j.ownCount))
+	isWired := j.helper != nil && slices.Contains(branches(j.ownCount), nil) // and so says nothing of its initial count
+	if j.initial == nil && !isWired && (givesCount || !j.scaled) {
+		// Where it gave no count, ECS gave 1, and the resource alone could answer 0.
+		j.initial = mapBranches(j.ownCount, func(branch *tree.Node) *tree.Node { return cmp.Or(branch, tree.Int(1)) })
 	}
 	kind := count.AttributeType
 	switch {
 	case wiring == "" && j.helper != nil:
 		kind = j.helper.Type
-	case wiring == byHandoff, wiring == "" && j.initial == nil:
-		kind = count.HandoffType // no service gains a stored count unasked
-	}
-	if j.helper == nil && w.targets[j.ID] == nil {
-		// With no count and no minimum, the resource would answer 0 where ECS gave 1.
-		j.initial = mapBranches(j.initial, func(branch *tree.Node) *tree.Node { return cmp.Or(branch, tree.Int(1)) })
+	case wiring == byHandoff, wiring == "" && !storesCount:
+		kind = count.HandoffType
 	}
 	if kind == count.HandoffType && (j.helper == nil || j.helper.Type != kind || j.settings != nil) && mayBe(w.Template, "0", j.initial) {
 		return j.Node.Errorf("%s: a handoff cannot give an initial count of 0, since a service without a count starts at 1; use Wiring: Attribute", j.ID)
 	}
 	return w.writeHelper(j, kind)
-}
-
-// countsUnderAutoscaling reports whether the template gives a count where autoscaling is on.
-func (j *job) countsUnderAutoscaling() bool {
-	return j.ownCount != nil && (j.conditions == nil ||
-		slices.ContainsFunc(j.conditions, func(condition string) bool { return assuming(j.ownCount, true, condition) != nil }))
 }

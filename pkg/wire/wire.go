@@ -76,6 +76,9 @@ func wire(t *template.Template, requestID string) (*tree.Node, []Note, error) {
 func unwire(t *template.Template) (*tree.Node, []Note, error) {
 	if slices.Contains(t.Transforms(), MacroName) {
 		// Without the macro, the counts that it replaces would come back into force.
+		if i := slices.IndexFunc(t.Loops, holdsService); i >= 0 {
+			return nil, nil, t.Loops[i].Node.Errorf("%s holds a service or its scalable target, which unwire cannot edit; take the counts out of the loop and remove the transform by hand", t.Loops[i].ID)
+		}
 		root, _, err := wire(t, "")
 		if err == nil {
 			t, err = template.New(root.With("Transform", t.WithoutTransform(MacroName).Get("Transform")))
@@ -101,9 +104,7 @@ func unwire(t *template.Template) (*tree.Node, []Note, error) {
 
 // reportLoop speaks up for a service or a target that is hidden in an unexpanded Fn::ForEach.
 func (w *wirer) reportLoop(loop *template.Resource) error {
-	if !loop.Node.Contains(func(n *tree.Node) bool {
-		return n.Get("Type").Text() == template.ServiceType || n.Get("Type").Text() == template.TargetType && scalesService(n.Get("Properties"))
-	}) {
+	if !holdsService(loop) {
 		return nil
 	}
 	message := fmt.Sprintf("this loop holds a service or its scalable target and has not been expanded; use the macro, listed after the expansion: Transform: [%s, %s]",
@@ -113,4 +114,10 @@ func (w *wirer) reportLoop(loop *template.Resource) error {
 	}
 	w.note(loop.ID, "left alone: "+message)
 	return nil
+}
+
+func holdsService(loop *template.Resource) bool {
+	return loop.Node.Contains(func(n *tree.Node) bool {
+		return n.Get("Type").Text() == template.ServiceType || n.Get("Type").Text() == template.TargetType && scalesService(n.Get("Properties"))
+	})
 }

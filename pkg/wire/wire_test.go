@@ -67,9 +67,16 @@ func TestWiring(t *testing.T) {
 		"no properties": {unscaled.With("Web/Properties =", settings+".Wiring = Attribute"), []string{
 			"Web/Properties = {DesiredCount: " + attribute + "}", "WebDesiredCount.InitialDesiredCount = 1",
 		}},
-		"a count in one branch": {unscaled.With(settings+" = {}", "Web.DesiredCount = !If [C, 3, !Ref AWS::NoValue]"), []string{
-			"WebDesiredCount.InitialDesiredCount = !If [C, 3, 1]",
+		"a count in one branch": {shop.With("Web.DesiredCount = !If [C, 3, !Ref AWS::NoValue]"), []string{
+			"WebHandoff.InitialDesiredCount = !If [C, 3, 1]", "Web.DesiredCount =",
 		}},
+		"which may be 0":               {shop.With("Web.DesiredCount = !If [C, 0, !Ref AWS::NoValue]"), []string{"WebDesiredCount.InitialDesiredCount = !If [C, 0, 1]"}},
+		"a target loses its condition": {conditional.Wired().With("Scaling/Condition ="), []string{"Web.DesiredCount = " + attribute}},
+		"a target gets another":        {conditional.Wired().With("Scaling/Condition = B"), []string{"Web.DesiredCount = !If [B, " + attribute + ", 4]"}},
+		"a dependency turns round": {
+			shop.With("Queue/Type = AWS::SQS::Queue", "Web/DependsOn = Queue").Wired().With("Web/DependsOn =", "Queue/DependsOn = Web"),
+			[]string{"WebDesiredCount/DependsOn ="},
+		},
 		"target by name": {byName.With("Namesake = {Type: AWS::ECS::Service, Properties: {Cluster: other, ServiceName: !Sub '${Name}-web'}}"), []string{
 			"WebDesiredCount.MinCapacity = 2", "NamesakeHandoff =",
 		}},
@@ -142,6 +149,18 @@ func TestLeftAlone(t *testing.T) {
 		result, err := wire.Add(template)
 		if err != nil || string(result.Text) != string(template) || len(result.Notes) != 1 || !strings.Contains(result.Notes[0].Message, reason) {
 			t.Errorf("%s: got %v, %v", reason, result.Notes, err)
+		}
+	}
+}
+
+func TestNotesSayWhatWasKept(t *testing.T) {
+	for want, template := range map[string]testkit.Template{
+		"the service's DesiredCount of 8": shop.Wired().With("Web.DesiredCount = 8"),
+		"no scalable target":              shop.Wired().With("Scaling ="),
+		"is not kept up to date":          shop.Wired().With("Web.SchedulingStrategy = DAEMON"),
+	} {
+		if result, err := wire.Add(template); err != nil || !strings.Contains(result.Notes[0].Message, want) {
+			t.Errorf("got %v, %v, want %s", result.Notes, err, want)
 		}
 	}
 }

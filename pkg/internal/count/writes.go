@@ -8,7 +8,7 @@ func Handoff(s Settings, predecessor, liveMinimum *int, current int) Decision {
 	d := Decide(s, Facts{Predecessor: predecessor, LiveMinimum: liveMinimum})
 	// The scalable target lifts the service to its minimum at this same moment. A write of
 	// less could land just after that, and lower the count.
-	if s.Minimum != nil && *s.Minimum > d.Count {
+	if d.Count > current && s.Minimum != nil && *s.Minimum > d.Count {
 		d = choice{*s.Minimum, "MinCapacity"}.decision(d.Action, "The service is new")
 	}
 	if current > d.Count {

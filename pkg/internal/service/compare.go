@@ -98,12 +98,12 @@ func MatchesIn(property string, declared, live *tree.Node) bool {
 
 func matches(path string, declared, live *tree.Node, in context) bool {
 	switch r := serviceRules[path]; {
-	case declared.Kind() == tree.Map:
+	case declared.Kind() == tree.Map, declared == nil && live.Kind() == tree.Map:
 		return !slices.ContainsFunc(template.Keys(declared, live), func(key string) bool {
-			inner := serviceRules[path+"."+key]
-			checked := declared.Get(key) != nil || inner.omitted != "" || inner.omittedIf != nil
-			return checked && !matches(path+"."+key, declared.Get(key), live.Get(key), in)
+			return !matches(path+"."+key, declared.Get(key), live.Get(key), in)
 		})
+	case declared == nil && r.omitted == "" && r.omittedIf == nil: // ECS's to fill in
+		return true
 	case declared.Kind() == tree.List:
 		return matchItems(path, declared.Items(), live.Items(), in)
 	case !template.Resolved(declared):

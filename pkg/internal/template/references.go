@@ -1,6 +1,7 @@
 package template
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -9,20 +10,24 @@ import (
 	"github.com/headcount/headcount/pkg/internal/tree"
 )
 
-// Substitute fills in the text of a Fn::Sub. Each variable reaches text as the expression
-// that it stands for: its entry in the variable map, a Ref or a Fn::GetAtt.
+// maxText is CloudFormation's limit on a whole template. Nested variables could grow without bound.
+const maxText = 1 << 20
+
+// Substitute fills in the text of a Fn::Sub. Each variable reaches text once, as the
+// expression that it stands for: its entry in the variable map, a Ref or a Fn::GetAtt.
 func Substitute(argument *tree.Node, text func(expression *tree.Node) string) string {
 	var out strings.Builder
+	values := map[string]string{"": ""}
 	for literal, name := range subParts(argument) {
-		out.WriteString(literal)
-		resource, attribute, dotted := strings.Cut(name, ".")
-		switch own := argument.Item(1).Get(name); {
-		case own != nil:
-			out.WriteString(text(own))
-		case dotted:
-			out.WriteString(text(GetAtt(resource, attribute)))
-		case name != "":
-			out.WriteString(text(Ref(name)))
+		if _, known := values[name]; !known {
+			expression := Ref(name)
+			if resource, attribute, dotted := strings.Cut(name, "."); dotted {
+				expression = GetAtt(resource, attribute)
+			}
+			values[name] = text(cmp.Or(argument.Item(1).Get(name), expression))
+		}
+		if out.WriteString(literal + values[name]); out.Len() > maxText {
+			return Invalid.Value("Fn::Sub makes more than 1 MB of text").Text()
 		}
 	}
 	return out.String()

@@ -51,7 +51,8 @@ func TestEval(t *testing.T) {
 			t.Errorf("%s: got %s, want %s", expression, got, want)
 		}
 	}
-	for _, expression := range []string{`!Select [2, !Ref List]`, `!FindInMap [M, dev, N]`, `!If [Typo, 1, 2]`, `!If [Loop, 1, 2]`, `!Join [a, b]`} {
+	growing := strings.Repeat(`{Fn::Sub: ["${a}${a}${a}${a}${a}${a}${a}${a}", {a: `, 7) + "x" + strings.Repeat("}]}", 7)
+	for _, expression := range []string{growing, `!Select [2, !Ref List]`, `!FindInMap [M, dev, N]`, `!If [Typo, 1, 2]`, `!If [Loop, 1, 2]`, `!Join [a, b]`} {
 		if unknowns := template.Unknowns(s.Eval(testkit.Value(expression))); len(unknowns) != 1 || unknowns[0].Kind != template.Invalid {
 			t.Errorf("%s: got %v", expression, unknowns)
 		}

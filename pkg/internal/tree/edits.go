@@ -27,6 +27,7 @@ func (s *splicer) replace(parent *Node, i int, old, changed *Node) {
 	if colon := skipBlank(s.text, keyEnd, ""); parent.kind == Map && byteAt(s.text, colon) == ':' {
 		afterColon = colon + 1
 	}
+	s.spareComments(parent, i, old)
 	beside := old.start > afterColon && !strings.Contains(s.text[afterColon:old.start], "\n")
 	switch {
 	case parent.flow:
@@ -44,6 +45,34 @@ func (s *splicer) replace(parent *Node, i int, old, changed *Node) {
 		s.writeBlockValue(&out, parent.kind, changed, s.margin(parent, i))
 		s.edits = append(s.edits, edit{afterColon, max(afterColon, old.end), out.String()})
 	}
+}
+
+var comment = regexp.MustCompile(`\s(#[^\r\n]*)`)
+
+// spareComments moves the comments inside a value that goes to above its key, and reports
+// whether there were any. They are in the gaps between its scalars.
+func (s *splicer) spareComments(parent *Node, i int, value *Node) bool {
+	start, from := parent.entries[i].start, parent.entries[i].keyEnd
+	if parent.flow || !opensLine(s.text, start) {
+		return false
+	}
+	var lines string
+	scanTo := func(end int) {
+		for _, match := range comment.FindAllStringSubmatch(s.text[min(from, end):end], -1) {
+			lines += indentAt(s.text, start) + match[1] + s.newline
+		}
+	}
+	value.Contains(func(inner *Node) bool {
+		if inner.kind == Scalar && from <= inner.start && inner.end <= value.end {
+			scanTo(inner.start)
+			from = inner.end
+		}
+		return false
+	})
+	if scanTo(value.end); lines != "" {
+		s.edits = append(s.edits, edit{lineStart(s.text, start), lineStart(s.text, start), lines})
+	}
+	return lines != ""
 }
 
 func (s *splicer) insertAfter(parent *Node, children []Field, i int, added []Field) {
@@ -95,12 +124,13 @@ func (s *splicer) remove(parent *Node, children []Field, i int, followsOne bool)
 		s.removeFromFlow(parent, children, i, followsOne)
 		return
 	}
-	if comment := upTo(s.text, end, "#\n"); byteAt(s.text, comment) == '#' {
-		s.edits = append(s.edits, edit{start, comment, ""})
+	spared := s.spareComments(parent, i, children[i].Value)
+	if hash := upTo(s.text, end, "#\n"); byteAt(s.text, hash) == '#' {
+		s.edits = append(s.edits, edit{start, hash, ""})
 		return
 	}
 	from := lineStart(s.text, start)
-	if blank, found := blankLineAbove(s.text, start); found && !s.fitsOneLine(children[i].Value) {
+	if blank, found := blankLineAbove(s.text, start); found && !spared && !s.fitsOneLine(children[i].Value) {
 		from = blank
 	}
 	s.edits = append(s.edits, edit{from, nextLine(s.text, end), ""})

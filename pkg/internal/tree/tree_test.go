@@ -72,6 +72,8 @@ func TestSplice(t *testing.T) {
 		"keeps a comment":   {"a:   1 # why\nb: 2\n", "a", Int(3), "a:   3 # why\nb: 2\n"},
 		"block for scalar":  {"a: 1\n", "a", added, "a:\n  k:\n    - x: !Ref \"y\"\n      z: \"no\"\n"},
 		"scalar for block":  {"a:\n  - 1\nb: 2", "a", Int(3), "a: 3\nb: 2"},
+		"inner comments":    {"m:\n  a: !If # why\n    # four\n    - '# x' # one\n    - 2\n", "m.a", Int(3), "m:\n  # why\n  # four\n  # one\n  a: 3\n"},
+		"also on removal":   {"a: 1\nb:\n  # why\n  - 2\nc: 3\n", "b", nil, "a: 1\n# why\nc: 3\n"},
 		"fills a null":      {"a:\nb: {c, d: }\n", "b.c", Int(1), "a:\nb: {c: 1, d: }\n"},
 		"the file's style":  {"a:\n    l:\n    - Ref: x\n", "a.b", added, "a:\n    l:\n    - Ref: x\n    b:\n        k:\n        - x:\n              Ref: \"y\"\n          z: \"no\"\n"},
 		"after a literal":   {"a:\n  s: |\n    é\n    # text\n   # note\n# next\nb: 1\n", "a.t", Int(1), "a:\n  s: |\n    é\n    # text\n   # note\n  t: 1\n# next\nb: 1\n"},
