@@ -121,10 +121,13 @@ func BenchmarkWire(b *testing.B) {
 	for _, c := range []struct {
 		name                        string
 		services, inTask, inService int
-	}{{"17-services", 17, 48, 5}, {"167-services", 167, 48, 5}, {"167-bulky-services", 167, 1, 52}} {
+	}{{"17-services", 17, 48, 5}, {"167-services", 167, 48, 5}, {"167-bulky-services", 167, 1, 52}, {"167-services-json", 167, 60, 5}} {
 		source := testkit.Template("Resources:\n")
 		for i := range c.services {
 			source = append(source, strings.ReplaceAll(fmt.Sprintf(unit, tags(c.inTask), tags(c.inService)), "NN", fmt.Sprint(i))...)
+		}
+		if strings.HasSuffix(c.name, "json") {
+			source = testkit.Value(string(source)).JSON()
 		}
 		b.Run(c.name, func(b *testing.B) {
 			b.ReportAllocs()

@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
+	"slices"
 	"testing"
 )
 
@@ -62,6 +64,9 @@ func PublicTemplates(t testing.TB) map[string][]byte {
 	t.Helper()
 	if os.Getenv("HEADCOUNT_SKIP_PUBLIC_TEMPLATES") != "" {
 		t.Skip("HEADCOUNT_SKIP_PUBLIC_TEMPLATES is set")
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the public templates add a minute under the race detector, and no concurrency; run without -race")
 	}
 	paths, _ := filepath.Glob(Path("../shared/templates/*__*"))
 	if paths == nil {

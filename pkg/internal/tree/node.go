@@ -6,6 +6,7 @@ package tree
 import (
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // Kind is the shape of a Node.
@@ -172,6 +173,14 @@ func (n *Node) Contains(match func(*Node) bool) bool {
 	return n != nil && (match(n) ||
 		slices.ContainsFunc(n.items, func(item *Node) bool { return item.Contains(match) }) ||
 		slices.ContainsFunc(n.fields, func(f Field) bool { return f.Value.Contains(match) }))
+}
+
+// Call returns the name and argument of an intrinsic function, or "" if n is none.
+func (n *Node) Call() (name string, argument *Node) {
+	if f := n.Fields(); len(f) == 1 && (n.tagged || f[0].Key == "Ref" || strings.HasPrefix(f[0].Key, "Fn::")) {
+		return f[0].Key, f[0].Value
+	}
+	return "", nil
 }
 
 // Equal compares as CloudFormation does: 2 equals "2", and the order of keys is free.

@@ -41,6 +41,7 @@ func TestBadInputGetsItsLineAndCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                "empty",
 		"a: 1\n\tb: 2":                    "line 2: not valid YAML: found a tab",
+		"a:\n\tb: 2":                      `in "\tb: 2"`,
 		"a: 1\nb: *x":                     "line 2: not valid YAML: unknown anchor",
 		"a: 1\n---\nb: 2":                 "line 2: a second YAML document",
 		"a: 1\nb: {{ name }}":             "line 2: a key must be text",
