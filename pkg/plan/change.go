@@ -59,7 +59,7 @@ func (p *planner) change(r *template.Resource) *change {
 // isDebatable reports whether AWS leaves it open if an edit replaces a service: a mere
 // respelling, or a launch type that comes or goes.
 func isDebatable(key string, c *change) bool {
-	return service.SameIn(key, c.before, c.after) || key == "LaunchType" && (c.before.Get(key) == nil || c.after.Get(key) == nil)
+	return service.Same(key, c.before, c.after) || key == "LaunchType" && (c.before.Get(key) == nil || c.after.Get(key) == nil)
 }
 
 // exists returns whether a resource will exist, or why that is not known.

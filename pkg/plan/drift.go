@@ -26,10 +26,10 @@ func (f *forecast) drifted() (keys []string) {
 	current := f.live.Properties
 	for _, field := range f.after.Fields() {
 		key, planned := field.Key, field.Value
-		if slices.Contains(ignored, key) || current.Get(key) == nil || service.MatchesIn(key, f.before, current) {
+		if slices.Contains(ignored, key) || current.Get(key) == nil || service.Matches(key, f.before, current) {
 			continue
 		}
-		if adopted := template.Known(planned) && service.MatchesIn(key, f.after, current); !adopted {
+		if adopted := template.Known(planned) && service.Matches(key, f.after, current); !adopted {
 			keys = append(keys, key)
 		}
 	}

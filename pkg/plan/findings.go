@@ -124,7 +124,7 @@ func (p *planner) equivalentEdit(f *forecast) (messages []string) {
 		return nil
 	}
 	for _, key := range f.edited {
-		if !slices.Contains(staysPut, key) && service.SameIn(key, f.before, f.after) {
+		if !slices.Contains(staysPut, key) && service.Same(key, f.before, f.after) {
 			messages = append(messages, "the edit of "+key+" means the same to ECS, yet may roll or replace the service; keep the old spelling")
 		}
 	}

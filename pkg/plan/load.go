@@ -8,8 +8,6 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws/arn"
-
 	"github.com/headcount/headcount/pkg/internal/live"
 	"github.com/headcount/headcount/pkg/internal/service"
 	"github.com/headcount/headcount/pkg/internal/template"
@@ -50,25 +48,9 @@ func (p *planner) load(deploy Deploy) error {
 		return err
 	}
 	p.tags, p.tagsChange = deploy.Tags, deploy.Tags != nil && !maps.Equal(deploy.Tags, p.stack.Tags)
-	before := p.pseudoParameters(deploy.Stack)
-	after := maps.Clone(before)
-	for _, parameter := range deployed.Parameters() {
-		before[parameter.Name] = p.deployedValue(parameter)
-	}
-	chosen, err := t.ChooseParameters(deploy.Parameters, p.stack.Parameters)
+	before, after, err := p.parameters(deploy, deployed, t)
 	if err != nil {
-		return fmt.Errorf("%w; see --parameter-overrides", err)
-	}
-	for _, parameter := range t.Parameters() {
-		_, given := deploy.Parameters[parameter.Name]
-		switch old := (template.Parameter{Node: deployed.Root.Get("Parameters", parameter.Name)}); {
-		case !given && old.Secret():
-			after[parameter.Name] = before[parameter.Name]
-		case parameter.FromStore():
-			after[parameter.Name] = p.storeValue(parameter, chosen[parameter.Name])
-		default:
-			after[parameter.Name] = parameter.Value(chosen[parameter.Name])
-		}
+		return err
 	}
 	p.deployed = template.NewScope(deployed, before, deployedWorld{p})
 	if t, err = p.transform(t, after); err != nil {
@@ -106,35 +88,6 @@ func (p *planner) readStack(name string) (deployed *template.Template, err error
 	return deployed, err
 }
 
-func (p *planner) pseudoParameters(name string) map[string]*tree.Node {
-	id, err := arn.Parse(p.stack.ID)
-	if err != nil {
-		unknown := func(what string) string { return template.Kept.Value("a new stack's %s is not known", what).Text() }
-		return template.PseudoParameters(unknown("partition"), p.aws.Region(), unknown("account"), name, unknown("id"))
-	}
-	return template.PseudoParameters(id.Partition, id.Region, id.AccountID, p.stack.Name, p.stack.ID)
-}
-
-func (p *planner) deployedValue(parameter template.Parameter) *tree.Node {
-	switch {
-	case parameter.Secret():
-		return template.Kept.Value("parameter %s is NoEcho", parameter.Name)
-	case parameter.FromStore():
-		return parameter.Value(p.stack.StoreValues[parameter.Name])
-	}
-	return parameter.Value(p.stack.Parameters[parameter.Name])
-}
-
-// storeValue reads what the deploy will read. Most such parameters never reach a service,
-// so a failure matters only to those that do.
-func (p *planner) storeValue(parameter template.Parameter, name string) *tree.Node {
-	value, err := p.aws.StoreValue(p.ctx, name)
-	if err != nil {
-		return template.Doubtful.Value("parameter %s: %v", parameter.Name, err)
-	}
-	return parameter.Value(value)
-}
-
 // transform runs the macros that can run here. SAM's leaves services as they are.
 func (p *planner) transform(t *template.Template, values map[string]*tree.Node) (_ *template.Template, err error) {
 	for _, name := range t.Transforms() {
@@ -142,11 +95,8 @@ func (p *planner) transform(t *template.Template, values map[string]*tree.Node) 
 		case template.ServerlessTransform:
 		case template.LanguageTransform:
 			t, err = template.NewScope(t, values, deployedWorld{p}).ExpandLoops()
-		case wire.MacroName:
-			var wired []byte
-			if wired, err = wire.Expand(t.Root.JSON(), "the next deploy"); err == nil {
-				t, err = template.Parse(wired)
-			}
+		case template.HeadcountTransform:
+			t, err = t.Through(wire.Macro{}.Invoke, "the next deploy")
 		default:
 			p.unreadable = "the transform " + name + " runs only inside CloudFormation"
 		}

@@ -13,7 +13,6 @@ import (
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
 	"github.com/headcount/headcount/pkg/sandbox"
-	"github.com/headcount/headcount/pkg/wire"
 )
 
 const (
@@ -59,7 +58,7 @@ func prepare(t *template.Template, options Options) (r *rehearsal, err error) {
 			return nil, err
 		}
 	}
-	if !slices.Contains(t.Transforms(), wire.MacroName) {
+	if !slices.Contains(t.Transforms(), template.HeadcountTransform) {
 		t, _ = template.New(withoutInlineCounts(r.template)) // still a template
 	}
 	aws, err := r.create(t)

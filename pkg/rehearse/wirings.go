@@ -38,11 +38,11 @@ func (r *rehearsal) leftOut() (*template.Template, error) {
 // byMacro keeps the template's settings, but for the wiring and Refresh.
 func (r *rehearsal) byMacro(wiring string) (*template.Template, error) {
 	root := r.template.Root
-	if transforms := r.template.Transforms(); !slices.Contains(transforms, wire.MacroName) {
-		root = root.With("Transform", tree.Strings(append(transforms, wire.MacroName)...))
+	if transforms := r.template.Transforms(); !slices.Contains(transforms, template.HeadcountTransform) {
+		root = root.With("Transform", tree.Strings(append(transforms, template.HeadcountTransform)...))
 	}
 	for _, s := range r.subjects {
-		path := []string{"Resources", s.id, "Metadata", wire.MacroName}
+		path := []string{"Resources", s.id, "Metadata", "Headcount"}
 		root = root.WithAt(path, root.Get(path...).With("Wiring", tree.String(wiring)).With("Refresh", tree.String("EveryDeploy")))
 	}
 	return template.New(root)

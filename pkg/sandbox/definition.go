@@ -1,8 +1,6 @@
 package sandbox
 
 import (
-	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -70,8 +68,8 @@ func (s *Sandbox) runTransforms(st *stack, def *definition) (err error) {
 			def.serverless = true // its resources stay opaque
 		case template.LanguageTransform:
 			def.template, err = s.scope(st, def).ExpandLoops()
-		case "Headcount":
-			def.template, err = s.runMacro(def.template)
+		case template.HeadcountTransform:
+			def.template, err = def.template.Through(s.macro.Invoke, s.unique("transform"))
 		default:
 			err = errors.New("the sandbox cannot run it")
 		}
@@ -81,27 +79,6 @@ func (s *Sandbox) runTransforms(st *stack, def *definition) (err error) {
 	}
 	def.body = def.template.Root.JSON()
 	return nil
-}
-
-func (s *Sandbox) runMacro(t *template.Template) (*template.Template, error) {
-	requestID := tree.String(s.unique("transform"))
-	request := tree.Pair("requestId", requestID).With("region", tree.String(region)).With("accountId", tree.String(account)).
-		With("transformId", tree.String(account+"::Headcount")).With("fragment", t.Root)
-	payload, err := s.macro.Invoke(context.Background(), request.JSON())
-	if err != nil {
-		return nil, err
-	}
-	var response struct {
-		RequestID, Status, ErrorMessage string
-		Fragment                        json.RawMessage
-	}
-	switch err := json.Unmarshal(payload, &response); {
-	case err != nil || response.RequestID != requestID.Text():
-		return nil, errors.New("malformed response")
-	case !strings.EqualFold(response.Status, "success"):
-		return nil, errors.New(response.ErrorMessage)
-	}
-	return template.Parse(response.Fragment)
 }
 
 func (s *Sandbox) scope(st *stack, def *definition) *template.Scope {

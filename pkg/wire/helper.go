@@ -3,7 +3,6 @@ package wire
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/headcount/headcount/pkg/internal/count"
 	"github.com/headcount/headcount/pkg/internal/template"
@@ -64,7 +63,7 @@ func (w *wirer) caveats(j *job, kind string, properties *tree.Node) (text string
 	if !j.scaled && cmp.Or(properties.Get("MinCapacity"), properties.Get("MaxCapacity")) != nil {
 		text += "; its bounds are kept, though no scalable target in the template backs them"
 	}
-	macroFollows := slices.Contains(w.Transforms(), MacroName) && w.refreshes(j)
+	macroFollows := slices.Contains(w.Transforms(), template.HeadcountTransform) && w.refreshes(j)
 	if kind == count.AttributeType && properties.Get("Refresh") == nil && !macroFollows {
 		text += "; it has no Refresh, so a change of stack tags alone would resend an old count"
 	}
@@ -155,21 +154,4 @@ func (w *wirer) dependsOn(j *job, helper *template.Resource, properties *tree.No
 		return own
 	}
 	return tree.Strings(names...)
-}
-
-// withoutSecrets leaves out each value that holds a secure dynamic reference, which
-// CloudFormation does not support in a custom resource.
-func withoutSecrets(n *tree.Node) *tree.Node {
-	isSecure := func(inner *tree.Node) bool {
-		return strings.Count(inner.Text(), "{{resolve:") > strings.Count(inner.Text(), "{{resolve:ssm:")
-	}
-	if !n.Contains(isSecure) {
-		return n
-	}
-	return mapBranches(n, func(branch *tree.Node) *tree.Node {
-		if function, _ := branch.Call(); (function != "" || branch.Kind() == tree.Scalar) && branch.Contains(isSecure) {
-			return nil
-		}
-		return branch.Rewrite(func(_ string, child *tree.Node) *tree.Node { return withoutSecrets(child) })
-	})
 }

@@ -49,16 +49,6 @@ func (m Macro) log(event, requestID string, note Note) {
 	}
 }
 
-// Expand returns, as JSON, the template that the macro makes of a YAML or JSON one.
-// requestID, which must not be empty, becomes each Refresh.
-func Expand(source []byte, requestID string) ([]byte, error) {
-	root, _, err := expand(source, requestID)
-	if err != nil {
-		return nil, err
-	}
-	return root.JSON(), nil
-}
-
 func expand(source []byte, requestID string) (root *tree.Node, notes []Note, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {

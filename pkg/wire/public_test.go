@@ -21,7 +21,7 @@ func TestPublicTemplates(t *testing.T) {
 	for name, source := range testkit.PublicTemplates(t) {
 		tally["templates"]++
 		checkWiring(t, source)
-		if _, err := wire.Expand(source, "id"); err != nil {
+		if _, err := byMacro(source); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
 		result, _ := wire.Add(source)

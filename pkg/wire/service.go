@@ -20,7 +20,7 @@ type wirer struct {
 
 func newWirer(t *template.Template, requestID string) (*wirer, error) {
 	e, err := newEditor(t)
-	w := &wirer{e, requestID, t.Root.Get("Metadata", MacroName), findTargets(t), map[string][]string{}}
+	w := &wirer{e, requestID, t.Root.Get("Metadata", "Headcount"), findTargets(t), map[string][]string{}}
 	return w, cmp.Or(err, checkSettings("the template", w.defaults))
 }
 
@@ -46,7 +46,7 @@ func (w *wirer) setting(j *job, key string) *tree.Node {
 }
 
 func (w *wirer) wireService(service *template.Resource) error {
-	j := &job{Resource: service, settings: service.Node.Get("Metadata", MacroName), ownCount: w.ownCount(service)}
+	j := &job{Resource: service, settings: service.Node.Get("Metadata", "Headcount"), ownCount: w.ownCount(service)}
 	inline := service.Properties.Get("InitialDesiredCount")
 	if err := cmp.Or(checkSettings(j.ID, j.settings), checkSettings(j.ID, tree.Pair("InitialDesiredCount", inline))); err != nil {
 		return err

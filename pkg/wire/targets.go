@@ -88,11 +88,7 @@ func spellings(n *tree.Node) []string {
 }
 
 func spell(n *tree.Node, holds func(condition string) bool) string {
-	const longest = 1 << 12 // beyond any ResourceId; nested variables could grow without bound
-	part := func(inner *tree.Node) string {
-		text := spell(inner, holds)
-		return text[max(len(text)-longest, 0):]
-	}
+	part := func(inner *tree.Node) string { return spell(inner, holds) }
 	switch function, argument := n.Call(); {
 	case function == "" || tree.Equal(n, noValue):
 		return n.Text()

@@ -58,6 +58,17 @@ func withoutWiring(t testing.TB, source []byte, properties ...string) *tree.Node
 	return root
 }
 
+func byMacro(source []byte) ([]byte, error) {
+	parsed, err := template.Parse(source)
+	if err == nil {
+		parsed, err = parsed.Through(wire.Macro{}.Invoke, "id")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return parsed.Root.JSON(), nil
+}
+
 // checkWiring holds what must be true of any template that wires.
 func checkWiring(t testing.TB, source []byte) {
 	t.Helper()
@@ -71,7 +82,7 @@ func checkWiring(t testing.TB, source []byte) {
 	if again, err := wire.Add(result.Text); err != nil || string(again.Text) != string(result.Text) {
 		t.Errorf("a second run: %v %s", err, cmp.Diff(string(result.Text), string(again.Text)))
 	}
-	if expanded, err := wire.Expand(source, "id"); err == nil && !tree.Equal(withoutWiring(t, expanded, "Refresh"), withoutWiring(t, result.Text, "Refresh")) {
+	if expanded, err := byMacro(source); err == nil && !tree.Equal(withoutWiring(t, expanded, "Refresh"), withoutWiring(t, result.Text, "Refresh")) {
 		t.Errorf("the macro differs:\n%s\n%s", expanded, result.Text)
 	}
 }

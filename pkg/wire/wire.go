@@ -10,9 +10,6 @@ import (
 	"github.com/headcount/headcount/pkg/internal/tree"
 )
 
-// MacroName is what a template's Transform section calls the macro.
-const MacroName = "Headcount"
-
 // MaxBytes is the size of the largest template that is read.
 const MaxBytes = tree.MaxBytes
 
@@ -74,14 +71,14 @@ func wire(t *template.Template, requestID string) (*tree.Node, []Note, error) {
 }
 
 func unwire(t *template.Template) (*tree.Node, []Note, error) {
-	if slices.Contains(t.Transforms(), MacroName) {
+	if slices.Contains(t.Transforms(), template.HeadcountTransform) {
 		// Without the macro, the counts that it replaces would come back into force.
 		if i := slices.IndexFunc(t.Loops, holdsService); i >= 0 {
 			return nil, nil, t.Loops[i].Node.Errorf("%s holds a service or its scalable target, which unwire cannot edit; take the counts out of the loop and remove the transform by hand", t.Loops[i].ID)
 		}
 		root, _, err := wire(t, "")
 		if err == nil {
-			t, err = template.New(root.With("Transform", t.WithoutTransform(MacroName).Get("Transform")))
+			t, err = template.New(root.With("Transform", t.WithoutTransform(template.HeadcountTransform).Get("Transform")))
 		}
 		if err != nil {
 			return nil, nil, err
@@ -108,7 +105,7 @@ func (w *wirer) reportLoop(loop *template.Resource) error {
 		return nil
 	}
 	message := fmt.Sprintf("this loop holds a service or its scalable target and has not been expanded; use the macro, listed after the expansion: Transform: [%s, %s]",
-		template.LanguageTransform, MacroName)
+		template.LanguageTransform, template.HeadcountTransform)
 	if w.isMacro() {
 		return fmt.Errorf("%s: %s", loop.ID, message)
 	}

@@ -10,13 +10,9 @@ import (
 	"github.com/headcount/headcount/pkg/internal/tree"
 )
 
-// Same reports whether two values of a service's property mean the same to ECS.
+// Same reports whether a property means the same in two services. It takes them whole, since
+// one property can set another's default.
 func Same(property string, a, b *tree.Node) bool {
-	return SameIn(property, tree.Pair(property, a), tree.Pair(property, b))
-}
-
-// SameIn is Same for two whole services, since one property can set another's default.
-func SameIn(property string, a, b *tree.Node) bool {
 	return tree.Equal(Normal(property, a), Normal(property, b))
 }
 
@@ -85,14 +81,10 @@ func (r rule) normalText(n *tree.Node, in context) *tree.Node {
 	return tree.String(text)
 }
 
-// Matches reports whether a live value is what a declared one would have produced.
+// Matches reports whether a live service's property is what the declared one would have
+// produced. Unlike Same it lets ECS fill in what the template leaves out, and gives a value
+// that is not resolved the benefit of the doubt.
 func Matches(property string, declared, live *tree.Node) bool {
-	return MatchesIn(property, tree.Pair(property, declared), tree.Pair(property, live))
-}
-
-// MatchesIn is Matches for two whole services. Unlike SameIn it lets ECS fill in what the
-// template leaves out, and gives a value that is not resolved the benefit of the doubt.
-func MatchesIn(property string, declared, live *tree.Node) bool {
 	return matches(property, declared.Get(property), live.Get(property), context{root: live})
 }
 

@@ -33,19 +33,19 @@ var Replacing = map[string][]string{
 func ReplacedBy(old, edited, live *tree.Node) string {
 	for _, property := range Replacing[template.ServiceType] {
 		value, current := edited.Get(property), live.Get(property)
-		doubtful := value.Text() == "" || !Comparable(value) ||
+		doubtful := value.Text() == "" || !isComparable(value) ||
 			property == "Role" && isServiceLinked(current.Text()) ||
 			property == "LaunchType" && current.Text() == ""
-		if !doubtful && !tree.Equal(value, old.Get(property)) && !Same(property, value, current) {
+		if !doubtful && !tree.Equal(value, old.Get(property)) && !Same(property, edited, live) {
 			return property
 		}
 	}
 	return ""
 }
 
-// Comparable reports whether a value can be held against a live one: it is resolved, or
+// isComparable reports whether a value can be held against a live one: it is resolved, or
 // the id of a resource yet to be made, which differs from any.
-func Comparable(value *tree.Node) bool {
+func isComparable(value *tree.Node) bool {
 	unknowns := template.Unknowns(value)
 	return template.Resolved(value) || len(unknowns) == 1 && unknowns[0].Kind == template.Fresh
 }
@@ -58,7 +58,7 @@ func isServiceLinked(role string) bool {
 // than the declared one.
 func RunsOtherTask(declared, live *tree.Node) bool {
 	want, got := declared.Get("TaskDefinition"), live.Get("TaskDefinition")
-	return want.Text() != "" && got.Text() != "" && !Matches("TaskDefinition", want, got)
+	return want.Text() != "" && got.Text() != "" && !Matches("TaskDefinition", declared, live)
 }
 
 // LacksStackTag reports whether a stack's tag has yet to reach a service. The service's own

@@ -97,13 +97,13 @@ func TestServiceEquivalences(t *testing.T) {
 		{"PropagateTags", `null`, `NONE`, true, true},
 		{"EnableExecuteCommand", `false`, `true`, false, false},
 	} {
-		a, b := value(c.a), value(c.b)
+		a, b := value("{"+c.property+": "+c.a+"}"), value("{"+c.property+": "+c.b+"}")
 		if same, matches := service.Same(c.property, a, b), service.Matches(c.property, a, b); same != c.same || matches != c.matches {
 			t.Errorf("%+v: got same %t, matches %t", c, same, matches)
 		}
 	}
 	daemon := value(`{SchedulingStrategy: DAEMON}`)
-	if !service.SameIn("DeploymentConfiguration", daemon, daemon.With("DeploymentConfiguration", value(`{MaximumPercent: 100, MinimumHealthyPercent: 0}`))) {
+	if !service.Same("DeploymentConfiguration", daemon, daemon.With("DeploymentConfiguration", value(`{MaximumPercent: 100, MinimumHealthyPercent: 0}`))) {
 		t.Error("a DAEMON service has other default percentages")
 	}
 }

@@ -16,6 +16,7 @@ const (
 	ClusterType        = "AWS::ECS::Cluster"
 	TargetType         = "AWS::ApplicationAutoScaling::ScalableTarget"
 
+	HeadcountTransform  = "Headcount"
 	ServerlessTransform = "AWS::Serverless-2016-10-31"
 	LanguageTransform   = "AWS::LanguageExtensions"
 )
