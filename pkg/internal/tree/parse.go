@@ -9,9 +9,8 @@ import (
 
 // Limits on input, all far above what CloudFormation accepts.
 const (
-	MaxBytes = 8 << 20
+	MaxBytes = 8 << 20 // of the text, and again of what its aliases stand for
 	maxDepth = 200
-	maxNodes = 2_000_000 // with every alias expanded
 )
 
 const byteOrderMark = "\ufeff"

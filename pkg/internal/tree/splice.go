@@ -2,6 +2,7 @@ package tree
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -27,6 +28,9 @@ func (d *Document) Splice(root *Node) ([]byte, error) {
 		text = strings.TrimSuffix(text, s.newline)
 	}
 	result := []byte(d.mark + text)
+	if len(result) > MaxBytes {
+		return nil, &Error{Cause: fmt.Sprintf("the result would be larger than the limit of %d MB", MaxBytes>>20)}
+	}
 	if again, err := Parse(result); !done || err != nil || !Equal(again.Root, root) {
 		return nil, &Error{Cause: "the file's layout cannot be edited safely; reformat it as plain block YAML or JSON"}
 	}

@@ -55,7 +55,8 @@ func TestBadInputGetsItsLineAndCause(t *testing.T) {
 		`{"a":` + nested(300, "") + `}`:   "limit of 200 levels",
 		`{"a":` + nested(30000, "") + `}`: "limit of 200 levels",
 		"a: &x " + nested(150, "") + "\nb: " + nested(150, "*x"): "limit of 200 levels",
-		bomb: "limit of 2000000 values",
+		bomb: "aliases expand to more than the limit of 8 MB",
+		"a: &x " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*x,", 9) + "]": "aliases expand",
 	} {
 		if _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: got %v, want %s", text, err, want)

@@ -12,20 +12,21 @@ import (
 type yamlReader struct {
 	cursor
 	anchors map[*yaml.Node]anchored
-	nodes   int // so far, with aliases expanded
+	size    int // of the values so far, with aliases expanded
+	aliased int // the part of size that aliases add
 	deepest int // since the innermost open anchor
 }
 
 // anchored is what an alias stands for, and what it adds to the limits.
 type anchored struct {
-	node          *Node
-	nodes, height int
+	node         *Node
+	size, height int
 }
 
 func (r *yamlReader) node(y *yaml.Node, depth int) (*Node, error) {
 	start := r.seek(y.Line, y.Column)
-	nodesBefore, deepestBefore := r.nodes, r.deepest
-	r.nodes, r.deepest = r.nodes+1, depth
+	sizeBefore, deepestBefore := r.size, r.deepest
+	r.size, r.deepest = r.size+len(y.Value)+len(`"": {}, `), depth
 	read := r.written
 	if y.Kind == yaml.AliasNode {
 		read = r.alias
@@ -34,13 +35,13 @@ func (r *yamlReader) node(y *yaml.Node, depth int) (*Node, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case r.nodes > maxNodes:
-		return nil, &Error{y.Line, fmt.Sprintf("with its aliases expanded, the input has more than the limit of %d values", maxNodes)}
+	case r.aliased > MaxBytes:
+		return nil, &Error{y.Line, fmt.Sprintf("the aliases expand to more than the limit of %d MB", MaxBytes>>20)}
 	case r.deepest > maxDepth:
 		return nil, &Error{y.Line, errTooDeep}
 	}
 	if y.Anchor != "" {
-		r.anchors[y] = anchored{n, r.nodes - nodesBefore, r.deepest - depth}
+		r.anchors[y] = anchored{n, r.size - sizeBefore, r.deepest - depth}
 	}
 	r.deepest = max(r.deepest, deepestBefore)
 	return n, nil
@@ -51,7 +52,7 @@ func (r *yamlReader) alias(y *yaml.Node, start, depth int) (*Node, error) {
 	if !closed {
 		return nil, &Error{y.Line, fmt.Sprintf("the alias *%s is inside its own anchor", y.Value)}
 	}
-	r.nodes, r.deepest = r.nodes+target.nodes, depth+target.height
+	r.size, r.aliased, r.deepest = r.size+target.size, r.aliased+target.size, depth+target.height
 	target.node.anchor = y.Value
 	target.node.frozen = fmt.Sprintf("is shared through the anchor &%s; write it out in each place", y.Value)
 	n := *target.node
