@@ -37,7 +37,7 @@ func (p *planner) forecastCount(f *forecast, targets map[string][]*change) {
 	if !f.replacement.Certain && f.Action != None {
 		outcomes = append(outcomes, updated)
 	}
-	if f.Action == None || f.Action == Unknown && !f.edit.Certain && !p.tagsChange {
+	if f.Action == None || f.Action == Unknown && !f.changes {
 		outcomes = append(outcomes, kept)
 	}
 	for _, outcome := range outcomes {

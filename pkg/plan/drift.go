@@ -11,7 +11,7 @@ import (
 // drifted returns the properties that were changed outside the stack, and that the deploy
 // will send again with another value.
 func (f *forecast) drifted() (keys []string) {
-	if f.live == nil || !f.updates() && f.Action != Replace {
+	if f.live == nil || !f.redeploys() {
 		return nil
 	}
 	// The count has findings of its own, and CloudFormation only applies differences in tags.
@@ -45,8 +45,9 @@ func (f *forecast) releases() []string {
 }
 
 func (p *planner) drift(f *forecast) (messages []string) {
+	both := f.releases()
 	for _, key := range f.drifted() {
-		if both := f.releases(); key == "TaskDefinition" && p.definitions[both[0]] != nil && service.SameTask(p.definitions[both[0]], p.definitions[both[1]]) {
+		if key == "TaskDefinition" && p.definitions[both[0]] != nil && service.SameTask(p.definitions[both[0]], p.definitions[both[1]]) {
 			continue
 		}
 		value := "its default"

@@ -68,7 +68,7 @@ func (p *planner) countSource(f *forecast) *template.Resource {
 
 func (p *planner) staleCopy(f *forecast) []string {
 	helper := p.countSource(f)
-	if helper == nil || !f.updates() && f.Action != Replace || p.change(helper).edit.Possible() {
+	if helper == nil || !f.redeploys() || p.change(helper).edit.Possible() {
 		return nil
 	}
 	remedy := "bring its Service up to date (headcount wire -w)"
@@ -120,7 +120,7 @@ var staysPut = []string{
 }
 
 func (p *planner) equivalentEdit(f *forecast) (messages []string) {
-	if !f.updates() && f.Action != Replace {
+	if !f.redeploys() {
 		return nil
 	}
 	for _, key := range f.edited {

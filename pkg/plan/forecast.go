@@ -107,6 +107,9 @@ func (f *forecast) sent() *int { return number(f.after.Get("DesiredCount")) }
 // updates reports whether the running service certainly changes, and may do so in place.
 func (f *forecast) updates() bool { return f.live != nil && f.changes && !f.replacement.Certain }
 
+// redeploys reports whether the service is updated or replaced.
+func (f *forecast) redeploys() bool { return f.updates() || f.Action == Replace }
+
 // address returns where a service with these properties is, if they fix its name.
 func address(properties *tree.Node) live.Address {
 	return live.Address{Cluster: cmp.Or(service.Name(properties.Get("Cluster").Text()), "default"), Name: properties.Get("ServiceName").Text()}

@@ -31,9 +31,6 @@ func TestHandoffHoldsTheOldServiceUntilTheNewOneRuns(t *testing.T) {
 		"adopted in that move": {shop, handoff.With("Web.ServiceName = next"), "Web", 50},
 	} {
 		for _, short := range []bool{false, true} {
-			if short && name == "new cluster" {
-				c.after = c.after.With("Web.ServiceName = next")
-			}
 			t.Run(name, func(t *testing.T) {
 				a := testkit.NewAccount(t, sandbox.Options{ShortARNs: short}).Running(c.before, 50)
 				old := a.Get("Web")

@@ -20,6 +20,12 @@ func (j *job) scaledCounts() (counts []*tree.Node) {
 	return counts
 }
 
+// leavesCountToHelper reports whether the service is already wired in some branch, and so
+// says nothing there of its initial count.
+func (j *job) leavesCountToHelper() bool {
+	return j.helper != nil && slices.Contains(branches(j.ownCount), nil)
+}
+
 // outdatedConditions returns the conditions under which an earlier run wired the service,
 // if its targets now have others. The helper's bounds remember them.
 func (j *job) outdatedConditions() (earlier []string) {
@@ -47,7 +53,7 @@ func (j *job) desiredCount(helper *template.Resource) *tree.Node {
 	case outdated != nil:
 	case wired != nil && slices.Contains(template.References(written), helper.ID):
 		return written
-	case wired == nil && j.helper != nil && slices.Contains(branches(j.ownCount), nil):
+	case wired == nil && j.leavesCountToHelper():
 		return j.ownCount
 	}
 	if j.conditions == nil {

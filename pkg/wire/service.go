@@ -110,8 +110,7 @@ func (w *wirer) connect(j *job, wiring string) error {
 	givesCount := slices.ContainsFunc(counts, func(n *tree.Node) bool { return n != nil })
 	// No service gains a stored count unasked, not even in one branch, unless a handoff cannot serve.
 	storesCount := j.initial != nil || givesCount && (!slices.Contains(counts, nil) || mayBe(w.Template, "0", j.ownCount))
-	isWired := j.helper != nil && slices.Contains(branches(j.ownCount), nil) // and so says nothing of its initial count
-	if j.initial == nil && !isWired && (givesCount || !j.scaled) {
+	if j.initial == nil && !j.leavesCountToHelper() && (givesCount || !j.scaled) {
 		// Where it gave no count, ECS gave 1, and the resource alone could answer 0.
 		j.initial = mapBranches(j.ownCount, func(branch *tree.Node) *tree.Node { return cmp.Or(branch, tree.Int(1)) })
 	}
