@@ -121,6 +121,9 @@ func (w *wirer) connect(j *job, wiring string) error {
 	case wiring == byHandoff, wiring == "" && !storesCount:
 		kind = count.HandoffType
 	}
+	if j.initial == nil && !j.scaled && kind == count.AttributeType && j.helper.Type != kind && j.helper.Properties.Get("MinCapacity") == nil {
+		j.initial = tree.Int(1) // what a handoff with no settings left it at
+	}
 	if kind == count.HandoffType && (j.helper == nil || j.helper.Type != kind || j.settings != nil) && mayBe(w.Template, "0", j.initial) {
 		return j.Node.Errorf("%s: a handoff cannot give an initial count of 0, since a service without a count starts at 1; use Wiring: Attribute", j.ID)
 	}

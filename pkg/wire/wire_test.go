@@ -124,6 +124,10 @@ func TestWiring(t *testing.T) {
 		"switch to attribute": {shop.With(settings + ".Wiring = Handoff").Wired().With(settings + ".Wiring = Attribute"), []string{
 			"WebHandoff =", "WebDesiredCount.InitialDesiredCount = 4", "Web.DesiredCount = " + attribute,
 		}},
+		"switch to attribute, with no count at all": {
+			unscaled.With("Web.DesiredCount =", "Mine = {Type: Custom::DesiredCountHandoff, Properties: {ServiceArn: !Ref Web}}", settings+".Wiring = Attribute"),
+			[]string{"WebDesiredCount.InitialDesiredCount = 1"},
+		},
 		"switch to none":  {shop.Wired().With(settings + ".Wiring = None"), []string{"WebDesiredCount =", "Web.DesiredCount ="}},
 		"None by default": {shop.Wired().With("/Metadata.Headcount.Wiring = None"), []string{"Web.DesiredCount = " + attribute}},
 	} {
