@@ -5,10 +5,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/headcount/headcount/pkg/internal/count"
 	"github.com/headcount/headcount/pkg/internal/service"
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/internal/wiring"
 )
 
 // forecastCount works out the count under each outcome that the action allows. It is known
@@ -57,7 +57,7 @@ func (p *planner) forecastCount(f *forecast, targets map[string][]*change) {
 // startingCount is the count of a new service, once any handoff and target have acted.
 func (p *planner) startingCount(f *forecast, target *change) *tree.Node {
 	start := cmp.Or(f.after.Get("DesiredCount"), tree.Int(1))
-	if n := number(start); n != nil && f.helper != nil && f.helper.Type == count.HandoffType {
+	if n := number(start); n != nil && f.helper != nil && f.helper.Type == wiring.HandoffType {
 		start = p.handOff(f, *n)
 	}
 	if target == nil {

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/count"
 	"github.com/headcount/headcount/pkg/internal/service"
 	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/wiring"
 )
 
 const severe, warning = "error", "warning"
@@ -56,7 +56,7 @@ func (p *planner) nameCollision(f *forecast) []string {
 
 // countSource returns the Custom::DesiredCount that the service's count will come from, if any.
 func (p *planner) countSource(f *forecast) *template.Resource {
-	if f.helper == nil || f.helper.Type != count.AttributeType {
+	if f.helper == nil || f.helper.Type != wiring.AttributeType {
 		return nil
 	}
 	desired := p.planned.Resource(f.LogicalID).Properties.Get("DesiredCount")
@@ -104,7 +104,7 @@ func (p *planner) unguardedRollback(f *forecast) []string {
 		return nil
 	}
 	// The guard runs in the rollback of a Custom::DesiredCount that this deploy updates.
-	if f.helper != nil && f.helper.Type == count.AttributeType && p.change(f.helper).before != nil && p.change(f.helper).edit.Possible() {
+	if f.helper != nil && f.helper.Type == wiring.AttributeType && p.change(f.helper).before != nil && p.change(f.helper).edit.Possible() {
 		return nil
 	}
 	remedy := "to be safe, wire the service or leave its count out, in a deploy that changes nothing else"

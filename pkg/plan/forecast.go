@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/headcount/headcount/pkg/internal/count"
 	"github.com/headcount/headcount/pkg/internal/live"
 	"github.com/headcount/headcount/pkg/internal/service"
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/internal/wiring"
 )
 
 // forecast is a Service, with what its findings are drawn from.
@@ -26,8 +26,8 @@ type forecast struct {
 // forecastAll covers the planned services, then those that go.
 func (p *planner) forecastAll() {
 	helpers := map[string]*template.Resource{}
-	for _, helper := range p.existing(count.AttributeType, count.HandoffType) {
-		helpers[count.ServiceOf(helper)] = helper
+	for _, helper := range p.existing(wiring.AttributeType, wiring.HandoffType) {
+		helpers[wiring.ServiceOf(helper)] = helper
 	}
 	targets := p.targetsByName()
 	stays := map[string]bool{}

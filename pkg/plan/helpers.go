@@ -6,6 +6,7 @@ import (
 	"github.com/headcount/headcount/pkg/internal/service"
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/internal/wiring"
 )
 
 // This file gives Headcount's own resources the facts that the Lambda would observe.
@@ -19,7 +20,7 @@ func (p *planner) answer(helper *template.Resource, c *change) *tree.Node {
 	if r := p.planned.Resource(settings.ServiceLogicalID); doubt == nil && (r == nil || r.Type != template.ServiceType) {
 		return template.Invalid.Value("%s will fail: %s is not a service of the template", helper.ID, settings.ServiceLogicalID)
 	}
-	old, _ := count.ParseSettings(helper.Type, c.before)
+	old, _ := wiring.ParseSettings(helper.Type, c.before)
 	var f count.Facts
 	outgoing := p.services[settings.ServiceLogicalID]
 	if f.Live = outgoing.Count(); outgoing == nil {
@@ -27,16 +28,16 @@ func (p *planner) answer(helper *template.Resource, c *change) *tree.Node {
 		f.Predecessor = outgoing.Count()
 	} else if c.before != nil {
 		f.ReplacedBy = service.ReplacedBy(old.Service, settings.Service, outgoing.Properties)
-		f.OutsideRelease = count.OnlyRefreshChanged(c.before, c.after) && service.RunsOtherTask(settings.Service, outgoing.Properties)
+		f.Spare = settings.Service != nil && tree.Equal(old.Service, settings.Service) && service.RunsOtherTask(settings.Service, outgoing.Properties)
 	}
-	if f.OutsideRelease && !service.LacksStackTag(p.tags, settings.Service, p.stack.Tags) {
+	if f.Spare && !service.LacksStackTag(p.tags, settings.Service, p.stack.Tags) {
 		f.Stored = p.storedCount(settings.ServiceLogicalID)
 	}
 	if f.Live == nil || f.ReplacedBy != "" {
 		f.LiveMinimum = p.minimum(settings, outgoing)
 	}
 	// An update needs none of the settings that might be unknown.
-	decision := count.Decide(settings, f)
+	decision := count.Decide(settings.Settings, f)
 	if doubt != nil && (decision.Action != count.Update || template.Unknowns(doubt)[0].Kind == template.Invalid) {
 		return doubt
 	}
@@ -44,12 +45,12 @@ func (p *planner) answer(helper *template.Resource, c *change) *tree.Node {
 }
 
 // settings returns a helper's planned settings, and an Unknown if some cannot be used.
-func (p *planner) settings(helper *template.Resource) (count.Settings, *tree.Node) {
+func (p *planner) settings(helper *template.Resource) (wiring.Settings, *tree.Node) {
 	properties := p.change(helper).after
-	if helper.Type == count.HandoffType {
+	if helper.Type == wiring.HandoffType {
 		properties = properties.With("ServiceArn", tree.String("arn:aws:ecs:::service/planned"))
 	}
-	settings, err := count.ParseSettings(helper.Type, properties)
+	settings, err := wiring.ParseSettings(helper.Type, properties)
 	if err == nil {
 		return settings, nil
 	}
@@ -69,7 +70,7 @@ func (p *planner) handOff(f *forecast, start int) *tree.Node {
 		return doubt
 	}
 	outgoing := p.largest(append(p.predecessors(f), f.LogicalID))
-	return tree.Int(count.Handoff(settings, outgoing.Count(), p.minimum(settings, outgoing), start).Count)
+	return tree.Int(count.Handoff(settings.Settings, count.Facts{Predecessor: outgoing.Count(), LiveMinimum: p.minimum(settings, outgoing)}, start).Count)
 }
 
 // predecessors returns the logical ids that a service's helper will take over from.
@@ -78,9 +79,9 @@ func (p *planner) predecessors(f *forecast) []string {
 		return nil
 	}
 	settings, _ := p.settings(f.helper)
-	var old count.Settings
+	var old wiring.Settings
 	if deployed := p.deployed.Resource(f.helper.ID); deployed != nil {
-		old.ServiceLogicalID = count.ServiceOf(deployed)
+		old.ServiceLogicalID = wiring.ServiceOf(deployed)
 	}
 	return settings.Predecessors(old)
 }
@@ -92,7 +93,7 @@ func (p *planner) largest(logicalIDs []string) (largest *live.Service) {
 	return largest
 }
 
-func (p *planner) minimum(settings count.Settings, outgoing *live.Service) *int {
+func (p *planner) minimum(settings wiring.Settings, outgoing *live.Service) *int {
 	if outgoing == nil || settings.OnReplacement != count.Minimum || p.err != nil {
 		return nil
 	}

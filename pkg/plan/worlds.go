@@ -5,10 +5,10 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
-	"github.com/headcount/headcount/pkg/internal/count"
 	"github.com/headcount/headcount/pkg/internal/service"
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/internal/wiring"
 )
 
 // deployedWorld answers a template's references as the last deploy did.
@@ -28,7 +28,7 @@ func (w deployedWorld) Lookup(logicalID, attribute string) *tree.Node {
 		return tree.String(service.Name(r.PhysicalID))
 	case template.ClusterType + ".Arn":
 		return w.clusterARN(r.PhysicalID)
-	case count.AttributeType + ".DesiredCount":
+	case wiring.AttributeType + ".DesiredCount":
 		if stored := w.storedCount(w.deployed.Eval(w.deployed.Resource(logicalID).Properties).Get("ServiceLogicalId").Text()); stored != nil {
 			return tree.Int(*stored)
 		}
@@ -77,9 +77,9 @@ func (w plannedWorld) Lookup(logicalID, attribute string) *tree.Node {
 	}
 	c := w.change(r)
 	switch {
-	case r.Type == count.AttributeType && attribute == "DesiredCount" && c.edit.Possible():
+	case r.Type == wiring.AttributeType && attribute == "DesiredCount" && c.edit.Possible():
 		return w.answer(r, c)
-	case r.Type == count.AttributeType && w.stack.Status == "UPDATE_ROLLBACK_COMPLETE":
+	case r.Type == wiring.AttributeType && w.stack.Status == "UPDATE_ROLLBACK_COMPLETE":
 		return template.Doubtful.Value("%s may still hold the count that it gave in the last rollback; give its Refresh a new value", logicalID)
 	case c.replacement.Certain:
 		return w.newValue(r, c, attribute)

@@ -3,9 +3,9 @@ package rehearse
 import (
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/count"
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/internal/wiring"
 	"github.com/headcount/headcount/pkg/sandbox"
 )
 
@@ -73,8 +73,8 @@ type draft struct {
 // set changes a service's property and, as its author would, any copy of it.
 func (d *draft) set(serviceID, key string, value *tree.Node) {
 	d.root = d.root.WithAt(propertyPath(serviceID, key), value)
-	for _, helper := range d.OfType(count.AttributeType) {
-		if count.ServiceOf(helper) == serviceID && helper.Properties.Get("Service") != nil {
+	for _, helper := range d.OfType(wiring.AttributeType) {
+		if wiring.ServiceOf(helper) == serviceID && helper.Properties.Get("Service") != nil {
 			d.root = d.root.WithAt(propertyPath(helper.ID, "Service", key), value)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/headcount/headcount/pkg/internal/live"
 	"github.com/headcount/headcount/pkg/internal/service"
 	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/tree"
 )
 
 // desiredCount serves Custom::DesiredCount. An ordinary update takes two round trips: the
@@ -29,7 +30,7 @@ func (h *Handler) desiredCount(ctx context.Context, r *request, result *outcome)
 	if err != nil {
 		return err
 	}
-	result.Decision = count.Decide(r.settings, facts)
+	result.Decision = count.Decide(r.settings.Settings, facts)
 	return nil
 }
 
@@ -71,12 +72,12 @@ func (h *Handler) observeDeploy(ctx context.Context, r *request, resources []liv
 		}
 	} else if r.oldProperties != nil {
 		f.ReplacedBy = service.ReplacedBy(r.old.Service, r.settings.Service, current.Properties)
-		f.OutsideRelease = count.OnlyRefreshChanged(r.oldProperties, r.properties) && service.RunsOtherTask(r.settings.Service, current.Properties)
+		f.Spare = tree.Equal(r.old.Service, r.settings.Service) && service.RunsOtherTask(r.settings.Service, current.Properties)
 	}
 	result.service, *reading = subject.Address, subject.Count()
 
 	switch {
-	case f.OutsideRelease:
+	case f.Spare:
 		f.Stored, err = h.countThatSparesRelease(ctx, r, result)
 	case (current == nil || f.ReplacedBy != "") && r.settings.OnReplacement == count.Minimum:
 		f.LiveMinimum, err = h.aws.Minimum(ctx, subject.Address)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/headcount/headcount/pkg/internal/count"
 	"github.com/headcount/headcount/pkg/internal/live"
+	"github.com/headcount/headcount/pkg/internal/wiring"
 )
 
 // Options configures a Handler.
@@ -87,7 +88,7 @@ func (h *Handler) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 // decideInTime returns by the deadline whatever decide does, be it a panic or a hang.
 func (h *Handler) decideInTime(ctx context.Context, r *request) outcome {
 	limit := r.budget.toDecide()
-	if r.ResourceType == count.HandoffType {
+	if r.ResourceType == wiring.HandoffType {
 		limit = r.budget.toWait()
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
@@ -115,7 +116,7 @@ func (h *Handler) decide(ctx context.Context, r *request, result *outcome) error
 		return r.fault
 	case h.options.StartupError != nil:
 		return fmt.Errorf("the provider could not start: %w; check its function's environment", h.options.StartupError)
-	case r.ResourceType == count.HandoffType:
+	case r.ResourceType == wiring.HandoffType:
 		return h.handOff(ctx, r, result)
 	}
 	return h.desiredCount(ctx, r, result)

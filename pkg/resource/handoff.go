@@ -15,6 +15,7 @@ import (
 	"github.com/headcount/headcount/pkg/internal/live"
 	"github.com/headcount/headcount/pkg/internal/service"
 	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/wiring"
 )
 
 // handOff serves Custom::DesiredCountHandoff: it raises a service that has just appeared,
@@ -62,7 +63,7 @@ func (h *Handler) handOff(waitCtx context.Context, r *request, result *outcome) 
 		return err
 	}
 	rule := func(current int) count.Decision {
-		return count.Handoff(r.settings, predecessor.Count(), minimum, current)
+		return count.Handoff(r.settings.Settings, count.Facts{Predecessor: predecessor.Count(), LiveMinimum: minimum}, current)
 	}
 	if err := h.raise(ctx, r, rule, result); err != nil || predecessor == nil {
 		return err
@@ -77,8 +78,8 @@ func (h *Handler) returnsToOlder(ctx context.Context, r *request, current *live.
 }
 
 // handoffRollback cannot fail: nothing depends on its count, and a failure would stop the rollback.
-func handoffRollback(settings count.Settings, current *live.Service) count.Decision {
-	d := count.Decide(settings, count.Facts{RollingBack: true, Live: current.Count()})
+func handoffRollback(settings wiring.Settings, current *live.Service) count.Decision {
+	d := count.Decide(settings.Settings, count.Facts{RollingBack: true, Live: current.Count()})
 	if current == nil {
 		d.Reason = "The deploy is rolling back and the service could not be read, so nothing was written and this is not its live count."
 	}
@@ -132,7 +133,7 @@ func (h *Handler) raise(ctx context.Context, r *request, rule func(current int) 
 			return nil
 		}
 		if h.options.ReadOnly {
-			return fmt.Errorf("cannot raise service %s to %d: the provider is read-only; deploy it with ReadOnly=false, or use %s", current.Name, result.Count, count.AttributeType)
+			return fmt.Errorf("cannot raise service %s to %d: the provider is read-only; deploy it with ReadOnly=false, or use %s", current.Name, result.Count, wiring.AttributeType)
 		}
 		if err = once.SetCount(ctx, result.service, result.Count); !live.Transient(err) || r.budget.elapsed()+pollInterval >= r.budget.toDecide() {
 			return err

@@ -8,15 +8,15 @@ import (
 
 	"github.com/aws/aws-lambda-go/cfn"
 
-	"github.com/headcount/headcount/pkg/internal/count"
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/internal/wiring"
 )
 
 type request struct {
 	cfn.Event
 	properties, oldProperties *tree.Node // oldProperties is nil except on an Update
-	settings, old             count.Settings
+	settings, old             wiring.Settings
 	fault                     error // what is wrong with the request
 	budget                    budget
 }
@@ -30,12 +30,12 @@ func parseRequest(payload []byte) (*request, error) {
 	}
 	var unreadable, invalid error
 	r.properties, unreadable = tree.From(r.ResourceProperties)
-	r.settings, invalid = count.ParseSettings(r.ResourceType, r.properties)
+	r.settings, invalid = wiring.ParseSettings(r.ResourceType, r.properties)
 	switch r.RequestType {
 	case cfn.RequestUpdate:
 		// Bad old properties are what a rollback comes to undo.
 		r.oldProperties, _ = tree.From(r.OldResourceProperties)
-		r.old, _ = count.ParseSettings(r.ResourceType, r.oldProperties)
+		r.old, _ = wiring.ParseSettings(r.ResourceType, r.oldProperties)
 	case cfn.RequestCreate, cfn.RequestDelete:
 	default:
 		malformed = fmt.Errorf("unknown RequestType %q", r.RequestType)
@@ -46,7 +46,7 @@ func parseRequest(payload []byte) (*request, error) {
 
 // clusters returns where to look for a service with a short ARN, likeliest first.
 func (r *request) clusters(rollingBack bool) []string {
-	cluster := func(s count.Settings) string {
+	cluster := func(s wiring.Settings) string {
 		if name := tree.String(s.Cluster + s.Service.Get("Cluster").Text()); template.Resolved(name) {
 			return name.Text()
 		}

@@ -3,9 +3,9 @@ package wire
 import (
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/count"
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/internal/wiring"
 )
 
 // scaledCounts returns each count that the service itself gives where autoscaling is on,
@@ -45,7 +45,7 @@ func (j *job) outdatedConditions() (earlier []string) {
 func (j *job) desiredCount(helper *template.Resource) *tree.Node {
 	written, outdated := j.Properties.Get("DesiredCount"), j.outdatedConditions()
 	var wired *tree.Node
-	if helper.Type == count.AttributeType {
+	if helper.Type == wiring.AttributeType {
 		wired = template.GetAtt(helper.ID, "DesiredCount")
 	}
 	// A count that is already wired stays, in whatever shape its author gave it.

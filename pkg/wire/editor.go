@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/count"
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/internal/wiring"
 )
 
 // editor collects changes to a template's resources. A helper is a Headcount resource.
@@ -20,8 +20,8 @@ type editor struct {
 
 func newEditor(t *template.Template) (*editor, error) {
 	e := &editor{Template: t, helpers: map[string][]*template.Resource{}, changed: map[string]*tree.Node{}, added: map[string]tree.Field{}}
-	for _, helper := range t.OfType(count.AttributeType, count.HandoffType) {
-		id := count.ServiceOf(helper)
+	for _, helper := range t.OfType(wiring.AttributeType, wiring.HandoffType) {
+		id := wiring.ServiceOf(helper)
 		if id != "" && t.Resource(id) == nil && t.Root.Get("Parameters", id) == nil && t.Loops == nil {
 			return nil, helper.Node.Errorf("%s names the service %s, which this template lacks; if it was renamed, put the new logical id here", helper.ID, id)
 		}

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/count"
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/internal/wiring"
 )
 
 // kinds holds what differs between the two helpers.
@@ -14,8 +14,8 @@ var kinds = map[string]struct {
 	suffix, name string
 	timeout      int
 }{
-	count.AttributeType: {"DesiredCount", "attribute", 120},
-	count.HandoffType:   {"Handoff", "handoff", 900},
+	wiring.AttributeType: {"DesiredCount", "attribute", 120},
+	wiring.HandoffType:   {"Handoff", "handoff", 900},
 }
 
 // writeHelper adds the service's Headcount resource, or brings it up to date, and points
@@ -38,7 +38,7 @@ func (w *wirer) writeHelper(j *job, kind string) error {
 		return err
 	}
 	node := helper.Node.With("Condition", j.Node.Get("Condition"))
-	if kind == count.AttributeType {
+	if kind == wiring.AttributeType {
 		node = node.With("DependsOn", w.dependsOn(j, helper, properties))
 	}
 	node = node.With("Properties", properties)
@@ -64,7 +64,7 @@ func (w *wirer) caveats(j *job, kind string, properties *tree.Node) (text string
 		text += "; its bounds are kept, though no scalable target in the template backs them"
 	}
 	macroFollows := slices.Contains(w.Transforms(), template.HeadcountTransform) && w.refreshes(j)
-	if kind == count.AttributeType && properties.Get("Refresh") == nil && !macroFollows {
+	if kind == wiring.AttributeType && properties.Get("Refresh") == nil && !macroFollows {
 		text += "; it has no Refresh, so a change of stack tags alone would resend an old count"
 	}
 	return text
@@ -92,7 +92,7 @@ func (w *wirer) helperProperties(j *job, helper *template.Resource) (*tree.Node,
 
 	set("ServiceToken", before.Get("ServiceToken"), tree.Pair("Fn::ImportValue", tree.String("headcount-ServiceToken")))
 	set("ServiceTimeout", p.Get("ServiceTimeout"), tree.Int(kinds[helper.Type].timeout))
-	if helper.Type == count.HandoffType {
+	if helper.Type == wiring.HandoffType {
 		set("ServiceArn", p.Get("ServiceArn"), template.Ref(j.ID))
 		set("Cluster", withoutSecrets(j.Properties.Get("Cluster")))
 	} else {
@@ -112,7 +112,7 @@ func (w *wirer) helperProperties(j *job, helper *template.Resource) (*tree.Node,
 		}
 	}
 	set("PreviousLogicalIds", previous)
-	if helper.Type == count.AttributeType {
+	if helper.Type == wiring.AttributeType {
 		if w.isMacro() && w.refreshes(j) {
 			set("Refresh", withRequestID(p.Get("Refresh"), w.requestID))
 		}

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/count"
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/internal/wiring"
 )
 
 // wirer decides, service by service, whether to wire it and how.
@@ -57,17 +57,17 @@ func (w *wirer) wireService(service *template.Resource) error {
 	if helpers := w.helpers[j.ID]; helpers != nil {
 		j.helper = helpers[0]
 	}
-	wiring := cmp.Or(j.settings.Get("Wiring"), w.defaults.Get("Wiring")).Text()
-	if wiring == noWiring && j.helper != nil && j.settings.Get("Wiring") == nil {
-		wiring = "" // a default does not undo what was wired on purpose
+	asked := cmp.Or(j.settings.Get("Wiring"), w.defaults.Get("Wiring")).Text()
+	if asked == noWiring && j.helper != nil && j.settings.Get("Wiring") == nil {
+		asked = "" // a default does not undo what was wired on purpose
 	}
 
 	switch obstacle := w.obstacle(j); {
-	case wiring == noWiring && inline != nil:
+	case asked == noWiring && inline != nil:
 		return inline.Errorf("%s: InitialDesiredCount does nothing with Wiring: None; remove one of them", j.ID)
-	case wiring == noWiring && j.helper != nil:
+	case asked == noWiring && j.helper != nil:
 		w.unwireService(service)
-	case wiring == noWiring:
+	case asked == noWiring:
 		w.note(j.ID, "left alone: its Wiring is None")
 	case obstacle != "" && j.settings != nil && w.isMacro():
 		return j.Node.Errorf("%s cannot be wired: %s; remove its Headcount settings", j.ID, obstacle)
@@ -78,7 +78,7 @@ func (w *wirer) wireService(service *template.Resource) error {
 	case j.settings == nil && j.helper == nil && w.targets[j.ID] == nil:
 		w.note(j.ID, "left alone: no scalable target in the template points at it; to wire it anyway, give it Metadata.Headcount")
 	default:
-		return w.connect(j, wiring)
+		return w.connect(j, asked)
 	}
 	return nil
 }
@@ -103,7 +103,7 @@ func (w *wirer) obstacle(j *job) string {
 	return ""
 }
 
-func (w *wirer) connect(j *job, wiring string) error {
+func (w *wirer) connect(j *job, asked string) error {
 	j.scaling = w.scalingOf(j.Resource)
 	j.initial = w.setting(j, "InitialDesiredCount")
 	counts := j.scaledCounts()
@@ -114,17 +114,17 @@ func (w *wirer) connect(j *job, wiring string) error {
 		// Where it gave no count, ECS gave 1, and the resource alone could answer 0.
 		j.initial = mapBranches(j.ownCount, func(branch *tree.Node) *tree.Node { return cmp.Or(branch, tree.Int(1)) })
 	}
-	kind := count.AttributeType
+	kind := wiring.AttributeType
 	switch {
-	case wiring == "" && j.helper != nil:
+	case asked == "" && j.helper != nil:
 		kind = j.helper.Type
-	case wiring == byHandoff, wiring == "" && !storesCount:
-		kind = count.HandoffType
+	case asked == byHandoff, asked == "" && !storesCount:
+		kind = wiring.HandoffType
 	}
-	if j.initial == nil && !j.scaled && kind == count.AttributeType && j.helper.Type != kind && j.helper.Properties.Get("MinCapacity") == nil {
+	if j.initial == nil && !j.scaled && kind == wiring.AttributeType && j.helper.Type != kind && j.helper.Properties.Get("MinCapacity") == nil {
 		j.initial = tree.Int(1) // what a handoff with no settings left it at
 	}
-	if kind == count.HandoffType && (j.helper == nil || j.helper.Type != kind || j.settings != nil) && mayBe(w.Template, "0", j.initial) {
+	if kind == wiring.HandoffType && (j.helper == nil || j.helper.Type != kind || j.settings != nil) && mayBe(w.Template, "0", j.initial) {
 		return j.Node.Errorf("%s: a handoff cannot give an initial count of 0, since a service without a count starts at 1; use Wiring: Attribute", j.ID)
 	}
 	return w.writeHelper(j, kind)

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/headcount/headcount/pkg/internal/count"
 	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/internal/wiring"
 )
 
 // The values of Metadata.Headcount's Wiring and Refresh.
@@ -50,7 +50,7 @@ func checkSetting(key string, value *tree.Node) error {
 		if value.Contains(isComputed) {
 			return nil // the resource checks it once it is resolved
 		}
-		return new(count.Settings).Set(key, value)
+		return wiring.Properties[slices.IndexFunc(wiring.Properties, func(p wiring.Property) bool { return p.Name == key })].Check(value)
 	}
 	return fmt.Errorf("unknown setting %s; Metadata.Headcount takes InitialDesiredCount, OnReplacement, PreviousLogicalIds, Wiring and Refresh", key)
 }

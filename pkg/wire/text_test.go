@@ -8,10 +8,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/headcount/headcount/pkg/internal/count"
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/internal/wiring"
 	"github.com/headcount/headcount/pkg/wire"
 )
 
@@ -44,7 +44,7 @@ func withoutWiring(t testing.TB, source []byte, properties ...string) *tree.Node
 		t.Fatalf("%v in:\n%s", err, source)
 	}
 	root := parsed.Root
-	for _, r := range parsed.OfType(count.AttributeType, count.HandoffType, template.ServiceType) {
+	for _, r := range parsed.OfType(wiring.AttributeType, wiring.HandoffType, template.ServiceType) {
 		for _, key := range properties {
 			root = root.WithAt([]string{"Resources", r.ID, "Properties", key}, nil)
 		}

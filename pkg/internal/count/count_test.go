@@ -5,8 +5,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-
-	"github.com/headcount/headcount/pkg/internal/tree"
 )
 
 func TestDecide(t *testing.T) {
@@ -46,8 +44,8 @@ func TestDecide(t *testing.T) {
 		"Initial, not raised":          {S{OnReplacement: Initial, Initial: new(0)}, replacing(50, new(9)), Replace, 0},
 		"Initial, not capped":          {S{OnReplacement: Initial, Initial: new(9), Maximum: new(5)}, replacing(50, nil), Replace, 9},
 
-		"outside release":                  {S{}, F{Live: new(50), OutsideRelease: true, Stored: new(2)}, Update, 2},
-		"outside release, no stored count": {S{}, F{Live: new(50), OutsideRelease: true}, Update, 50},
+		"outside release":                  {S{}, F{Live: new(50), Spare: true, Stored: new(2)}, Update, 2},
+		"outside release, no stored count": {S{}, F{Live: new(50), Spare: true}, Update, 50},
 		"update, not capped":               {S{Initial: new(4), Maximum: new(10)}, F{Live: new(50)}, Update, 50},
 		"update, 0 stays 0":                {S{Initial: new(4), Minimum: new(2)}, F{Live: new(0)}, Update, 0},
 	} {
@@ -62,9 +60,9 @@ func TestDecide(t *testing.T) {
 
 func TestHandoffNeverLowers(t *testing.T) {
 	s := Settings{Initial: new(4), Minimum: new(2), OnReplacement: Minimum}
-	got := []int{Handoff(s, nil, nil, 1).Count, Handoff(s, nil, nil, 9).Count, Handoff(s, new(50), new(3), 1).Count}
+	got := []int{Handoff(s, Facts{}, 1).Count, Handoff(s, Facts{}, 9).Count, Handoff(s, Facts{Predecessor: new(50), LiveMinimum: new(3)}, 1).Count}
 	s.Minimum = new(6)
-	if diff := cmp.Diff([]int{4, 9, 3, 6}, append(got, Handoff(s, nil, nil, 1).Count)); diff != "" {
+	if diff := cmp.Diff([]int{4, 9, 3, 6}, append(got, Handoff(s, Facts{}, 1).Count)); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -77,46 +75,6 @@ func TestUndone(t *testing.T) {
 	}{{50, 2, new(2), true}, {50, 30, new(2), false}, {50, 1, new(2), false}, {2, 2, new(2), false}, {0, 2, new(2), false}, {50, 49, nil, true}, {50, 60, nil, false}} {
 		if Undone(c.last, c.now, c.stored) != c.want {
 			t.Errorf("%+v", c)
-		}
-	}
-}
-
-func parse(t *testing.T, kind, yaml string) (Settings, error) {
-	t.Helper()
-	doc, err := tree.Parse([]byte(yaml))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return ParseSettings(kind, doc.Root)
-}
-
-func TestSettings(t *testing.T) {
-	got, err := parse(t, AttributeType, `{ServiceToken: t, ServiceLogicalId: Web, InitialDesiredCount: "", MinCapacity: "0",
-		MaxCapacity: "9000", OnReplacement: "", PreviousLogicalIds: [Old, "", Web], Refresh: x}`)
-	want := Settings{ServiceLogicalID: "Web", Minimum: new(0), Maximum: new(9000), OnReplacement: Minimum, PreviousLogicalIDs: []string{"Old", "Web"}}
-	if diff := cmp.Diff(want, got); diff != "" || err != nil {
-		t.Error(diff, err)
-	}
-	if diff := cmp.Diff([]string{"Old", "Older"}, got.Predecessors(Settings{ServiceLogicalID: "Older"})); diff != "" {
-		t.Error(diff)
-	}
-}
-
-func TestBadSettingsAreNamed(t *testing.T) {
-	for _, bad := range []string{
-		`InitialDesiredCount: -1`, `InitialDesiredCount: 5001`, `InitialDesiredCount: 2.5`, `InitialDesiredCount: [2]`,
-		`MinCapacity: two`, `MaxCapacity: 99999999999`, `MinCapacity: 3, MaxCapacity: 2`, `OnReplacement: live`,
-		`PreviousLogicalIds: Old`, `PreviousLogicalIds: [a-b]`, `PreviousLogicalIds: [[a]]`, `Service: secret`, `Refresh: {a: b}`,
-		`ServiceTimeout: 0`, `DesiredCount: 2`, `ServiceArn: x`, `ServiceLogicalId: ""`, `ServiceLogicalId: "arn:aws:ecs"`,
-	} {
-		name, _, _ := strings.Cut(bad, ":")
-		if _, err := parse(t, AttributeType, "{ServiceLogicalId: Web, "+bad+"}"); err == nil || !strings.Contains(err.Error(), name) || strings.Contains(err.Error(), "secret") {
-			t.Errorf("%s: got %v", bad, err)
-		}
-	}
-	for yaml, name := range map[string]string{`{}`: "ServiceArn", `{ServiceArn: web}`: "ServiceArn", `{Refresh: x}`: "Refresh"} {
-		if _, err := parse(t, HandoffType, yaml); err == nil || !strings.Contains(err.Error(), name) {
-			t.Errorf("%s: got %v", yaml, err)
 		}
 	}
 }

@@ -27,9 +27,12 @@ type Facts struct {
 	Predecessor *int // the largest desired count among the ACTIVE services it takes over from
 	Stored      *int // the count that CloudFormation last applied before this deploy
 	LiveMinimum *int // the minimum of the outgoing service's scalable target
+	OldInitial  *int // InitialDesiredCount before this update
 
-	ReplacedBy     string // the property that will certainly replace the service
-	OutsideRelease bool   // only Refresh changed, and another task definition is running
+	ReplacedBy string // the property that will certainly replace the service
+	// Spare says that this deploy would leave the service alone, and that an update would do
+	// harm: it would undo a release made outside the stack, or fail on a service that is gone.
+	Spare bool
 }
 
 // Decision is the resource's three attributes.
@@ -41,22 +44,42 @@ type Decision struct {
 
 // Decide is the rule table of Custom::DesiredCount: the first row that fits.
 func Decide(s Settings, f Facts) Decision {
+	if f.RollingBack {
+		return decideRollback(s, f)
+	}
+	return explainIgnoredEdit(decideDeploy(s, f), s, f)
+}
+
+func decideRollback(s Settings, f Facts) Decision {
 	switch {
-	case f.RollingBack && f.Untouched && f.Stored != nil:
+	case f.Untouched && f.Stored != nil:
 		return Decision{Rollback, *f.Stored, "The failed deploy never touched the service, so the stored count leaves it untouched."}
-	case f.RollingBack && f.Live != nil:
+	case f.Live != nil:
 		return Decision{Rollback, *f.Live, "The deploy is rolling back, and the service keeps its live count."}
-	case f.RollingBack && f.Stored != nil:
+	case f.Stored != nil:
 		return Decision{Rollback, *f.Stored, "The deploy is rolling back and no service is active, so the stored count stands."}
-	case f.RollingBack:
+	default:
 		return s.initial().decision(Rollback, "The deploy is rolling back and no service is active")
+	}
+}
+
+func decideDeploy(s Settings, f Facts) Decision {
+	spared := f.Spare && f.Stored != nil
+	replaced := f.Live == nil || f.ReplacedBy != ""
+	switch {
+	case f.Live == nil && spared:
+		return Decision{Update, *f.Stored, "The service is no longer active, and any count but the stored one would make CloudFormation fail to update it."}
 	case f.Live == nil && f.Predecessor == nil:
 		return s.initial().decision(Create, "The service is new")
+	case AppliesEdit(s, f) && replaced:
+		return s.edited().decision(Replace, "The service is replaced, and its count was edited")
+	case AppliesEdit(s, f):
+		return s.edited().decision(Update, "The service's count was edited")
 	case f.Live == nil:
 		return s.replacement(*f.Predecessor, f.LiveMinimum).decision(Replace, "The service takes over from another")
 	case f.ReplacedBy != "":
 		return s.replacement(*f.Live, f.LiveMinimum).decision(Replace, "A new "+f.ReplacedBy+" replaces the service")
-	case f.OutsideRelease && f.Stored != nil:
+	case spared:
 		return Decision{Update, *f.Stored, "The service runs a task definition released outside the stack, " +
 			"which any count but the stored one would make CloudFormation undo."}
 	default:
@@ -64,45 +87,27 @@ func Decide(s Settings, f Facts) Decision {
 	}
 }
 
-// choice is a count, and where it comes from.
-type choice struct {
-	count  int
-	source string
+// Edited reports whether this update gives InitialDesiredCount another value.
+func Edited(s Settings, f Facts) bool {
+	bothGiven := s.Initial != nil && f.OldInitial != nil
+	return bothGiven && *s.Initial != *f.OldInitial
 }
 
-func (c choice) decision(action Action, situation string) Decision {
-	return Decision{action, c.count, fmt.Sprintf("%s, so it gets %d (%s).", situation, c.count, c.source)}
+// AppliesEdit reports whether this update sets the count on purpose.
+func AppliesEdit(s Settings, f Facts) bool {
+	return s.OnCountEdit == Apply && Edited(s, f)
 }
 
-// orHigher returns the other choice if it is present and higher.
-func (c choice) orHigher(count *int, source string) choice {
-	if count != nil && *count > c.count {
-		return choice{*count, source}
+func explainIgnoredEdit(d Decision, s Settings, f Facts) Decision {
+	if !Edited(s, f) || d.Count == *s.Initial {
+		return d
 	}
-	return c
-}
-
-func (s Settings) initial() choice {
+	edit := fmt.Sprintf(" The edit of InitialDesiredCount from %d to %d is not applied", *f.OldInitial, *s.Initial)
 	switch {
-	case s.Initial != nil:
-		return choice{*s.Initial, "InitialDesiredCount"}
-	case s.Minimum != nil:
-		return choice{*s.Minimum, "MinCapacity"}
+	case s.OnCountEdit != Apply:
+		d.Reason += edit + "; set OnCountEdit to Apply for that."
+	case d.Count != s.edited().count:
+		d.Reason += edit + "."
 	}
-	return choice{0, "neither InitialDesiredCount nor MinCapacity is set"}
-}
-
-func (s Settings) replacement(old int, liveMinimum *int) choice {
-	if s.OnReplacement == Initial {
-		return s.initial()
-	}
-	c := choice{old, "the old service's count"}
-	if s.OnReplacement == Minimum && (liveMinimum != nil || s.Minimum != nil) {
-		c = choice{0, "the autoscaling minimum"}.orHigher(liveMinimum, "the autoscaling minimum")
-	}
-	c = c.orHigher(s.Minimum, "MinCapacity").orHigher(new(min(old, 1)), "the old service had tasks")
-	if s.Maximum != nil && c.count > *s.Maximum {
-		return choice{*s.Maximum, "MaxCapacity"}
-	}
-	return c
+	return d
 }
