@@ -19,9 +19,16 @@ Parameters:
     Default: 90
     AllowedValues: [1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653]
     Description: How long to keep the two functions' logs.
+  AlarmTopic:
+    Type: String
+    Default: ""
+    AllowedPattern: (arn:[^:]+:sns:[^:]+:\d{12}:.+)?
+    ConstraintDescription: must be the ARN of an SNS topic, or empty
+    Description: The ARN of an SNS topic in this region that receives the alarm. Optional.
 
 Conditions:
   CanWrite: !Equals [!Ref ReadOnly, "false"]
+  HasAlarmTopic: !Not [!Equals [!Ref AlarmTopic, ""]]
 
 Globals:
   Function:
@@ -101,6 +108,44 @@ Resources:
                 Effect: Allow
                 Action: application-autoscaling:DescribeScalableTargets
                 Resource: "*" # this action takes no other
+
+  # The function gives this parameter a new value after each deploy that used it. Never edit
+  # this resource: an update would put the first value back, which some stack may still hold.
+  RefreshParameter:
+    Type: AWS::SSM::Parameter
+    Properties:
+      Name: /headcount/refresh
+      Description: Wakes Custom::DesiredCount on every deploy. Headcount keeps changing its value.
+      Type: String
+      Value: headcount-refresh-0
+
+  # A FAILED decision is an error too, but it fails a deploy, so somebody already knows.
+  UnseenErrorFilter:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref ResourceLogGroup
+      FilterPattern: '{ $.level = "ERROR" && ($.msg = "guard" || $.msg = "undelivered" || $.msg = "refresh") }'
+      MetricTransformations:
+        - MetricNamespace: Headcount
+          MetricName: UnseenErrors
+          MetricValue: "1"
+
+  Alarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: >-
+        Headcount could not restore a service's count after a rollback, deliver an answer to CloudFormation,
+        or renew /headcount/refresh. Find the ERROR line in the log group /aws/lambda/headcount-resource,
+        and check the count of the service that it names.
+      Namespace: Headcount
+      MetricName: UnseenErrors
+      Statistic: Sum
+      Period: 60
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopic], !Ref AWS::NoValue]
 
   Macro:
     Type: AWS::CloudFormation::Macro

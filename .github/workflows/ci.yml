@@ -19,9 +19,6 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version: stable
-      - uses: actions/setup-python@v6
-        with:
-          python-version: "3.12"
       - uses: mamba-org/setup-micromamba@v2
       - run: bash .ci/run
         env:
