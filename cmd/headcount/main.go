@@ -2,11 +2,12 @@
 package main
 
 import (
+	"context"
 	"errors"
-	"fmt"
-	"io"
 	"os"
+	"os/signal"
 	"runtime/debug"
+	"syscall"
 
 	"github.com/alecthomas/kong"
 )
@@ -23,40 +24,71 @@ type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 }
 
-// errAttention is exit status 2: the command ran, and has reported something that needs action.
-var errAttention = errors.New("needs attention")
+var (
+	// errAttention means that the command ran, and has reported something that needs action.
+	errAttention   = errors.New("needs attention")
+	errInterrupted = errors.New("interrupted")
+)
+
+const (
+	statusFailed      = 1
+	statusAttention   = 2
+	statusInterrupted = 130 // as a shell reports Ctrl-C
+)
 
 func main() {
-	parser := kong.Must(&commands{}, kong.Name("headcount"), kong.Vars{"version": "headcount " + buildVersion()},
-		kong.Description("Keeps ECS task counts right through CloudFormation deploys."))
-	args := os.Args[1:]
+	err := run(os.Args[1:])
+	clearProgress()
+	if err == nil {
+		return
+	}
+	if errors.Is(err, errAttention) {
+		os.Exit(statusAttention)
+	}
+	say("headcount: %v", err)
+	if errors.Is(err, errInterrupted) {
+		os.Exit(statusInterrupted)
+	}
+	os.Exit(statusFailed)
+}
+
+func run(args []string) error {
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
+	parser := kong.Must(&commands{},
+		kong.Name("headcount"),
+		kong.Description("Keeps ECS task counts right through CloudFormation deploys."),
+		kong.Vars{"version": "headcount " + buildVersion()},
+	)
 	command, err := parser.Parse(args)
-	if err == nil {
-		err = command.Run()
+	if err != nil {
+		return err
 	}
-	switch {
-	case errors.Is(err, errAttention):
-		os.Exit(2)
-	case err != nil:
-		say("headcount: %v", err)
-		os.Exit(1)
-	}
+	return command.Run()
 }
 
 func buildVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
-		return info.Main.Version
+	if version != "" {
+		return version
 	}
-	return version
+	info, found := debug.ReadBuildInfo()
+	if !found {
+		return ""
+	}
+	return info.Main.Version
 }
 
-// show writes a result. All else goes through say, to standard error.
-func show(text string) error {
-	_, err := io.WriteString(os.Stdout, text)
+// untilInterrupted runs work with a context that ends on Ctrl-C or SIGTERM. Outside it, and
+// on a second signal, the process ends at once.
+func untilInterrupted(work func(ctx context.Context) error) error {
+	ctx, restoreSignals := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer restoreSignals()
+	context.AfterFunc(ctx, restoreSignals)
+
+	err := work(ctx)
+	if ctx.Err() != nil {
+		return errInterrupted
+	}
 	return err
 }
-
-func say(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }

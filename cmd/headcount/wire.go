@@ -73,9 +73,9 @@ func (o *editOptions) deliver(path string, source []byte, result wire.Result) er
 	}
 	switch {
 	case o.Diff:
-		return show(udiff.Unified(path, path, string(source), string(result.Text)))
+		return showVerbatim(udiff.Unified(path, path, string(source), string(result.Text)))
 	case o.prints():
-		return show(string(result.Text))
+		return showVerbatim(string(result.Text))
 	}
 	return nil
 }
