@@ -11,9 +11,6 @@ import (
 	"github.com/headcount/headcount/pkg/internal/live"
 )
 
-// attempts rides out throttling, yet gives up on a dead endpoint within seconds.
-const attempts = 8
-
 // Deploy is the deploy to forecast.
 type Deploy struct {
 	Stack      string
@@ -60,7 +57,7 @@ type Finding struct {
 
 // Run reads the stack and its services, and forecasts the deploy.
 func Run(ctx context.Context, config aws.Config, deploy Deploy) (Plan, error) {
-	p := &planner{ctx: ctx, aws: live.New(config).Attempts(attempts), changes: map[string]*change{}}
+	p := &planner{ctx: ctx, aws: live.New(config), changes: map[string]*change{}}
 	if err := p.load(deploy); err != nil {
 		return Plan{}, err
 	}

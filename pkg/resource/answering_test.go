@@ -85,12 +85,39 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 func TestLastingFaultsFailWithTheirCause(t *testing.T) {
 	for _, action := range reads {
 		for fault, word := range map[sandbox.Fault]string{
-			sandbox.Throttle: "Rate exceeded", sandbox.ServerError: "ServiceUnavailable", sandbox.Deny: "provider's role", sandbox.Hang: "in time",
+			sandbox.ServerError: "ServiceUnavailable", sandbox.Deny: "provider's role", sandbox.Hang: "in time",
 		} {
 			inFakeTime(t, fmt.Sprint(action, fault), func(t *testing.T, a *testkit.Account) {
 				a.Fail(action, fault)
 				answer, took := invoke(t, a, update(""), time.Hour)
 				if expectWords(t, answer.Status+answer.Reason, "FAILED", action, word); took >= time.Minute {
+					t.Errorf("answered after %s", took)
+				}
+			})
+		}
+	}
+}
+
+func TestThrottlingIsWaitedOutUntilTheDeadline(t *testing.T) {
+	const timeout = `, "ServiceTimeout": "600"`
+	for _, action := range reads {
+		inFakeTime(t, action+" recovers", func(t *testing.T, a *testkit.Account) {
+			recovers := time.Now().Add(9 * time.Minute)
+			a.Inject(func(call sandbox.Call) sandbox.Fault {
+				if call.Action == action && time.Now().Before(recovers) {
+					return sandbox.Throttle
+				}
+				return sandbox.NoFault
+			})
+			answer, _ := invoke(t, a, update(timeout), 15*time.Minute)
+			expectAnswer(t, answer, "replace", "2")
+		})
+		for lambda, limit := range map[time.Duration]time.Duration{15 * time.Minute: 10 * time.Minute, 5 * time.Minute: 5 * time.Minute} {
+			inFakeTime(t, fmt.Sprint(action, " lasts ", limit), func(t *testing.T, a *testkit.Account) {
+				a.Fail(action, sandbox.Throttle)
+				answer, took := invoke(t, a, update(timeout), lambda)
+				expectWords(t, answer.Status+answer.Reason, "FAILED", action, "Rate exceeded", "ServiceTimeout")
+				if took >= limit || took < limit-20*time.Second {
 					t.Errorf("answered after %s", took)
 				}
 			})
@@ -183,7 +210,7 @@ func TestUndeliveredAnswerKeepsItsBodyAndHidesItsURL(t *testing.T) {
 func TestFailedRollbackSaysHowToContinue(t *testing.T) {
 	a := running(t, wired, 50)
 	a.Fail("cloudformation:DescribeStackEvents", sandbox.Deny)
-	result := a.Try(sandbox.Deployment{Template: wired.Broken()})
+	result := a.Try(sandbox.Deployment{Template: shop.With("Web.ServiceName = next").Broken().Wired()})
 	expectWords(t, result.Status+result.Answers[1].Reason, "UPDATE_ROLLBACK_FAILED", "cloudformation:DescribeStackEvents", "continue-update-rollback --stack-name arn:")
 	a.Expect("Web", 50)
 }

@@ -2,147 +2,175 @@ package resource
 
 import (
 	"context"
-	"errors"
 	"log/slog"
-	"math/rand/v2"
-	"strings"
+	"slices"
 	"time"
 
+	"github.com/headcount/headcount/pkg/internal/clock"
 	"github.com/headcount/headcount/pkg/internal/count"
 	"github.com/headcount/headcount/pkg/internal/live"
+	"github.com/headcount/headcount/pkg/internal/observe"
+	"github.com/headcount/headcount/pkg/internal/service"
 )
 
 const (
 	pollInterval = time.Second
 	slowestPoll  = 4 * time.Second
-	// CloudFormation throttles far sooner than ECS, so the guard asks it less often.
-	stackInterval = 5 * time.Second
-	stackTimeout  = time.Second
-	// While CloudFormation does not answer, what it last said holds this long. No rollback
-	// of a service can end, and another deploy reach it, in that time.
-	confirmationLife = 15 * time.Second
+)
+
+// verdict is how a guard's watch ended.
+type verdict string
+
+const (
+	watching    verdict = ""
+	restored    verdict = "restored"
+	notNeeded   verdict = "not needed"
+	outOfTime   verdict = "out of time"
+	mayNotWrite verdict = "not restored: the provider is read-only"
+	notOurs     verdict = "not restored: the stack no longer owns the service"
 )
 
 // guard undoes the one thing that an answer cannot prevent: a rollback that ignores the
-// attribute and puts back the stored count.
+// attribute and puts back the stored count. What CloudFormation said on the request's arrival,
+// that it is rolling this service back, is the guard's licence to write.
 type guard struct {
-	handler  *Handler
+	aws      *observe.AWS
 	request  *request
-	resource live.Resource // the service's, as it was before its rollback began
+	readOnly bool
 	address  live.Address
 	stored   *int
-	last     int // the last count that was not the rollback's
+	progress progress
+	// releaseFailed says that on arrival the service ran another task definition than the rollback restores.
+	releaseFailed bool
 
-	aws       *live.Client // tries once: the loop does the pacing, and no write is repeated on an old reading
-	nextCheck time.Duration
-	confirmed time.Duration // when the stack was last seen rolling the service back: at first, on arrival
+	protected  int   // the count to put back
+	seen       []int // every count that has been protected
+	fallen     bool  // the count has fallen, and is not restored yet
+	hasWritten bool
 }
 
-// run logs how the watch ended. It never fails: the answer is already in, and an error
-// would make Lambda send the request again.
-func (g *guard) run(ctx context.Context, log *slog.Logger) {
-	verdict, err := g.watch(ctx)
-	log = log.With("cluster", g.address.Cluster, "service", g.address.Name, "desiredCount", g.last)
-	if err != nil {
-		log.Error("guard", "outcome", "failed", "reason", err.Error())
-		return
+func newGuard(aws *observe.AWS, r *request, own live.Resource, found observe.Rollback, options Options) *guard {
+	return &guard{
+		aws:           aws,
+		request:       r,
+		readOnly:      options.ReadOnly,
+		address:       found.Service.Address,
+		stored:        found.Facts.Stored,
+		progress:      progress{aws: aws, resource: own},
+		releaseFailed: service.RunsOtherTask(r.Settings.Service, found.Service.Properties),
+		protected:     found.Service.Desired,
+		seen:          []int{found.Service.Desired},
 	}
-	log.Info("guard", "outcome", verdict)
 }
 
-func (g *guard) watch(ctx context.Context) (verdict string, err error) {
+// run watches, and logs how that ended. The provider's alarm fires on the lines that are errors.
+func (g *guard) run(ctx context.Context, log *slog.Logger) {
+	ended, err := g.watch(ctx)
+	log = log.With("cluster", g.address.Cluster, "service", g.address.Name, "desiredCount", g.protected)
+	switch {
+	case err != nil:
+		log.Error("guard", "outcome", "failed", "reason", err.Error())
+	case ended == restored || ended == notNeeded:
+		log.Info("guard", "outcome", ended)
+	default:
+		log.Error("guard", "outcome", ended)
+	}
+}
+
+func (g *guard) watch(ctx context.Context) (_ verdict, err error) {
 	defer live.Recover(&err)
-	budget := g.request.budget
-	ctx, cancel := context.WithTimeout(ctx, budget.toGuard()-budget.elapsed())
+	if !count.AtRisk(g.protected, g.stored) {
+		return notNeeded, nil
+	}
+	end := g.request.budget.afterAnswerEnd()
+	ctx, cancel := context.WithTimeout(ctx, end.Sub(clock.Now(ctx)))
 	defer cancel()
-	g.aws, g.nextCheck = g.handler.aws.Attempts(1), budget.elapsed()+stackInterval
-	for pause := pollInterval; budget.elapsed()+pause < budget.toGuard(); pause = nextPause(pause, err) {
-		budget.clock.Sleep(pause)
-		if verdict, err = g.poll(ctx); verdict != "" || err != nil && !live.Transient(err) {
-			return verdict, err
+	ctx = live.Once(ctx) // this loop does the pacing
+	g.progress.start(ctx)
+	for pause := pollInterval; clock.Now(ctx).Add(pause).Before(end); {
+		if err := clock.Sleep(ctx, pause); err != nil {
+			break
+		}
+		ended, err := g.poll(ctx)
+		switch {
+		case live.Transient(err):
+			pause = min(pause*3/2, slowestPoll)
+		case err != nil, ended != watching:
+			return ended, err
+		case g.hasWritten:
+			pause = slowestPoll // leaves ECS's rate to the guards that still expect a fall
+		default:
+			pause = pollInterval
 		}
 	}
-	return "out of time", nil
+	return outOfTime, nil
 }
 
-// nextPause backs off after a failure, at random so that many guards spread out.
-func nextPause(pause time.Duration, err error) time.Duration {
-	if err == nil {
-		return pollInterval
-	}
-	return min(pause+rand.N(pause), slowestPoll)
-}
-
-// poll returns a verdict once there is nothing left to watch for.
-func (g *guard) poll(ctx context.Context) (verdict string, err error) {
+func (g *guard) poll(ctx context.Context) (verdict, error) {
 	// Ask before reading the count, so that the rollback's write cannot slip in between.
-	over := g.isOver(ctx)
-	undone, err := g.readCount(ctx)
+	g.progress.ask(ctx)
+	isOver := g.progress.isOver(ctx)
+	if err := g.readCount(ctx); err != nil {
+		return watching, err
+	}
 	switch {
-	case err != nil:
-		return "", err
-	case undone:
-		return g.restore(ctx)
-	case over:
-		return "not needed", nil
+	case g.fallen && g.progress.disowned:
+		return notOurs, nil
+	case g.fallen && g.readOnly:
+		return mayNotWrite, nil
+	case g.fallen:
+		return g.restore(ctx, isOver)
+	case isOver && g.hasWritten:
+		return restored, nil
+	case isOver:
+		return notNeeded, nil
 	}
-	return "", nil
+	return watching, nil
 }
 
-func (g *guard) readCount(ctx context.Context) (undone bool, err error) {
-	now, err := g.aws.Service(ctx, g.address)
+func (g *guard) readCount(ctx context.Context) error {
+	current, err := g.aws.Client.Service(ctx, g.address)
+	if err != nil || current == nil {
+		return err
+	}
+	now := current.Desired
 	switch {
-	case err != nil:
-		return false, err
-	case now == nil:
-		return false, errors.New("the service is no longer active")
-	case count.Undone(g.last, now.Desired, g.stored):
-		return true, nil
+	case count.Undone(g.protected, now, g.stored):
+		g.fallen = true
+	case now > g.protected:
+		g.fallen = false
+		g.protect(now)
+	case !g.fallen && !slices.Contains(g.seen, now):
+		g.protect(now) // a scale-in; a return to an earlier count may be only a stale read
 	}
-	g.last = now.Desired
-	return false, nil
+	return nil
 }
 
-// isOver reports whether the service's rollback, or the stack's, is known to have ended.
-func (g *guard) isOver(ctx context.Context) bool {
-	if g.request.budget.elapsed() < g.nextCheck {
-		return false
-	}
-	g.nextCheck = g.request.budget.elapsed() + stackInterval
-	rollingBack, now, err := g.confirm(ctx, g.aws)
-	moved := now.Status != g.resource.Status || !now.Updated.Equal(g.resource.Updated)
-	return err == nil && (!rollingBack || moved && !strings.HasSuffix(now.Status, "_IN_PROGRESS"))
+func (g *guard) protect(count int) {
+	g.protected = count
+	g.seen = append(g.seen, count)
 }
 
-// confirm asks whether the stack is rolling back, and still owns the service.
-func (g *guard) confirm(ctx context.Context, aws *live.Client) (rollingBack bool, service live.Resource, err error) {
-	ctx, cancel := context.WithTimeout(ctx, stackTimeout)
-	defer cancel()
-	var stack live.Stack
-	resources, err := readStack(ctx, aws, g.request.StackID, []string{g.resource.LogicalID}, &stack)
-	if rollingBack = err == nil && stack.RollingBack() && resources[0].PhysicalID == g.resource.PhysicalID; rollingBack {
-		g.confirmed = g.request.budget.elapsed()
-	}
-	return rollingBack, resources[0], err
-}
-
-func (g *guard) restore(ctx context.Context) (verdict string, err error) {
-	if g.handler.options.ReadOnly {
-		return "not restored: the provider is read-only", nil
-	}
-	switch rollingBack, _, err := g.confirm(ctx, g.handler.aws); {
-	case live.Transient(err) && g.request.budget.elapsed()-g.confirmed < confirmationLife:
-	case err != nil:
-		return "", err
-	case !rollingBack:
-		return "not restored: the stack is no longer rolling this service back", nil
-	}
+func (g *guard) restore(ctx context.Context, isOver bool) (verdict, error) {
 	// ECS has no conditional write, so read once more, as close to the write as can be.
-	if undone, err := g.readCount(ctx); !undone {
-		return "", err
+	if err := g.readCount(ctx); err != nil {
+		return watching, err
 	}
-	if err := g.aws.SetCount(ctx, g.address, g.last); err != nil {
-		return "", err
+	if !g.fallen {
+		return watching, nil
 	}
-	return "restored", nil
+	written, err := g.aws.SetCount(ctx, g.address, g.protected)
+	if err != nil {
+		return watching, err
+	}
+	g.fallen = false
+	g.hasWritten = true
+
+	// A stale read or a scale-in looks like the rollback's fall, which may then be still to come.
+	// The rollback sets the count and the task definition in one call, so the latter tells.
+	releaseUndone := g.releaseFailed && !service.RunsOtherTask(g.request.Settings.Service, written.Properties)
+	if releaseUndone || isOver {
+		return restored, nil
+	}
+	return watching, nil
 }

@@ -142,32 +142,32 @@ func TestReadOnlyGuardOnlyLogs(t *testing.T) {
 	expectWords(t, a.Log(), "read-only")
 }
 
-func TestGuardWritesNothingOnceTheRollbackIsOver(t *testing.T) {
+func TestGuardRestoresAFallThatItSeesAfterTheRollback(t *testing.T) {
 	a := running(t, atTwo.Wired(), 50)
 	a.RollsBack(sandbox.Deployment{Template: atTwo.Broken().Wired(), Meanwhile: afterRollbackAnswer(a, func() {
 		a.Fail("ecs:DescribeServices", sandbox.Throttle)
-		a.Sleep(time.Minute)
+		a.Sleep(2 * time.Minute)
 		a.Inject(nil)
 	})})
-	expectWrites(t, a.Get("Web"))
-	expectWords(t, a.Log(), "no longer rolling")
+	expectWrites(t, a.Get("Web"), 50)
 }
 
-func TestGuardTrustsOnlyARecentConfirmation(t *testing.T) {
-	for blind, want := range map[time.Duration][]int{0: {50}, 20 * time.Second: nil} {
-		inFakeTime(t, blind.String(), func(t *testing.T, a *testkit.Account) {
-			a.RollsBack(sandbox.Deployment{Template: wired.Broken(), Meanwhile: afterRollbackAnswer(a, func() {
-				a.Inject(func(call sandbox.Call) sandbox.Fault {
-					if call.Action == sandbox.Upload {
-						return sandbox.NoFault
-					}
+func TestGuardRestoresThoughCloudFormationNoLongerAnswers(t *testing.T) {
+	for _, fault := range []sandbox.Fault{sandbox.Throttle, sandbox.Deny} {
+		a := running(t, wired, 50)
+		a.RollsBack(sandbox.Deployment{Template: wired.Broken(), Meanwhile: afterRollbackAnswer(a, func() {
+			blindUntil := a.Now().Add(20 * time.Second)
+			a.Inject(func(call sandbox.Call) sandbox.Fault {
+				switch {
+				case strings.HasPrefix(call.Action, "cloudformation:"):
+					return fault
+				case a.Now().Before(blindUntil):
 					return sandbox.Throttle
-				})
-				a.Sleep(blind)
-				a.Fail("cloudformation:DescribeStacks", sandbox.Throttle)
-			})})
-			expectWrites(t, a.Get("Web"), want...)
-		})
+				}
+				return sandbox.NoFault
+			})
+		})})
+		expectWrites(t, a.Get("Web"), 50)
 	}
 }
 
@@ -223,9 +223,9 @@ func TestThirtyGuardsUnderTheReadLimit(t *testing.T) {
 		}
 		// Another reader uses up the burst just as the guards begin.
 		useUpBurst := func() {
-			other := live.New(a.Config()).Attempts(1)
+			other := live.New(a.Config())
 			for range 200 {
-				if _, err := other.Service(t.Context(), live.Address{Cluster: "prod", Name: "other"}); live.Transient(err) {
+				if _, err := other.Service(live.Once(t.Context()), live.Address{Cluster: "prod", Name: "other"}); live.Transient(err) {
 					return
 				}
 			}

@@ -15,10 +15,18 @@ import (
 	"github.com/aws/aws-lambda-go/cfn"
 	"github.com/aws/aws-sdk-go-v2/aws"
 
+	"github.com/headcount/headcount/pkg/internal/clock"
 	"github.com/headcount/headcount/pkg/internal/count"
 	"github.com/headcount/headcount/pkg/internal/live"
 	"github.com/headcount/headcount/pkg/internal/wiring"
 )
+
+// Clock is the time in which a Handler waits. A model of AWS supplies its own. If that has
+// a method SideBySide(tasks ...func()), the Handler runs its concurrent calls through it.
+type Clock interface {
+	Now() time.Time
+	Sleep(d time.Duration)
+}
 
 // Options configures a Handler.
 type Options struct {
@@ -26,13 +34,13 @@ type Options struct {
 	// to every request but Delete.
 	AWS          aws.Config
 	StartupError error
-	// ReadOnly forbids both writes, the rollback guard's and the handoff's.
+	// ReadOnly forbids both writes to ECS, the rollback guard's and the handoff's.
 	ReadOnly bool
 	// Log gets one record for each decision. The default discards them.
 	Log *slog.Logger
 	// Uploader sends the answers. The default is http.DefaultClient.
 	Uploader *http.Client
-	// Clock paces the guard and the handoff. The default is the wall clock.
+	// Clock paces the retries, the guard and the handoff. The default is the wall clock.
 	Clock Clock
 }
 
@@ -46,9 +54,6 @@ type Handler struct {
 func New(options Options) *Handler {
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	options.Uploader = cmp.Or(options.Uploader, http.DefaultClient)
-	if options.Clock == nil {
-		options.Clock = wallClock{}
-	}
 	return &Handler{options, live.New(options.AWS)}
 }
 
@@ -62,6 +67,16 @@ type outcome struct {
 	guard   *guard // to run once the answer is in
 }
 
+func (o outcome) failed(err error) outcome {
+	o.err = err
+	return o
+}
+
+func (o outcome) decided(d count.Decision) outcome {
+	o.Decision = d
+	return o
+}
+
 // Invoke answers one request. It returns an error only if no answer could be delivered, so
 // that Lambda tries the request again.
 func (h *Handler) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
@@ -69,7 +84,8 @@ func (h *Handler) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.budget = newBudget(ctx, h.options.Clock, r.settings.Timeout)
+	ctx = clock.With(ctx, h.options.Clock)
+	r.budget = newBudget(ctx, r.Settings.Timeout)
 
 	result := h.decideInTime(ctx, r)
 	response := newResponse(r, result)
@@ -79,47 +95,59 @@ func (h *Handler) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 		log.Error("undelivered", "error", err.Error())
 		return nil, err
 	}
+
+	// Neither of these can fail the request: the answer is in, and an error would make Lambda send it again.
+	var afterwards []func()
 	if result.guard != nil {
-		result.guard.run(ctx, log)
+		afterwards = append(afterwards, func() { result.guard.run(ctx, log) })
 	}
+	if r.holdsRefreshValue() {
+		afterwards = append(afterwards, func() { h.renewRefresh(ctx, r, log) })
+	}
+	clock.SideBySide(ctx, afterwards...)
 	return nil, nil
 }
 
 // decideInTime returns by the deadline whatever decide does, be it a panic or a hang.
 func (h *Handler) decideInTime(ctx context.Context, r *request) outcome {
-	limit := r.budget.toDecide()
-	if r.ResourceType == wiring.HandoffType {
-		limit = r.budget.toWait()
-	}
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	ctx, cancel := context.WithCancel(live.WithPatience(ctx, r.budget.deciding))
 	defer cancel()
 	done := make(chan outcome, 1)
+	left := r.budget.toDecide(ctx)
 	go func() {
 		var result outcome
 		defer func() { done <- result }()
 		defer live.Recover(&result.err)
-		result.err = h.decide(ctx, r, &result)
+		result = h.decide(ctx, r)
 	}()
+	for ; left > 0; left = r.budget.toDecide(ctx) {
+		select {
+		case result := <-done:
+			return result
+		case <-time.After(left):
+		}
+	}
+	cancel()
 	select {
 	case result := <-done:
 		return result
-	case <-time.After(limit + r.budget.grace()):
+	case <-time.After(r.budget.grace()):
 		return outcome{err: errors.New("a call hung past the deadline; deploy again")}
 	}
 }
 
-func (h *Handler) decide(ctx context.Context, r *request, result *outcome) error {
+func (h *Handler) decide(ctx context.Context, r *request) outcome {
 	switch {
 	case r.RequestType == cfn.RequestDelete:
-		return nil
+		return outcome{}
 	case r.fault != nil:
-		return r.fault
+		return outcome{err: r.fault}
 	case h.options.StartupError != nil:
-		return fmt.Errorf("the provider could not start: %w; check its function's environment", h.options.StartupError)
+		return outcome{err: fmt.Errorf("the provider could not start: %w; check its function's environment", h.options.StartupError)}
 	case r.ResourceType == wiring.HandoffType:
-		return h.handOff(ctx, r, result)
+		return h.handOff(ctx, r)
 	}
-	return h.desiredCount(ctx, r, result)
+	return h.desiredCount(ctx, r)
 }
 
 // logDecision leaves out the response URL, which is a credential, and the service's

@@ -1,168 +1,113 @@
 package resource
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
-	"time"
-
-	"github.com/aws/aws-lambda-go/cfn"
 
 	"github.com/headcount/headcount/pkg/internal/count"
 	"github.com/headcount/headcount/pkg/internal/live"
-	"github.com/headcount/headcount/pkg/internal/service"
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/wiring"
+	"github.com/headcount/headcount/pkg/internal/observe"
 )
 
 // handOff serves Custom::DesiredCountHandoff: it raises a service that has just appeared,
 // and holds CloudFormation back from deleting its predecessor until the tasks run.
-func (h *Handler) handOff(waitCtx context.Context, r *request, result *outcome) (err error) {
-	ctx, cancel := context.WithTimeout(waitCtx, r.budget.toDecide())
-	defer cancel()
-	result.listed.PhysicalID, result.service = r.settings.ServiceARN, live.AddressOf(r.settings.ServiceARN)
-	stackCtx, cancel := halfOf(ctx)
-	defer cancel()
-	var unreadable error
-	result.stack, unreadable = h.aws.Stack(stackCtx, r.StackID)
-	// The service is in the cluster that the properties name now, so the old one comes last.
-	current, err := h.aws.Find(ctx, r.settings.ServiceARN, r.clusters(true)...)
-	if result.stack.RollingBack() || unreadable != nil && h.returnsToOlder(ctx, r, current) {
-		result.Decision = handoffRollback(r.settings, current)
-		return nil
+func (h *Handler) handOff(ctx context.Context, r *request) outcome {
+	aws := observe.NewAWS(h.aws, r.StackID)
+	arn := r.Settings.ServiceARN
+	result := outcome{listed: live.Resource{PhysicalID: arn}, service: live.AddressOf(arn)}
+
+	stack, rollingBack, err := readDirection(ctx, aws, r)
+	if err != nil {
+		return result.failed(err)
 	}
-	sameService := r.old.ServiceARN == r.settings.ServiceARN
-	switch {
-	case unreadable != nil && !sameService:
-		return unreadable
-	case err != nil:
-		return err
-	case current == nil:
-		return fmt.Errorf("service %s is not active; set ServiceArn to a Ref of the service", result.service.Name)
-	case service.IsDaemon(current.Properties):
-		return daemonError(current.Name)
+	result.stack = stack
+	if rollingBack {
+		// Nothing depends on this count, and a failure would stop the rollback.
+		current, _ := observe.Find(live.Once(ctx), aws.Hasty(), arn, r.NewClusterFirst())
+		return result.decided(leaveAlone(r, current, count.Rollback))
+	}
+
+	mayWrite := stack.Deploying() && r.mayNeedRaise()
+	if mayWrite {
+		result.listed, err = aws.OwnService(ctx, arn)
+		if err != nil {
+			return result.failed(err)
+		}
+	}
+	current, err := observe.Find(ctx, aws, arn, r.NewClusterFirst())
+	if err != nil {
+		return result.failed(err)
+	}
+	if current == nil && mayWrite && result.listed.Updated.After(stack.Started) {
+		return result.failed(deletedError(result.service))
+	}
+	if current == nil {
+		return result.decided(leaveAlone(r, nil, count.Update))
 	}
 	result.service = current.Address
-	result.Decision = count.Decision{Action: count.Update, Count: current.Desired, Reason: "The service is not new, and keeps its live count."}
-	if !result.stack.Deploying() || sameService {
-		return nil
+	if !mayWrite && r.mayNeedRaise() {
+		return result.decided(leaveAlone(r, current, count.Update))
 	}
-	candidates, isNew, err := h.observeArrival(ctx, r)
-	if !isNew {
-		return err
+
+	var arrival observe.Arrival
+	if mayWrite {
+		arrival = aws.Arrival(ctx, r.Request, stack, result.listed, current)
 	}
-	predecessor, err := h.largestService(ctx, r, candidates)
-	var minimum *int
-	if predecessor != nil && r.settings.OnReplacement == count.Minimum {
-		minimum, err = h.aws.Minimum(ctx, predecessor.Address)
-	}
+	seen, err := observe.Handoff(ctx, aws, r.Request, current, arrival)
 	if err != nil {
-		return err
+		return result.failed(err)
 	}
-	rule := func(current int) count.Decision {
-		return count.Handoff(r.settings.Settings, count.Facts{Predecessor: predecessor.Count(), LiveMinimum: minimum}, current)
+	job := raising{aws: aws, request: r, readOnly: h.options.ReadOnly, address: current.Address, facts: seen.Facts}
+	decision, err := job.run(ctx)
+	if err != nil {
+		return result.failed(err)
 	}
-	if err := h.raise(ctx, r, rule, result); err != nil || predecessor == nil {
-		return err
+	return result.decided(decision)
+}
+
+// mayNeedRaise reports whether the request's properties leave room for a write.
+func (r *request) mayNeedRaise() bool {
+	isOtherService := r.Old.ServiceARN != r.Settings.ServiceARN
+	return isOtherService || count.AppliesEdit(r.Settings.Settings, count.Facts{OldInitial: r.Old.Initial})
+}
+
+// readDirection reads the stack, and whether it is rolling back. Where the answer does not hang
+// on CloudFormation's word, a failure to get it is no error, and the stack is then zero.
+func readDirection(ctx context.Context, aws *observe.AWS, r *request) (stack live.Stack, rollingBack bool, err error) {
+	stack, err = aws.Stack(live.Once(ctx), r.StackID)
+	switch {
+	case err == nil:
+		return stack, stack.RollingBack(), nil
+	case !r.mayNeedRaise():
+		return live.Stack{}, false, nil
+	case returnsToOlder(ctx, aws, r):
+		return live.Stack{}, true, nil
 	}
-	return h.awaitTasks(waitCtx, r, result)
+	stack, err = aws.Stack(ctx, r.StackID)
+	return stack, stack.RollingBack(), err
 }
 
 // returnsToOlder recognises the rollback of a replacement without CloudFormation's help.
-func (h *Handler) returnsToOlder(ctx context.Context, r *request, current *live.Service) bool {
-	left, _ := h.aws.Find(ctx, r.old.ServiceARN, r.clusters(false)...)
+func returnsToOlder(ctx context.Context, aws *observe.AWS, r *request) bool {
+	if !r.IsUpdate {
+		return false
+	}
+	ctx = live.Once(ctx)
+	current, _ := observe.Find(ctx, aws.Hasty(), r.Settings.ServiceARN, r.NewClusterFirst())
+	left, _ := observe.Find(ctx, aws.Hasty(), r.Old.ServiceARN, r.OldClusterFirst())
 	return current != nil && left != nil && current.Created.Before(left.Created)
 }
 
-// handoffRollback cannot fail: nothing depends on its count, and a failure would stop the rollback.
-func handoffRollback(settings wiring.Settings, current *live.Service) count.Decision {
-	d := count.Decide(settings.Settings, count.Facts{RollingBack: true, Live: current.Count()})
+// leaveAlone is the answer of a handoff that writes nothing. current is nil if it was not found.
+func leaveAlone(r *request, current *live.Service, action count.Action) count.Decision {
+	d := count.Decide(r.Settings.Settings, count.Facts{RollingBack: action == count.Rollback, Live: current.Count()})
+	d.Action = action
 	if current == nil {
-		d.Reason = "The deploy is rolling back and the service could not be read, so nothing was written and this is not its live count."
+		d.Reason = "The service is not active or could not be read, so nothing was written and this is not its live count."
 	}
 	return d
 }
 
-// observeArrival confirms that the service is this stack's, and returns whether this deploy
-// brought it, and the resources that it may take over from.
-func (h *Handler) observeArrival(ctx context.Context, r *request) (candidates []live.Resource, isNew bool, err error) {
-	resources, err := h.aws.Resources(ctx, r.StackID)
-	if err != nil {
-		return nil, false, err
-	}
-	arn, all := r.settings.ServiceARN, slices.Collect(maps.Values(resources))
-	own := slices.IndexFunc(all, func(resource live.Resource) bool {
-		return resource.PhysicalID == arn && resource.Type == template.ServiceType
-	})
-	if own < 0 {
-		return nil, false, fmt.Errorf("service %s is not a resource of this stack, and a handoff writes to no other; put this resource in the service's own stack", service.Name(arn))
-	}
-	outgoing := r.old.ServiceARN
-	if r.RequestType == cfn.RequestCreate {
-		events, err := h.aws.Events(r.StackID).OfDeploy(ctx, all[own].LogicalID)
-		if len(events) == 0 {
-			return nil, false, err
-		}
-		// A deploy that adds the handoff may also replace the service.
-		if !strings.HasPrefix(events[0].Status, "CREATE_") {
-			if outgoing = cmp.Or(events[0].PhysicalID, arn); outgoing == arn {
-				return nil, false, nil
-			}
-		}
-	}
-	candidates = []live.Resource{{Type: template.ServiceType, PhysicalID: outgoing}}
-	for _, id := range r.settings.PreviousLogicalIDs {
-		if resources[id].PhysicalID != arn {
-			candidates = append(candidates, resources[id])
-		}
-	}
-	return candidates, true, nil
-}
-
-// raise reads the count before every try, so that a retry cannot lower what another has raised.
-func (h *Handler) raise(ctx context.Context, r *request, rule func(current int) count.Decision, result *outcome) error {
-	for once := h.aws.Attempts(1); ; r.budget.clock.Sleep(pollInterval) {
-		current, err := h.activeService(ctx, result.service)
-		if err != nil {
-			return err
-		}
-		if result.Decision = rule(current.Desired); result.Count == current.Desired {
-			return nil
-		}
-		if h.options.ReadOnly {
-			return fmt.Errorf("cannot raise service %s to %d: the provider is read-only; deploy it with ReadOnly=false, or use %s", current.Name, result.Count, wiring.AttributeType)
-		}
-		if err = once.SetCount(ctx, result.service, result.Count); !live.Transient(err) || r.budget.elapsed()+pollInterval >= r.budget.toDecide() {
-			return err
-		}
-	}
-}
-
-func (h *Handler) awaitTasks(ctx context.Context, r *request, result *outcome) error {
-	const interval = 3 * time.Second
-	for raised := result.Count; ; r.budget.clock.Sleep(interval) {
-		current, err := h.activeService(ctx, result.service)
-		if err != nil {
-			return err
-		}
-		wanted := min(raised, current.Desired)
-		if result.Count = current.Desired; current.Running >= wanted {
-			return nil
-		}
-		if r.budget.elapsed()+interval >= r.budget.toWait() {
-			return fmt.Errorf("service %s has %d of %d tasks running after %s, so the old service stays; fix the cause and deploy again. ECS's latest event: %s",
-				current.Name, current.Running, wanted, r.budget.elapsed().Round(time.Second), cmp.Or(current.LatestEvent, "none"))
-		}
-	}
-}
-
-func (h *Handler) activeService(ctx context.Context, address live.Address) (*live.Service, error) {
-	current, err := h.aws.Service(ctx, address)
-	if current == nil && err == nil {
-		err = fmt.Errorf("service %s was deleted during the deploy", address.Name)
-	}
-	return current, err
+func deletedError(address live.Address) error {
+	return fmt.Errorf("service %s was deleted during the deploy; find out by whom, and deploy again", address.Name)
 }

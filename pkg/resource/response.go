@@ -1,16 +1,10 @@
 package resource
 
 import (
-	"bytes"
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"net/http"
-	"net/url"
 	"strconv"
-	"time"
 
 	"github.com/aws/aws-lambda-go/cfn"
 
@@ -18,10 +12,7 @@ import (
 	"github.com/headcount/headcount/pkg/internal/live"
 )
 
-const (
-	maxBody       = 4096
-	uploadTimeout = 4 * time.Second
-)
+const maxBody = 4096
 
 type response struct {
 	Status             cfn.StatusType `json:"Status"`
@@ -43,41 +34,55 @@ type attributes struct {
 
 func newResponse(r *request, result outcome) response {
 	answer := response{
-		Status: cfn.StatusSuccess, StackID: r.StackID, RequestID: r.RequestID, LogicalResourceID: r.LogicalResourceID,
+		Status:            cfn.StatusSuccess,
+		StackID:           r.StackID,
+		RequestID:         r.RequestID,
+		LogicalResourceID: r.LogicalResourceID,
 		// A new id would turn a rollback's Update into a Delete.
 		PhysicalResourceID: cmp.Or(r.PhysicalResourceID, "headcount-"+r.LogicalResourceID),
 	}
 	switch {
 	case result.err != nil:
-		answer.Status, answer.Reason, answer.advice = cfn.StatusFailed, result.err.Error(), advice(r, result)
+		answer.Status = cfn.StatusFailed
+		answer.Reason = result.err.Error()
+		answer.advice = remedy(result.err) + wayOutOfRollback(r, result.stack)
 	case r.RequestType != cfn.RequestDelete:
 		answer.Data = &attributes{strconv.Itoa(result.Count), result.Action, result.Reason}
 	}
 	return answer
 }
 
-// advice is the remedy for a failed call, and the way out of the rollback that it may stop.
-func advice(r *request, result outcome) (text string) {
-	failed, isCall := errors.AsType[*live.Error](result.err)
+// remedy says what to do about a failed call. Other errors say so themselves.
+func remedy(err error) string {
+	failed, isCall := errors.AsType[*live.Error](err)
 	switch {
 	case isCall && failed.Denied:
-		text = "; allow " + failed.Action + " for the provider's role (for ECS, add the cluster to the provider's Clusters parameter)"
-	case isCall && failed.Transient:
-		text = "; try again when AWS has recovered"
+		return "; allow " + failed.Action + " for the provider's role (for ECS, add the cluster to the provider's Clusters parameter)"
+	case live.Throttled(err):
+		return "; raise this resource's ServiceTimeout, or deploy fewer stacks at once"
+	case live.Transient(err):
+		return "; try again when AWS has recovered"
 	}
-	resume := "run: aws cloudformation continue-update-rollback --stack-name " + r.StackID
+	return ""
+}
+
+// wayOutOfRollback says how to finish a rollback that a failure stops, or may stop.
+func wayOutOfRollback(r *request, stack live.Stack) string {
+	resume := "run: aws cloudformation continue-update-rollback --stack-name " + cmp.Or(stack.RootID, r.StackID)
+	mayBeRollback := stack.Status == "" && r.IsUpdate && r.fault == nil
 	switch {
-	case result.stack.RollingBack():
-		text += ". Then, to finish the rollback, " + resume
-	case result.stack.Status == "" && r.RequestType == cfn.RequestUpdate && r.fault == nil:
-		text += ". If this stops a rollback, then " + resume
+	case stack.RollingBack():
+		return ". Then, to finish the rollback, " + resume
+	case mayBeRollback:
+		return ". If this stops a rollback, then " + resume
 	}
-	return text
+	return ""
 }
 
 // body cuts the reason until the whole fits. Escapes make its cost in bytes hard to foresee.
 func (r response) body() []byte {
-	cause, ellipsis := []rune(r.Reason), ""
+	cause := []rune(r.Reason)
+	ellipsis := ""
 	for {
 		if r.Status == cfn.StatusFailed {
 			r.Reason = string(cause) + ellipsis + r.advice
@@ -86,45 +91,7 @@ func (r response) body() []byte {
 		if len(body) <= maxBody || len(cause) == 0 {
 			return body
 		}
-		cause, ellipsis = cause[:min(len(cause)*9/10, maxBody)], "..."
+		cause = cause[:min(len(cause)*9/10, maxBody)]
+		ellipsis = "..."
 	}
-}
-
-func (h *Handler) upload(ctx context.Context, r *request, answer response) error {
-	ctx, cancel := context.WithTimeout(ctx, r.budget.toUpload())
-	defer cancel()
-	body := answer.body()
-	for pause := 100 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
-		err := h.put(ctx, r.ResponseURL, body)
-		if err == nil {
-			return nil
-		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			if withURL, ok := errors.AsType[*url.Error](err); ok {
-				err = withURL.Err // the URL is a credential
-			}
-			return fmt.Errorf("cannot deliver the answer to CloudFormation: %w", err)
-		}
-	}
-}
-
-// put sends no Content-Type, which the URL's signature does not cover.
-func (h *Handler) put(ctx context.Context, responseURL string, body []byte) error {
-	ctx, cancel := context.WithTimeout(ctx, uploadTimeout)
-	defer cancel()
-	put, err := http.NewRequestWithContext(ctx, http.MethodPut, responseURL, bytes.NewReader(body))
-	if err != nil {
-		return err
-	}
-	reply, err := h.options.Uploader.Do(put)
-	if err != nil {
-		return err
-	}
-	_ = reply.Body.Close()
-	if reply.StatusCode/100 != 2 {
-		return fmt.Errorf("HTTP status %d", reply.StatusCode)
-	}
-	return nil
 }

@@ -1,17 +1,13 @@
-// Package live makes every AWS call, and returns plain values. A call retries throttling and
-// server errors until its context ends, and its error names the IAM action.
+// Package live makes every AWS call, and returns plain values. A call is retried for as long
+// as its context's Patience lasts, and its error names the IAM action.
 package live
 
 import (
-	"math"
-	"math/rand/v2"
 	"net/http"
 	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
-	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
@@ -19,11 +15,13 @@ import (
 )
 
 const (
+	// StaleReads is how long after a write ECS may still describe a service as it was before.
+	StaleReads = 30 * time.Second
+
 	attemptTimeout = 10 * time.Second // so that one hung connection leaves time for another
-	maxBackoff     = 3 * time.Second
 )
 
-// Client reads CloudFormation, ECS and Application Auto Scaling.
+// Client calls CloudFormation, ECS, Application Auto Scaling and Parameter Store.
 type Client struct {
 	config  aws.Config
 	stacks  *cloudformation.Client
@@ -33,32 +31,27 @@ type Client struct {
 
 // New returns a Client on the SDK's configuration.
 func New(config aws.Config) *Client {
+	config = Configure(config)
+	return &Client{
+		config:  config,
+		stacks:  cloudformation.NewFromConfig(config),
+		ecs:     ecs.NewFromConfig(config),
+		scaling: applicationautoscaling.NewFromConfig(config),
+	}
+}
+
+// Configure returns a configuration whose clients retry and report errors as this package does.
+func Configure(config aws.Config) aws.Config {
 	config = config.Copy()
 	inner := config.HTTPClient
 	if inner == nil {
 		inner = awshttp.NewBuildableClient()
 	}
 	config.HTTPClient = &http.Client{Transport: transport{inner}, Timeout: attemptTimeout}
-	config.APIOptions = append(slices.Clip(config.APIOptions), explainErrors)
-	config.RetryMaxAttempts = 0 // the deadline bounds retries, whatever the profile says
-	return connect(config, math.MaxInt32)
-}
-
-// backoff keeps its jitter at the cap, unlike the SDK's, so that a stack's many requests do not retry in step.
-func backoff(attempt int, _ error) (time.Duration, error) {
-	return rand.N(min(100*time.Millisecond<<min(attempt, 8), maxBackoff)), nil
-}
-
-// Attempts returns a Client that gives up after n tries of a call, deadline or not.
-func (c *Client) Attempts(n int) *Client { return connect(c.config, n) }
-
-func connect(config aws.Config, attempts int) *Client {
-	config.Retryer = func() aws.Retryer {
-		return retry.NewStandard(func(o *retry.StandardOptions) {
-			o.MaxAttempts, o.RateLimiter, o.Backoff = attempts, ratelimit.None, retry.BackoffDelayerFunc(backoff)
-		})
-	}
-	return &Client{config, cloudformation.NewFromConfig(config), ecs.NewFromConfig(config), applicationautoscaling.NewFromConfig(config)}
+	config.APIOptions = append(slices.Clip(config.APIOptions), new(retrier).install)
+	config.Retryer = func() aws.Retryer { return aws.NopRetryer{} }
+	config.RetryMaxAttempts = 0 // patience bounds the retries, whatever the profile says
+	return config
 }
 
 type transport struct{ aws.HTTPClient }

@@ -2,99 +2,175 @@ package live
 
 import (
 	"context"
-	"slices"
+	"errors"
+	"math"
 	"strconv"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
 	"github.com/headcount/headcount/pkg/internal/tree"
 )
 
-// Event is a step in the life of a stack's resource.
-type Event struct {
-	LogicalID, PhysicalID, Status string
+// AllPages is no limit on the pages that Events reads.
+const AllPages = math.MaxInt
 
-	properties string
+var errTooFarBack = errors.New("the answer lies further back in the stack's events than may be read")
+
+// Events reads a stack's events, newest first, and no further back than it has to.
+type Events struct {
+	pages     *cloudformation.DescribeStackEventsPaginator
+	pagesLeft int
+	read      []event
+	reached   era // by the last event read
 }
 
-// Events reads a stack's events, newest first, and no further back than it is asked to.
-type Events struct {
-	pages    *cloudformation.DescribeStackEventsPaginator
-	deploy   []Event // those of the deploy under way
-	earlier  []Event
-	inDeploy bool
-	atRest   bool // the events have reached back to the stack at rest
+// era is where an event stands in relation to the deploy under way.
+type era int
+
+const (
+	inDeploy era = iota
+	atDeployStart
+	beforeDeploy
+)
+
+type event struct {
+	logicalID  string
+	physicalID string
+	status     string
+	properties string
+	era        era
 }
 
 // Events returns a reader of a stack's events.
 func (c *Client) Events(stackID string) *Events {
-	return &Events{inDeploy: true, pages: cloudformation.NewDescribeStackEventsPaginator(c.stacks, &cloudformation.DescribeStackEventsInput{StackName: &stackID})}
+	pages := cloudformation.NewDescribeStackEventsPaginator(c.stacks, &cloudformation.DescribeStackEventsInput{StackName: &stackID})
+	return &Events{pages: pages, pagesLeft: AllPages}
+}
+
+// Limit lets the reader ask for that many more pages. A question that needs more is an error.
+func (e *Events) Limit(pages int) { e.pagesLeft = pages }
+
+// Change is what the deploy under way has done to a resource.
+type Change struct {
+	Touched  bool
+	Created  bool   // its physical resource is new
+	Outgoing string // the physical id that the new one replaces, if any
+}
+
+// Change returns what the deploy under way has done to a resource.
+func (e *Events) Change(ctx context.Context, r Resource) (Change, error) {
+	var change Change
+	err := e.readUntil(ctx, func(ev event) bool {
+		if ev.era == beforeDeploy {
+			return true
+		}
+		if ev.logicalID != r.LogicalID {
+			return false
+		}
+		change.Touched = true
+		if ev.physicalID != "" && ev.physicalID != r.PhysicalID {
+			change.Outgoing = ev.physicalID
+		}
+		change.Created = change.Outgoing != "" || strings.HasPrefix(ev.status, "CREATE_")
+		return change.Created
+	})
+	return change, err
+}
+
+// StoredCount returns the DesiredCount that CloudFormation last applied to a service, or nil
+// where the events do not hold it.
+func (e *Events) StoredCount(ctx context.Context, logicalID, physicalID string) (*int, error) {
+	return e.appliedCount(ctx, logicalID, physicalID, inDeploy)
+}
+
+// CountBeforeDeploy is the StoredCount from before the deploy under way, which its rollback restores.
+func (e *Events) CountBeforeDeploy(ctx context.Context, logicalID, physicalID string) (*int, error) {
+	return e.appliedCount(ctx, logicalID, physicalID, beforeDeploy)
+}
+
+func (e *Events) appliedCount(ctx context.Context, logicalID, physicalID string, latest era) (*int, error) {
+	var count *int
+	err := e.readUntil(ctx, func(ev event) bool {
+		isOwn := ev.logicalID == logicalID && ev.physicalID == physicalID
+		applied := ev.status == "CREATE_COMPLETE" || ev.status == "UPDATE_COMPLETE" || ev.status == "IMPORT_COMPLETE"
+		if !isOwn || !applied || ev.era < latest {
+			return false
+		}
+		count = ev.desiredCount()
+		return true
+	})
+	return count, err
+}
+
+// readUntil passes the events to enough, newest first, until it says so or there are no more.
+func (e *Events) readUntil(ctx context.Context, enough func(event) bool) error {
+	for i := 0; ; i++ {
+		for i == len(e.read) {
+			if !e.pages.HasMorePages() {
+				return nil
+			}
+			if err := e.readPage(ctx); err != nil {
+				return err
+			}
+		}
+		if enough(e.read[i]) {
+			return nil
+		}
+	}
 }
 
 func (e *Events) readPage(ctx context.Context) error {
+	if e.pagesLeft == 0 {
+		return errTooFarBack
+	}
+	e.pagesLeft--
 	page, err := e.pages.NextPage(ctx)
 	if err != nil {
 		return cannot(err, "read the stack's events")
 	}
 	for _, raw := range page.StackEvents {
-		event := Event{aws.ToString(raw.LogicalResourceId), aws.ToString(raw.PhysicalResourceId), string(raw.ResourceStatus), aws.ToString(raw.ResourceProperties)}
-		switch {
-		case event.PhysicalID != aws.ToString(raw.StackId) && e.inDeploy:
-			e.deploy = append(e.deploy, event)
-		case event.PhysicalID != aws.ToString(raw.StackId):
-			e.earlier = append(e.earlier, event)
-		case event.Status == "UPDATE_FAILED" || event.Status == "CREATE_FAILED":
-			// With rollback disabled, a failed attempt and its retry are one deploy.
-			e.inDeploy = !e.atRest
-		case event.Status == "UPDATE_IN_PROGRESS", event.Status == "CREATE_IN_PROGRESS":
-			e.inDeploy = false
-		case strings.HasSuffix(event.Status, "_COMPLETE"):
-			e.inDeploy, e.atRest = false, true
-		}
+		e.reached = eraOf(raw, e.reached)
+		e.read = append(e.read, event{
+			logicalID:  aws.ToString(raw.LogicalResourceId),
+			physicalID: aws.ToString(raw.PhysicalResourceId),
+			status:     string(raw.ResourceStatus),
+			properties: aws.ToString(raw.ResourceProperties),
+			era:        e.reached,
+		})
 	}
 	return nil
 }
 
-// OfDeploy returns a resource's events in the deploy under way, oldest first.
-func (e *Events) OfDeploy(ctx context.Context, logicalID string) ([]Event, error) {
-	// The event before the deploy's start shows whether it was a retry.
-	for e.pages.HasMorePages() && !e.atRest && len(e.earlier) == 0 {
-		if err := e.readPage(ctx); err != nil {
-			return nil, err
-		}
+// eraOf places an event, given the era of the one that followed it.
+func eraOf(raw types.StackEvent, following era) era {
+	stackStatus := ""
+	if aws.ToString(raw.PhysicalResourceId) == aws.ToString(raw.StackId) {
+		stackStatus = string(raw.ResourceStatus)
 	}
-	own := slices.DeleteFunc(slices.Clone(e.deploy), func(event Event) bool { return event.LogicalID != logicalID })
-	slices.Reverse(own)
-	return own, nil
+	inProgress := stackStatus == "CREATE_IN_PROGRESS" || stackStatus == "UPDATE_IN_PROGRESS"
+	failed := stackStatus == "CREATE_FAILED" || stackStatus == "UPDATE_FAILED"
+	switch {
+	case following == atDeployStart && failed:
+		return inDeploy // with rollback disabled, a failed attempt and its retry are one deploy
+	case following != inDeploy, strings.HasSuffix(stackStatus, "_COMPLETE"):
+		return beforeDeploy
+	case inProgress && raw.DetailedStatus != types.DetailedStatusConfigurationComplete:
+		return atDeployStart
+	}
+	return inDeploy
 }
 
-// StoredCount returns the DesiredCount that CloudFormation last applied to a service before
-// the deploy under way, or nil where the events do not hold it.
-func (e *Events) StoredCount(ctx context.Context, logicalID, physicalID string) (*int, error) {
-	for seen := 0; ; seen++ {
-		for seen == len(e.earlier) {
-			if !e.pages.HasMorePages() {
-				return nil, nil
-			}
-			if err := e.readPage(ctx); err != nil {
-				return nil, err
-			}
-		}
-		event := e.earlier[seen]
-		applied := event.Status == "CREATE_COMPLETE" || event.Status == "UPDATE_COMPLETE" || event.Status == "IMPORT_COMPLETE"
-		if applied && event.LogicalID == logicalID && event.PhysicalID == physicalID {
-			return event.desiredCount(), nil
-		}
+func (ev event) desiredCount() *int {
+	doc, err := tree.Parse([]byte(ev.properties))
+	if err != nil {
+		return nil
 	}
-}
-
-func (e Event) desiredCount() *int {
-	if doc, err := tree.Parse([]byte(e.properties)); err == nil {
-		if n, err := strconv.Atoi(doc.Root.Get("DesiredCount").Text()); err == nil {
-			return &n
-		}
+	count, err := strconv.Atoi(doc.Root.Get("DesiredCount").Text())
+	if err != nil {
+		return nil
 	}
-	return nil
+	return &count
 }

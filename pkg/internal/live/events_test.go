@@ -7,52 +7,57 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headcount/headcount/pkg/internal/live"
-	"github.com/headcount/headcount/pkg/internal/testkit"
-	"github.com/headcount/headcount/pkg/sandbox"
-)
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials"
 
-func TestMain(m *testing.M) { testkit.Main(m) }
+	"github.com/headcount/headcount/pkg/internal/live"
+)
 
 // answering returns a client whose every call gets one body.
 func answering(t *testing.T, body string) *live.Client {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, body) }))
 	t.Cleanup(server.Close)
-	config := sandbox.New(sandbox.Options{}).Config()
-	config.BaseEndpoint, config.HTTPClient = &server.URL, nil
-	return live.New(config)
+	return live.New(aws.Config{Region: "us-east-1", BaseEndpoint: &server.URL, Credentials: credentials.NewStaticCredentialsProvider("test", "test", "")})
 }
 
 // These are histories that the sandbox does not make. Each event is "physical-id status
-// count", newest first.
+// count-or-detail", newest first.
 func TestHistories(t *testing.T) {
 	const rollingBack, created = "stack UPDATE_ROLLBACK_IN_PROGRESS, ", ", stack CREATE_COMPLETE, web CREATE_COMPLETE 2"
 	for name, c := range map[string]struct{ events, want string }{
 		"a retry with rollback disabled": {
-			rollingBack + "stack UPDATE_IN_PROGRESS, stack UPDATE_FAILED, web UPDATE_COMPLETE 50, stack UPDATE_IN_PROGRESS" + created, "1 touches, stored 2",
+			rollingBack + "stack UPDATE_IN_PROGRESS, stack UPDATE_FAILED, web UPDATE_COMPLETE 50, stack UPDATE_IN_PROGRESS" + created, "touched true, stored 2",
 		},
 		"a nested stack that had finished": {
-			rollingBack + "stack UPDATE_COMPLETE_CLEANUP_IN_PROGRESS, web UPDATE_COMPLETE 50, stack UPDATE_IN_PROGRESS" + created, "1 touches, stored 2",
+			rollingBack + "stack UPDATE_COMPLETE_CLEANUP_IN_PROGRESS, web UPDATE_COMPLETE 50, stack UPDATE_IN_PROGRESS" + created, "touched true, stored 2",
 		},
 		"an earlier replacement that was rolled back": {
-			rollingBack + "stack UPDATE_IN_PROGRESS, stack UPDATE_ROLLBACK_COMPLETE, newer UPDATE_COMPLETE 9, stack UPDATE_IN_PROGRESS" + created, "0 touches, stored 2",
+			rollingBack + "stack UPDATE_IN_PROGRESS, stack UPDATE_ROLLBACK_COMPLETE, newer UPDATE_COMPLETE 9, stack UPDATE_IN_PROGRESS" + created, "touched false, stored 2",
+		},
+		"a stack event in the middle of the deploy": {
+			rollingBack + "stack UPDATE_IN_PROGRESS CONFIGURATION_COMPLETE, web UPDATE_COMPLETE 50, stack UPDATE_IN_PROGRESS" + created, "touched true, stored 2",
 		},
 		"a count that was last left out": {
-			rollingBack + "stack UPDATE_IN_PROGRESS, stack UPDATE_COMPLETE, web UPDATE_COMPLETE, stack UPDATE_IN_PROGRESS" + created, "0 touches, stored none",
+			rollingBack + "stack UPDATE_IN_PROGRESS, stack UPDATE_COMPLETE, web UPDATE_COMPLETE, stack UPDATE_IN_PROGRESS" + created, "touched false, stored none",
 		},
 	} {
 		var members strings.Builder
 		for event := range strings.SplitSeq(c.events, ", ") {
 			fields := append(strings.Fields(event), "")
-			fmt.Fprintf(&members, `<member><StackId>stack</StackId><LogicalResourceId>Web</LogicalResourceId><PhysicalResourceId>%s</PhysicalResourceId>
-				<ResourceStatus>%s</ResourceStatus><ResourceProperties>{"DesiredCount": "%s"}</ResourceProperties></member>`, fields[0], fields[1], fields[2])
+			logicalID := "Web"
+			if fields[0] == "stack" {
+				logicalID = "shop"
+			}
+			fmt.Fprintf(&members, `<member><StackId>stack</StackId><LogicalResourceId>%s</LogicalResourceId><PhysicalResourceId>%s</PhysicalResourceId>
+				<ResourceStatus>%s</ResourceStatus><ResourceProperties>{"DesiredCount": "%[4]s"}</ResourceProperties><DetailedStatus>%[4]s</DetailedStatus></member>`,
+				logicalID, fields[0], fields[1], fields[2])
 		}
 		events := answering(t, "<DescribeStackEventsResponse><DescribeStackEventsResult><StackEvents>"+members.String()+
 			"</StackEvents></DescribeStackEventsResult></DescribeStackEventsResponse>").Events("stack")
-		touches, err := events.OfDeploy(t.Context(), "Web")
-		got := fmt.Sprintf("%d touches, stored none", len(touches))
-		if stored, _ := events.StoredCount(t.Context(), "Web", "web"); stored != nil {
-			got = fmt.Sprintf("%d touches, stored %d", len(touches), *stored)
+		change, err := events.Change(t.Context(), live.Resource{LogicalID: "Web", PhysicalID: "web"})
+		got := fmt.Sprintf("touched %t, stored none", change.Touched)
+		if stored, _ := events.CountBeforeDeploy(t.Context(), "Web", "web"); stored != nil {
+			got = fmt.Sprintf("touched %t, stored %d", change.Touched, *stored)
 		}
 		if got != c.want || err != nil {
 			t.Errorf("%s: got %s, %v", name, got, err)

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,10 +34,11 @@ func AddressOf(arn string) Address {
 // Service is an ACTIVE service.
 type Service struct {
 	Address
-	Desired, Running int
-	Created          time.Time
-	LatestEvent      string
-	Properties       *tree.Node // spelled as a template would spell them
+	Desired     int
+	Running     int
+	Created     time.Time
+	LatestEvent string
+	Properties  *tree.Node // spelled as a template would spell them
 }
 
 // Count returns the desired count, or nil for no service.
@@ -47,37 +49,14 @@ func (s *Service) Count() *int {
 	return &s.Desired
 }
 
-// Find reads a service by its ARN, and returns nil if it is not ACTIVE. For a short ARN it
-// tries each of clusters, where "" is a cluster that the template does not name.
-func (c *Client) Find(ctx context.Context, arn string, clusters ...string) (*Service, error) {
-	address := AddressOf(arn)
-	if arn == "" {
-		return nil, nil
-	}
-	if address.Cluster != "" {
-		return c.Service(ctx, address)
-	}
-	named := false
-	for _, cluster := range slices.Compact(slices.Clone(clusters)) {
-		if address.Cluster = service.Name(cluster); cluster == "" {
-			address.Cluster = "default"
-		}
-		if found, err := c.Service(ctx, address); found != nil || err != nil {
-			return found, err
-		}
-		named = named || cluster != ""
-	}
-	if !named {
-		return nil, fmt.Errorf("cannot find service %s: its ARN names no cluster, and it is not in the default one; give the resource the service's Cluster", address.Name)
-	}
-	return nil, nil
-}
-
 // Service reads one service, and returns nil if it is not ACTIVE.
 func (c *Client) Service(ctx context.Context, address Address) (*Service, error) {
 	found, err := c.describe(ctx, address.Cluster, []string{address.Name})
-	if len(found) == 0 {
+	if err != nil {
 		return nil, err
+	}
+	if len(found) == 0 {
+		return nil, nil
 	}
 	return found[0], nil
 }
@@ -127,11 +106,8 @@ func (c *Client) describe(ctx context.Context, cluster string, names []string) (
 		if aws.ToString(found.Status) != "ACTIVE" {
 			continue
 		}
-		s := &Service{Address: Address{cluster, aws.ToString(found.ServiceName)}, Desired: int(found.DesiredCount), Running: int(found.RunningCount), Created: aws.ToTime(found.CreatedAt)}
-		if len(found.Events) > 0 {
-			s.LatestEvent = aws.ToString(found.Events[0].Message)
-		}
-		if s.Properties, err = asTemplate(found, cluster); err != nil {
+		s, err := newService(found, cluster)
+		if err != nil {
 			return nil, err
 		}
 		services = append(services, s)
@@ -139,10 +115,29 @@ func (c *Client) describe(ctx context.Context, cluster string, names []string) (
 	return services, nil
 }
 
+func newService(found types.Service, cluster string) (*Service, error) {
+	properties, err := asTemplate(found, cluster)
+	if err != nil {
+		return nil, err
+	}
+	s := &Service{
+		Address:    Address{cluster, aws.ToString(found.ServiceName)},
+		Desired:    int(found.DesiredCount),
+		Running:    int(found.RunningCount),
+		Created:    aws.ToTime(found.CreatedAt),
+		Properties: properties,
+	}
+	if len(found.Events) > 0 {
+		s.LatestEvent = aws.ToString(found.Events[0].Message)
+	}
+	return s, nil
+}
+
 // unaccounted fails unless ECS described each service or said that it is missing.
 func unaccounted(out *ecs.DescribeServicesOutput, asked int) error {
 	for _, failure := range out.Failures {
-		if reason := aws.ToString(failure.Reason); reason != "MISSING" {
+		reason := aws.ToString(failure.Reason)
+		if reason != "MISSING" {
 			return fmt.Errorf("ECS reports %s", reason)
 		}
 	}
@@ -165,10 +160,14 @@ func asTemplate(s types.Service, cluster string) (*tree.Node, error) {
 	}{Service: s, Cluster: cluster, Role: s.RoleArn, PlacementStrategies: s.PlacementStrategy}
 	for _, d := range s.Deployments {
 		if aws.ToString(d.Status) == "PRIMARY" {
-			view.ServiceConnectConfiguration, view.VolumeConfigurations, view.VpcLatticeConfigurations = d.ServiceConnectConfiguration, d.VolumeConfigurations, d.VpcLatticeConfigurations
+			view.ServiceConnectConfiguration = d.ServiceConnectConfiguration
+			view.VolumeConfigurations = d.VolumeConfigurations
+			view.VpcLatticeConfigurations = d.VpcLatticeConfigurations
 		}
 	}
-	view.Events, view.Deployments, view.TaskSets = nil, nil, nil
+	view.Events = nil
+	view.Deployments = nil
+	view.TaskSets = nil
 	return tree.From(view)
 }
 
@@ -189,16 +188,34 @@ func (c *Client) Tags(ctx context.Context, address Address) (map[string]string, 
 	return tags, nil
 }
 
-// SetCount is Headcount's only write. It carries the count and nothing else.
-func (c *Client) SetCount(ctx context.Context, address Address, count int) error {
-	_, err := c.ecs.UpdateService(ctx, &ecs.UpdateServiceInput{Cluster: &address.Cluster, Service: &address.Name, DesiredCount: new(int32(count))})
-	return cannot(err, "raise service %s in cluster %s to %d", address.Name, address.Cluster, count)
+// ErrNoService is the error of a write to a service that ECS does not find active.
+var ErrNoService = errors.New("ECS does not find it active")
+
+// SetCount is Headcount's only write to ECS. It carries the count and nothing else, and is never
+// retried, since the count that it was based on may have moved. It returns the service as the
+// write left it, which unlike a read is never stale.
+func (c *Client) SetCount(ctx context.Context, address Address, count int) (*Service, error) {
+	in := &ecs.UpdateServiceInput{Cluster: &address.Cluster, Service: &address.Name, DesiredCount: new(int32(count))}
+	out, err := c.ecs.UpdateService(Once(ctx), in)
+	for _, code := range []string{"ServiceNotFoundException", "ServiceNotActiveException", "ClusterNotFoundException"} {
+		if hasCode(err, code, "") {
+			err = ErrNoService
+		}
+	}
+	if err != nil {
+		return nil, cannot(err, "raise service %s in cluster %s to %d", address.Name, address.Cluster, count)
+	}
+	return newService(*cmp.Or(out.Service, &types.Service{}), address.Cluster)
 }
 
 // Largest returns the service with the highest desired count, or nil if there is none.
-func Largest(services ...*Service) (largest *Service) {
+func Largest(services ...*Service) *Service {
+	var largest *Service
 	for _, s := range services {
-		if s != nil && (largest == nil || s.Desired > largest.Desired) {
+		if s == nil {
+			continue
+		}
+		if largest == nil || s.Desired > largest.Desired {
 			largest = s
 		}
 	}

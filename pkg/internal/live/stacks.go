@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,9 +21,12 @@ var ErrNoStack = errors.New("the stack does not exist")
 // Stack is a CloudFormation stack.
 type Stack struct {
 	ID, Name, Status string
+	Started          time.Time         // when the latest create or update began
 	Parameters       map[string]string // as given
 	StoreValues      map[string]string // what the Parameter Store parameters resolved to
 	Tags             map[string]string
+	Outputs          map[string]string
+	ParentID, RootID string // of a nested stack
 }
 
 // Deploying reports whether a create or an update is going forward.
@@ -38,16 +42,31 @@ func (s Stack) RollingBack() bool {
 // Stack reads a stack by name or id.
 func (c *Client) Stack(ctx context.Context, stack string) (Stack, error) {
 	out, err := c.stacks.DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &stack})
-	if hasCode(err, "ValidationError", "does not exist") || err == nil && len(out.Stacks) == 0 {
+	isEmpty := err == nil && len(out.Stacks) == 0
+	if isEmpty || hasCode(err, "ValidationError", "does not exist") {
 		err = ErrNoStack
 	}
 	if err != nil {
 		return Stack{}, cannot(err, "read stack %s", stack)
 	}
-	found := out.Stacks[0]
+	return newStack(out.Stacks[0]), nil
+}
+
+func newStack(found types.Stack) Stack {
 	s := Stack{
-		ID: aws.ToString(found.StackId), Name: aws.ToString(found.StackName), Status: string(found.StackStatus),
-		Parameters: map[string]string{}, StoreValues: map[string]string{}, Tags: map[string]string{},
+		ID:          aws.ToString(found.StackId),
+		Name:        aws.ToString(found.StackName),
+		Status:      string(found.StackStatus),
+		Started:     aws.ToTime(cmp.Or(found.LastUpdatedTime, found.CreationTime)),
+		ParentID:    aws.ToString(found.ParentId),
+		RootID:      aws.ToString(found.RootId),
+		Parameters:  map[string]string{},
+		StoreValues: map[string]string{},
+		Tags:        map[string]string{},
+		Outputs:     map[string]string{},
+	}
+	for _, output := range found.Outputs {
+		s.Outputs[aws.ToString(output.OutputKey)] = aws.ToString(output.OutputValue)
 	}
 	for _, p := range found.Parameters {
 		s.Parameters[aws.ToString(p.ParameterKey)] = aws.ToString(p.ParameterValue)
@@ -56,7 +75,7 @@ func (c *Client) Stack(ctx context.Context, stack string) (Stack, error) {
 	for _, tag := range found.Tags {
 		s.Tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
 	}
-	return s, nil
+	return s
 }
 
 // Resource is a stack's resource. The zero Resource is one that the stack lacks.

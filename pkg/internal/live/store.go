@@ -7,11 +7,23 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 )
 
+// store makes its client on demand, as most requests never need one.
+func (c *Client) store() *ssm.Client { return ssm.NewFromConfig(c.config) }
+
 // StoreValue reads a value from Parameter Store, without decrypting it.
 func (c *Client) StoreValue(ctx context.Context, name string) (string, error) {
-	out, err := ssm.NewFromConfig(c.config).GetParameter(ctx, &ssm.GetParameterInput{Name: &name})
+	out, err := c.store().GetParameter(ctx, &ssm.GetParameterInput{Name: &name})
 	if err != nil {
 		return "", cannot(err, "read %s from Parameter Store", name)
 	}
 	return aws.ToString(out.Parameter.Value), nil
+}
+
+// SetStoreValue overwrites a value in Parameter Store. Losing to another writer is a Transient error.
+func (c *Client) SetStoreValue(ctx context.Context, name, value string) error {
+	_, err := c.store().PutParameter(ctx, &ssm.PutParameterInput{Name: &name, Value: &value, Overwrite: new(true)})
+	if hasCode(err, "TooManyUpdates", "") {
+		err = lateError("ssm:PutParameter", err)
+	}
+	return cannot(err, "write %s to Parameter Store", name)
 }

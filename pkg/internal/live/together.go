@@ -3,8 +3,11 @@ package live
 import (
 	"context"
 	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/headcount/headcount/pkg/internal/clock"
 )
 
 // sideBySide stays well inside ECS's burst of 100 reads.
@@ -13,15 +16,31 @@ const sideBySide = 16
 // Each runs read for every item, side by side, and returns the first error. A panic becomes
 // an error too: on another goroutine it would end the process before it could answer.
 func Each[T any](ctx context.Context, items []T, read func(ctx context.Context, i int, item T) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(sideBySide)
-	for i, item := range items {
-		group.Go(func() (err error) {
-			defer Recover(&err)
-			return read(ctx, i, item)
-		})
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var taken atomic.Int64
+	var failure sync.Once
+	var first error
+	work := func() (err error) {
+		defer Recover(&err)
+		for {
+			i := int(taken.Add(1)) - 1
+			if i >= len(items) {
+				return nil
+			}
+			if err := read(ctx, i, items[i]); err != nil {
+				return err
+			}
+		}
 	}
-	return group.Wait()
+	worker := func() {
+		if err := work(); err != nil {
+			failure.Do(func() { first = err })
+			cancel()
+		}
+	}
+	clock.SideBySide(ctx, slices.Repeat([]func(){worker}, min(len(items), sideBySide))...)
+	return first
 }
 
 // Together is Each for reads of different kinds.
@@ -31,7 +50,8 @@ func Together(ctx context.Context, reads ...func(context.Context) error) error {
 
 // Recover turns a panic into an error. It must be deferred.
 func Recover(err *error) {
-	if cause := recover(); cause != nil {
+	cause := recover()
+	if cause != nil {
 		*err = fmt.Errorf("internal error, please report it as a bug in Headcount: panic: %v", cause)
 	}
 }

@@ -1,0 +1,116 @@
+package observe
+
+import (
+	"context"
+
+	"github.com/headcount/headcount/pkg/internal/count"
+	"github.com/headcount/headcount/pkg/internal/live"
+	"github.com/headcount/headcount/pkg/internal/service"
+	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/tree"
+)
+
+// Attribute observes for a Custom::DesiredCount in a deploy that is going forward. own is the
+// resource that ServiceLogicalId names, and stackTags are those of the deploy.
+func Attribute(ctx context.Context, r Reader, q Request, own live.Resource, stackTags map[string]string) (Observation, error) {
+	if err := checkIsService(ctx, r, q.Settings.ServiceLogicalID, own); err != nil {
+		return Observation{}, err
+	}
+	if service.IsDaemon(q.Settings.Service) {
+		return Observation{}, daemonError(q.Settings.ServiceLogicalID)
+	}
+	current, err := Find(ctx, r, own.PhysicalID, q.OldClusterFirst())
+	if err != nil {
+		return Observation{}, err
+	}
+	if current == nil {
+		return withoutService(ctx, r, q, own)
+	}
+	if service.IsDaemon(current.Properties) {
+		return Observation{}, daemonError(q.Settings.ServiceLogicalID)
+	}
+
+	facts := count.Facts{Live: current.Count(), OldInitial: q.Old.Initial}
+	if q.IsUpdate {
+		facts.ReplacedBy = service.ReplacedBy(q.Old.Service, q.Settings.Service, current.Properties)
+	}
+	mayNeedSparing := q.leavesServiceAlone() && service.RunsOtherTask(q.Settings.Service, current.Properties)
+	switch {
+	case count.AppliesEdit(q.Settings.Settings, facts):
+		return Observation{facts, current}, nil
+	case facts.ReplacedBy != "" && q.Settings.OnReplacement == count.Minimum:
+		facts.LiveMinimum, err = r.Minimum(ctx, current.Address)
+	case mayNeedSparing:
+		facts.Stored, err = countThatSpares(ctx, r, q, own, current.Address, stackTags)
+		facts.Spare = facts.Stored != nil
+	default:
+		return Observation{facts, current}, nil
+	}
+	if err != nil {
+		return Observation{}, err
+	}
+
+	// That read may have been slow, and the live count must be the last thing read.
+	current, err = r.Service(ctx, []live.Address{current.Address})
+	if err != nil {
+		return Observation{}, err
+	}
+	facts.Live = current.Count()
+	return Observation{facts, current}, nil
+}
+
+// leavesServiceAlone reports whether the copy shows that the deploy has no edit for the service.
+func (q Request) leavesServiceAlone() bool {
+	return q.Settings.Service != nil && tree.Equal(q.Old.Service, q.Settings.Service)
+}
+
+// withoutService observes for a service that is yet to be created, or was deleted outside its stack.
+func withoutService(ctx context.Context, r Reader, q Request, own live.Resource) (Observation, error) {
+	wasDeleted := own.PhysicalID != ""
+	if wasDeleted && q.leavesServiceAlone() {
+		stored, err := r.StoredCount(ctx, own)
+		if err != nil {
+			return Observation{}, err
+		}
+		if stored != nil {
+			return Observation{Facts: count.Facts{Spare: true, Stored: stored, OldInitial: q.Old.Initial}}, nil
+		}
+	}
+	candidates, err := r.Resources(ctx, q.Settings.Predecessors(q.Old))
+	if err != nil {
+		return Observation{}, err
+	}
+	return takeOver(ctx, r, q, candidates)
+}
+
+// countThatSpares returns the stored count, unless new stack tags will update the service
+// anyway, and so would apply it.
+func countThatSpares(ctx context.Context, r Reader, q Request, own live.Resource, address live.Address, stackTags map[string]string) (*int, error) {
+	if len(stackTags) > 0 {
+		tags, err := r.Tags(ctx, address)
+		if err != nil {
+			return nil, err
+		}
+		if service.LacksStackTag(stackTags, q.Settings.Service, tags) {
+			return nil, nil
+		}
+	}
+	return r.StoredCount(ctx, own)
+}
+
+// checkIsService catches a mistyped logical id, which would otherwise look like a service
+// yet to be created and get the initial count on every deploy.
+func checkIsService(ctx context.Context, r Reader, logicalID string, own live.Resource) error {
+	kind := own.Type
+	if kind == "" {
+		declared, err := r.DeclaredType(ctx, logicalID)
+		if err != nil {
+			return err
+		}
+		kind = declared
+	}
+	if kind != template.ServiceType {
+		return notAServiceError(logicalID, kind)
+	}
+	return nil
+}

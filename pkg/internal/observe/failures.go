@@ -1,0 +1,45 @@
+package observe
+
+import (
+	"fmt"
+
+	"github.com/headcount/headcount/pkg/internal/service"
+	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/wiring"
+)
+
+// These are the reasons, other than a bad property or a failed call, for which a request fails.
+
+func daemonError(name string) error {
+	return fmt.Errorf("%s is a DAEMON service, which runs one task on each instance and takes no count; remove this resource", name)
+}
+
+func notAServiceError(logicalID, kind string) error {
+	if kind == "" {
+		return fmt.Errorf("ServiceLogicalId is %s, but this stack's template has no such resource; "+
+			"correct it, or put this resource in the service's own stack", logicalID)
+	}
+	return fmt.Errorf("ServiceLogicalId is %s, which is an %s; name an %s", logicalID, kind, template.ServiceType)
+}
+
+func noClusterError(name string) error {
+	return fmt.Errorf("cannot find service %s: its ARN names no cluster, and it is not in the default one; "+
+		"give the resource the service's Cluster", name)
+}
+
+func lostPredecessorError(name string) error {
+	return fmt.Errorf("cannot find %s, the service to take over from: its ARN names no cluster, and it is not active in this one; "+
+		"change the cluster in a deploy of its own, or take it out of PreviousLogicalIds", name)
+}
+
+// ForeignServiceError is the failure of a handoff whose ServiceArn is no resource of its stack.
+func ForeignServiceError(arn string) error {
+	return fmt.Errorf("service %s is not a resource of this stack, and a handoff writes to no other; "+
+		"set ServiceArn to a Ref of the service, and put this resource in the service's own stack", service.Name(arn))
+}
+
+// ReadOnlyError is the failure of a handoff that must raise a service, and whose provider may not write.
+func ReadOnlyError(name string, count int) error {
+	return fmt.Errorf("cannot raise service %s to %d: the provider is read-only; deploy it with ReadOnly=false, or use %s",
+		name, count, wiring.AttributeType)
+}

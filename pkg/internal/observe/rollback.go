@@ -1,0 +1,112 @@
+package observe
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/headcount/headcount/pkg/internal/count"
+	"github.com/headcount/headcount/pkg/internal/live"
+	"github.com/headcount/headcount/pkg/internal/service"
+)
+
+// Rollback is what a Custom::DesiredCount finds in a rollback. Its Service is the one that survives.
+type Rollback struct {
+	Observation
+	// InPlace says that the failed deploy updated that service, so the rollback will update it too.
+	InPlace bool
+}
+
+// history is what the stack's events say of a service, as far as they were read.
+type history struct {
+	live.Change
+	stored    *int
+	hasChange bool // the events reached far enough to tell the Change
+	hasStored bool // and to tell the stored count, or that there is none
+}
+
+// Rollback observes for a Custom::DesiredCount in a rollback, where old and new properties are
+// swapped. own is the resource that ServiceLogicalId names.
+func (a *AWS) Rollback(ctx context.Context, q Request, stack live.Stack, own live.Resource) (Rollback, error) {
+	if own.PhysicalID == "" {
+		return Rollback{Observation: Observation{Facts: count.Facts{RollingBack: true}}}, nil
+	}
+	// The events are a help that can mostly be done without, so they give way to any fault.
+	a.events.Limit(mostCalls - 2)
+	past, _ := a.readHistory(live.Once(ctx), own)
+	found, unreadable := a.survivor(ctx, q, stack, own, past)
+
+	replaced := !past.hasChange && mayBeReplacement(found, stack)
+	mustBeSpared := !past.hasStored && found.Facts.Untouched && !canBeUpdated(q, found.Service)
+	if !replaced && !mustBeSpared {
+		return found, unreadable
+	}
+	a.events.Limit(live.AllPages)
+	past, err := a.readHistory(ctx, own)
+	switch {
+	case err == nil, replaced && past.hasChange:
+		return a.survivor(ctx, q, stack, own, past)
+	case replaced:
+		return Rollback{}, cmp.Or(unreadable, err)
+	}
+	return found, unreadable
+}
+
+// readHistory returns what it has learned, also with an error.
+func (a *AWS) readHistory(ctx context.Context, own live.Resource) (history, error) {
+	change, err := a.events.Change(ctx, own)
+	past := history{Change: change, hasChange: err == nil}
+	if err != nil {
+		return past, err
+	}
+	if change.Outgoing != "" {
+		return past, nil // the rollback leaves the old service as it is, whatever its stored count
+	}
+	past.stored, err = a.events.CountBeforeDeploy(ctx, own.LogicalID, own.PhysicalID)
+	past.hasStored = err == nil
+	return past, err
+}
+
+// survivor reads the service that the rollback keeps. Facts.Untouched holds also with an error.
+func (a *AWS) survivor(ctx context.Context, q Request, stack live.Stack, own live.Resource, past history) (Rollback, error) {
+	touched := past.Touched
+	if !past.hasChange {
+		touched = touched || own.Updated.After(stack.Started) || !strings.HasSuffix(own.Status, "_COMPLETE")
+	}
+	var found Rollback
+	found.Facts = count.Facts{RollingBack: true, Untouched: !touched, Stored: past.stored}
+	if !touched && past.stored != nil {
+		return found, nil // ECS need not be read
+	}
+	current, err := Find(ctx, a, cmp.Or(past.Outgoing, own.PhysicalID), q.NewClusterFirst())
+	if err != nil || current == nil {
+		return found, err
+	}
+	// The times miss an earlier attempt with rollback disabled, whose release is still running.
+	if !past.hasChange && runsFailedRelease(q, current) {
+		found.Facts.Untouched = false
+	}
+	found.Service = current
+	found.Facts.Live = current.Count()
+	found.InPlace = !found.Facts.Untouched && past.Outgoing == ""
+	return found, nil
+}
+
+// mayBeReplacement reports whether the stack may list the service that the rollback will delete.
+func mayBeReplacement(found Rollback, stack live.Stack) bool {
+	if found.Facts.Untouched {
+		return false
+	}
+	return found.Service == nil || found.Service.Created.After(stack.Started)
+}
+
+// canBeUpdated reports whether an update of the service's count would be harmless.
+func canBeUpdated(q Request, current *live.Service) bool {
+	return current != nil && !service.RunsOtherTask(q.Settings.Service, current.Properties)
+}
+
+func runsFailedRelease(q Request, current *live.Service) bool {
+	runsOtherThanRestored := service.RunsOtherTask(q.Settings.Service, current.Properties)
+	runsOtherThanFailed := service.RunsOtherTask(q.Old.Service, current.Properties)
+	return runsOtherThanRestored && !runsOtherThanFailed
+}

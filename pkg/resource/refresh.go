@@ -1,0 +1,55 @@
+package resource
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-lambda-go/cfn"
+
+	"github.com/headcount/headcount/pkg/internal/clock"
+	"github.com/headcount/headcount/pkg/internal/live"
+	"github.com/headcount/headcount/pkg/internal/wiring"
+)
+
+const (
+	renewalLimit = 30 * time.Second
+	renewalPause = time.Second
+)
+
+// holdsRefreshValue reports whether the request was woken through the refresh parameter.
+func (r *request) holdsRefreshValue() bool {
+	return r.RequestType != cfn.RequestDelete && strings.Contains(r.Settings.Refresh, wiring.RefreshMark)
+}
+
+// renewRefresh makes sure that the stack's next deploy reads another value, and so wakes the resource.
+func (h *Handler) renewRefresh(ctx context.Context, r *request, log *slog.Logger) {
+	now := clock.Now(ctx)
+	limit := min(renewalLimit, r.budget.afterAnswerEnd().Sub(now))
+	ctx = live.WithPatience(ctx, live.NewPatience(now, limit, limit))
+	for {
+		err := h.renewOnce(ctx, r.Settings.Refresh)
+		if err == nil {
+			return
+		}
+		if !live.Transient(err) || !live.Wait(ctx, renewalPause) {
+			log.Error("refresh", "error", err.Error())
+			return
+		}
+	}
+}
+
+// renewOnce reads before it writes, since of a deploy's many requests one success is enough.
+func (h *Handler) renewOnce(ctx context.Context, used string) (err error) {
+	defer live.Recover(&err)
+	current, err := h.aws.StoreValue(ctx, wiring.RefreshParameter)
+	if err != nil {
+		return err
+	}
+	if !strings.Contains(used, current) {
+		return nil
+	}
+	return h.aws.SetStoreValue(live.Once(ctx), wiring.RefreshParameter, wiring.RefreshMark+rand.Text())
+}
