@@ -4,24 +4,42 @@ package plan
 
 import (
 	"context"
+	"path"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/headcount/headcount/pkg/internal/live"
+	"github.com/headcount/headcount/pkg/internal/template"
 )
 
-// Deploy is the deploy to forecast.
+// Deploy is the deploy to forecast. It takes one of Template, TemplateURL and ChangeSet.
 type Deploy struct {
-	Stack      string
+	Stack      string            // may be left out with a change set's ARN
 	Template   []byte            // YAML or JSON
 	Parameters map[string]string // those left out keep their deployed values
 	Tags       map[string]string // all of the stack's tags; nil keeps the deployed ones
+
+	// TemplatePath is the file that Template came from. A nested stack's local template is
+	// relative to it, or without it to the working directory.
+	TemplatePath string
+	// TemplateURL is an object in S3, as s3://bucket/key or an HTTPS URL.
+	TemplateURL string
+	// ChangeSet is a change set's name or ARN. It brings its own parameters and tags.
+	ChangeSet string
 }
 
 // Plan is the forecast.
 type Plan struct {
+	Stack    string    `json:"stack"`
+	Region   string    `json:"region"`
 	Services []Service `json:"services"`
+	Findings []Finding `json:"findings"` // those about no one service
+
+	// NewStack says that the stack does not exist yet.
+	NewStack bool `json:"-"`
+	// UnknownParameters are the keys of Deploy.Parameters that the template lacks, and that were ignored.
+	UnknownParameters []string `json:"-"`
 }
 
 // Action is what a deploy does to a service.
@@ -40,13 +58,17 @@ const (
 
 // Service is the forecast for one service. A count that cannot be known is nil.
 type Service struct {
-	LogicalID  string    `json:"logicalId"`
-	Action     Action    `json:"action"`
-	LiveCount  *int      `json:"liveCount"`
-	CountAfter *int      `json:"countAfter"`
-	Reason     string    `json:"reason,omitempty"`
-	Findings   []Finding `json:"findings"`
+	LogicalID   string    `json:"logicalId"`
+	NestedStack string    `json:"nestedStack,omitempty"` // the logical ids down to its stack, as App/Api
+	Action      Action    `json:"action"`
+	LiveCount   *int      `json:"liveCount"`
+	CountAfter  *int      `json:"countAfter"`
+	Reason      string    `json:"reason,omitempty"`
+	Findings    []Finding `json:"findings"`
 }
+
+// Path returns the service's name in a table: App/Api/Web for one in a nested stack.
+func (s Service) Path() string { return path.Join(s.NestedStack, s.LogicalID) }
 
 // Finding is something to know before deploying.
 type Finding struct {
@@ -65,7 +87,7 @@ func Run(ctx context.Context, config aws.Config, deploy Deploy) (Plan, error) {
 	if err := p.inspect(); err != nil {
 		return Plan{}, err
 	}
-	plan := Plan{Services: []Service{}}
+	plan := Plan{Stack: deploy.Stack, Region: config.Region, NewStack: p.stack.ID == "", Services: []Service{}, Findings: []Finding{}}
 	for _, f := range p.forecasts {
 		f.Findings = []Finding{}
 		for _, check := range checks {
@@ -90,16 +112,34 @@ func Codes() []string {
 	return codes
 }
 
+// ParameterNames returns the parameters that the deploy's template declares.
+func ParameterNames(_ context.Context, _ aws.Config, deploy Deploy) ([]string, error) {
+	t, err := template.Parse(deploy.Template)
+	if err != nil {
+		return nil, err
+	}
+	return template.Keys(t.Root.Get("Parameters")), nil
+}
+
 // Ignore drops the findings with any of the codes.
 func (p *Plan) Ignore(codes ...string) {
+	isIgnored := func(f Finding) bool { return slices.Contains(codes, f.Code) }
+	p.Findings = slices.DeleteFunc(p.Findings, isIgnored)
 	for i := range p.Services {
-		p.Services[i].Findings = slices.DeleteFunc(p.Services[i].Findings, func(f Finding) bool { return slices.Contains(codes, f.Code) })
+		p.Services[i].Findings = slices.DeleteFunc(p.Services[i].Findings, isIgnored)
 	}
 }
 
 // Serious reports whether any finding is an error.
-func (p *Plan) Serious() bool {
-	return slices.ContainsFunc(p.Services, func(s Service) bool {
-		return slices.ContainsFunc(s.Findings, func(f Finding) bool { return f.Severity == severe })
-	})
+func (p *Plan) Serious() bool { return p.has(severe) }
+
+// Warns reports whether any finding is a warning.
+func (p *Plan) Warns() bool { return p.has(warning) }
+
+func (p *Plan) has(severity string) bool {
+	findings := slices.Clone(p.Findings)
+	for _, s := range p.Services {
+		findings = append(findings, s.Findings...)
+	}
+	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Severity == severity })
 }
