@@ -33,7 +33,7 @@ func (p *planner) change(r *template.Resource) *change {
 	}
 	c.before = cmp.Or(p.deployed.Eval(old.Properties), tree.NewMap())
 	replacing, knownType := service.Replacing[r.Type]
-	if c.after.Kind() == tree.Scalar { // all of its properties hang on an unknown
+	if c.after.Kind() == tree.Unknown { // all of its properties hang on an unknown
 		c.edit = template.Compare(c.before, c.after)
 		c.replacement = c.edit
 		return c

@@ -82,7 +82,7 @@ func (p *planner) targetsByName() map[string][]*change {
 	targets := map[string][]*change{}
 	for _, r := range p.existing(template.TargetType) {
 		if c := p.change(r); c.after.Get("ServiceNamespace").Text() == "ecs" {
-			name := service.Name(c.after.Get("ResourceId").Text())
+			name := nameIn(c.after.Get("ResourceId"))
 			targets[name] = append(targets[name], c)
 		}
 	}
@@ -90,7 +90,7 @@ func (p *planner) targetsByName() map[string][]*change {
 }
 
 func (p *planner) targetOf(f *forecast, targets map[string][]*change) *change {
-	candidates := targets[service.Name(p.planned.Eval(template.GetAtt(f.LogicalID, "Name")).Text())]
+	candidates := targets[nameIn(p.planned.Eval(template.GetAtt(f.LogicalID, "Name")))]
 	for _, c := range candidates {
 		if len(candidates) == 1 || strings.HasPrefix(c.after.Get("ResourceId").Text(), "service/"+address(f.after).Cluster+"/") {
 			return c
@@ -104,4 +104,9 @@ func number(n *tree.Node) *int {
 		return &value
 	}
 	return nil
+}
+
+func nameIn(id *tree.Node) string {
+	pieces := template.Split(id, "/")
+	return string(pieces[len(pieces)-1].JSON())
 }

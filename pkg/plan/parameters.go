@@ -38,8 +38,11 @@ func (p *planner) parameters(deploy Deploy, deployed, t *template.Template) (bef
 func (p *planner) pseudoParameters(name string) map[string]*tree.Node {
 	id, err := arn.Parse(p.stack.ID)
 	if err != nil {
-		unknown := func(what string) string { return template.Kept.Value("a new stack's %s is not known", what).Text() }
-		return template.PseudoParameters(unknown("partition"), p.aws.Region(), unknown("account"), name, unknown("id"))
+		values := template.PseudoParameters("", p.aws.Region(), "", name, "")
+		for _, unknown := range []string{"AWS::Partition", "AWS::AccountId", "AWS::StackId"} {
+			values[unknown] = template.Kept.Value("a new stack's %s is not known", unknown)
+		}
+		return values
 	}
 	return template.PseudoParameters(id.Partition, id.Region, id.AccountID, p.stack.Name, p.stack.ID)
 }

@@ -11,23 +11,27 @@ import (
 // map or string equals an absent one, and order counts unless a rule says otherwise.
 type rule struct {
 	omitted   string                           // what leaving it out means
-	omittedIf func(in context) string          // the same, where it depends on other values
+	omittedIf func(in place) string            // the same, where it depends on other values
 	spelling  func(text string) string         // the one spelling that stands for all
+	filledIn  bool                             // ECS picks a value where it is left out, and keeps that through updates
 	unordered bool                             // a list whose order is free
 	anyLive   func(declared, live string) bool // the declared value accepts this live one
 }
 
-// context is where a value stands: the whole definition, and the map that holds the value.
-type context struct{ root, parent *tree.Node }
+// place is where a value stands: the whole definition, and the map that holds the value.
+type place struct{ root, parent *tree.Node }
 
-// Rules are keyed by the path of keys; a list's items share the list's path.
-var serviceRules = map[string]rule{
+// ruleTable is keyed by the path of keys; a list's items share the list's path.
+type ruleTable map[string]rule
+
+var serviceRules = ruleTable{
 	"Cluster":                       {omitted: "default", spelling: Name},
 	"Role":                          {spelling: Name},
 	"TaskDefinition":                {spelling: Name, anyLive: isFamilyOf},
 	"SchedulingStrategy":            {omitted: "REPLICA", spelling: strings.ToUpper},
-	"LaunchType":                    {spelling: strings.ToUpper},
+	"LaunchType":                    {spelling: strings.ToUpper, filledIn: true},
 	"PlatformVersion":               {omitted: "LATEST", anyLive: func(declared, _ string) bool { return declared == "LATEST" }},
+	"AvailabilityZoneRebalancing":   {filledIn: true},
 	"PropagateTags":                 {omitted: "NONE"},
 	"EnableExecuteCommand":          {omitted: "false"},
 	"EnableECSManagedTags":          {omitted: "false"},
@@ -67,7 +71,7 @@ var serviceRules = map[string]rule{
 	"Tags":                     {unordered: true},
 }
 
-var taskRules = map[string]rule{
+var taskRules = ruleTable{
 	"NetworkMode":             {omitted: "bridge"},
 	"Cpu":                     {spelling: inUnits("vcpu")},
 	"Memory":                  {spelling: inUnits("gb")},
@@ -100,7 +104,8 @@ var taskRules = map[string]rule{
 }
 
 func strategyField(field string) string {
-	switch lower := strings.ToLower(field); lower {
+	lower := strings.ToLower(field)
+	switch lower {
 	case "host":
 		return "instanceId"
 	case "cpu", "memory":
@@ -110,7 +115,7 @@ func strategyField(field string) string {
 }
 
 // hostPort is the container's own port, except on a bridge, where it is picked at random.
-func hostPort(in context) string {
+func hostPort(in place) string {
 	if mode := in.root.Get("NetworkMode").Text(); mode == "awsvpc" || mode == "host" {
 		return in.parent.Get("ContainerPort").Text()
 	}
@@ -119,8 +124,8 @@ func hostPort(in context) string {
 
 func zeroIsOmitted(port string) string { return strings.TrimLeft(port, "0") }
 
-func byScheduling(replica, daemon string) func(context) string {
-	return func(in context) string {
+func byScheduling(replica, daemon string) func(place) string {
+	return func(in place) string {
 		if IsDaemon(in.root) {
 			return daemon
 		}
@@ -132,10 +137,11 @@ func byScheduling(replica, daemon string) func(context) string {
 func inUnits(unit string) func(string) string {
 	return func(text string) string {
 		amount, found := strings.CutSuffix(strings.ToLower(text), unit)
-		if n, err := strconv.ParseFloat(strings.TrimSpace(amount), 64); found && err == nil {
-			return strconv.Itoa(int(n * 1024))
+		n, err := strconv.ParseFloat(strings.TrimSpace(amount), 64)
+		if !found || err != nil {
+			return text
 		}
-		return text
+		return strconv.Itoa(int(n * 1024))
 	}
 }
 

@@ -32,22 +32,26 @@ var Replacing = map[string][]string{
 // Every doubt gives "": taking an update for a replacement would shrink a running service.
 func ReplacedBy(old, edited, live *tree.Node) string {
 	for _, property := range Replacing[template.ServiceType] {
-		value, current := edited.Get(property), live.Get(property)
-		doubtful := value.Text() == "" || !isComparable(value) ||
-			property == "Role" && isServiceLinked(current.Text()) ||
-			property == "LaunchType" && current.Text() == ""
-		if !doubtful && !tree.Equal(value, old.Get(property)) && !Same(property, edited, live) {
+		isEdited := !tree.Equal(edited.Get(property), old.Get(property))
+		if isEdited && canJudge(property, edited, live) && !Same(property, edited, live) {
 			return property
 		}
 	}
 	return ""
 }
 
-// isComparable reports whether a value can be held against a live one: it is resolved, or
-// the id of a resource yet to be made, which differs from any.
-func isComparable(value *tree.Node) bool {
-	unknowns := template.Unknowns(value)
-	return template.Resolved(value) || len(unknowns) == 1 && unknowns[0].Kind == template.Fresh
+// canJudge reports whether a property's value can be held against the live one.
+func canJudge(property string, edited, live *tree.Node) bool {
+	current := live.Get(property).Text()
+	if property == "Role" && isServiceLinked(current) {
+		return false
+	}
+	if property == "LaunchType" && current == "" {
+		return false
+	}
+	value := edited.Get(property)
+	isGiven := value.Text() != "" && template.Resolved(value)
+	return isGiven || template.IsFresh(value)
 }
 
 func isServiceLinked(role string) bool {
@@ -57,16 +61,18 @@ func isServiceLinked(role string) bool {
 // RunsOtherTask reports whether the live service certainly runs another task definition
 // than the declared one.
 func RunsOtherTask(declared, live *tree.Node) bool {
-	want, got := declared.Get("TaskDefinition"), live.Get("TaskDefinition")
-	return want.Text() != "" && got.Text() != "" && !Matches("TaskDefinition", declared, live)
+	bothNameOne := declared.Get("TaskDefinition").Text() != "" && live.Get("TaskDefinition").Text() != ""
+	return bothNameOne && !Matches("TaskDefinition", declared, live)
 }
 
 // LacksStackTag reports whether a stack's tag has yet to reach a service. The service's own
 // tags take precedence over the stack's.
 func LacksStackTag(stackTags map[string]string, declared *tree.Node, liveTags map[string]string) bool {
 	for key, value := range stackTags {
-		own := slices.ContainsFunc(declared.Get("Tags").Items(), func(tag *tree.Node) bool { return tag.Get("Key").Text() == key })
-		if current, found := liveTags[key]; !own && (!found || current != value) {
+		isOwn := slices.ContainsFunc(declared.Get("Tags").Items(), func(tag *tree.Node) bool { return tag.Get("Key").Text() == key })
+		current, found := liveTags[key]
+		hasArrived := found && current == value
+		if !isOwn && !hasArrived {
 			return true
 		}
 	}

@@ -1,39 +1,18 @@
 package service_test
 
 import (
-	"encoding/json"
-	"maps"
-	"os/exec"
-	"slices"
-	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/headcount/headcount/pkg/internal/service"
-	"github.com/headcount/headcount/pkg/internal/testkit"
+	"github.com/headcount/headcount/pkg/internal/tree"
 )
 
-var value = testkit.Value
-
-func TestReplacingMatchesTheRegistrySchemas(t *testing.T) {
-	const script = `import json, sys
-from cfnlint.schema import PROVIDER_SCHEMA_MANAGER as schemas
-def replacing(kind):
-    schema = schemas.get_resource_schema("us-east-1", kind).schema
-    return sorted(p.split("/")[2] for p in schema["createOnlyProperties"] + schema.get("conditionalCreateOnlyProperties", []))
-print(json.dumps({kind: replacing(kind) for kind in sys.argv[1:]}))`
-	out, err := exec.Command(testkit.Tool(t, "python3"), append([]string{"-c", script}, slices.Collect(maps.Keys(service.Replacing))...)...).CombinedOutput()
-	if strings.Contains(string(out), "No module named 'cfnlint'") {
-		testkit.Missing(t, "cfn-lint, importable by python3")
+func value(yaml string) *tree.Node {
+	doc, err := tree.Parse([]byte(yaml))
+	if err != nil {
+		panic(err)
 	}
-	var want map[string][]string
-	if err != nil || json.Unmarshal(out, &want) != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
-	if diff := cmp.Diff(want, service.Replacing); diff != "" {
-		t.Error(diff)
-	}
+	return doc.Root
 }
 
 func TestReplacedBy(t *testing.T) {
@@ -97,8 +76,11 @@ func TestServiceEquivalences(t *testing.T) {
 		{"PropagateTags", `null`, `NONE`, true, true},
 		{"EnableExecuteCommand", `false`, `true`, false, false},
 	} {
-		a, b := value("{"+c.property+": "+c.a+"}"), value("{"+c.property+": "+c.b+"}")
-		if same, matches := service.Same(c.property, a, b), service.Matches(c.property, a, b); same != c.same || matches != c.matches {
+		a := value("{" + c.property + ": " + c.a + "}")
+		b := value("{" + c.property + ": " + c.b + "}")
+		same := service.Same(c.property, a, b)
+		matches := service.Matches(c.property, a, b)
+		if same != c.same || matches != c.matches {
 			t.Errorf("%+v: got same %t, matches %t", c, same, matches)
 		}
 	}

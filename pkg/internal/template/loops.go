@@ -3,6 +3,7 @@ package template
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/headcount/headcount/pkg/internal/tree"
@@ -26,48 +27,61 @@ func (s *Scope) ExpandLoops() (*Template, error) {
 	return New(root)
 }
 
+// expansion keeps its first error, and expands nothing after it.
 type expansion struct {
 	scope   *Scope
 	entries int
 	err     error
 }
 
+func isLoop(key string) bool { return strings.HasPrefix(key, loopPrefix) }
+
 func (e *expansion) expand(n *tree.Node) *tree.Node {
 	n = n.Rewrite(func(key string, child *tree.Node) *tree.Node {
-		if strings.HasPrefix(key, loopPrefix) {
+		if isLoop(key) {
 			return child
 		}
 		return e.expand(child)
 	})
-	var fields []tree.Field
-	looped := false
-	for _, f := range n.Fields() {
-		if !strings.HasPrefix(f.Key, loopPrefix) {
-			fields = append(fields, f)
-			continue
-		}
-		looped = true
-		collection := e.scope.Eval(f.Value.Item(1))
-		if collection.Kind() != tree.List || !Known(collection) {
-			e.err = f.Value.Errorf("%s does not loop over a list that is known before the deploy", f.Key)
-		}
-		for _, item := range collection.Texts() {
-			if e.entries++; e.entries > maxLoopEntries {
-				e.err = fmt.Errorf("Fn::ForEach makes more than the limit of %d entries", maxLoopEntries)
-			}
-			if e.err == nil {
-				fields = append(fields, e.expand(bind(f.Value.Item(2), f.Value.Item(0).Text(), item)).Fields()...)
-			}
-		}
-	}
-	if !looped {
+	if !slices.ContainsFunc(n.Fields(), func(f tree.Field) bool { return isLoop(f.Key) }) {
 		return n
+	}
+	var fields []tree.Field
+	for _, f := range n.Fields() {
+		if isLoop(f.Key) {
+			fields = append(fields, e.entriesOf(f)...)
+		} else {
+			fields = append(fields, f)
+		}
 	}
 	return tree.NewMap(fields...)
 }
 
-// bind puts a loop's current item in the place of its identifier.
-func bind(body *tree.Node, identifier, item string) *tree.Node {
+func (e *expansion) entriesOf(loop tree.Field) []tree.Field {
+	if e.err != nil {
+		return nil
+	}
+	identifier := loop.Value.Item(0).Text()
+	collection := e.scope.Eval(loop.Value.Item(1))
+	if collection.Kind() != tree.List || !Known(collection) {
+		e.err = loop.Value.Errorf("%s does not loop over a list that is known before the deploy", loop.Key)
+		return nil
+	}
+	e.entries += len(collection.Items())
+	if e.entries > maxLoopEntries {
+		e.err = fmt.Errorf("Fn::ForEach makes more than the limit of %d entries", maxLoopEntries)
+		return nil
+	}
+	var fields []tree.Field
+	for _, item := range collection.Texts() {
+		body := fillIn(loop.Value.Item(2), identifier, item)
+		fields = append(fields, e.expand(body).Fields()...)
+	}
+	return fields
+}
+
+// fillIn puts a loop's current item in the place of its identifier.
+func fillIn(body *tree.Node, identifier, item string) *tree.Node {
 	fill := strings.NewReplacer("${"+identifier+"}", item, "&{"+identifier+"}", notAlphanumeric.ReplaceAllString(item, ""))
 	var visit func(_ string, n *tree.Node) *tree.Node
 	visit = func(_ string, n *tree.Node) *tree.Node {
@@ -91,19 +105,20 @@ func bind(body *tree.Node, identifier, item string) *tree.Node {
 // foldNames turns Ref: !Sub Queue${Item}, once filled in, into a plain Ref, so that it
 // counts as a reference.
 func foldNames(n *tree.Node) *tree.Node {
-	fold := func(_ string, name *tree.Node) *tree.Node {
-		if text := name.Get("Fn::Sub"); text.Kind() == tree.Scalar && !strings.Contains(text.Text(), "${") {
-			return text
-		}
-		return name
+	function, argument := n.Call()
+	if function != "Ref" && function != "Fn::GetAtt" {
+		return n
 	}
-	if function, argument := n.Call(); function == "Ref" || function == "Fn::GetAtt" {
-		return tree.Pair(function, fold("", argument).Rewrite(func(key string, part *tree.Node) *tree.Node {
-			if key != "" {
-				return part
-			}
-			return fold("", part)
-		}))
+	if argument.Kind() == tree.List {
+		return tree.Pair(function, argument.Rewrite(func(_ string, name *tree.Node) *tree.Node { return foldName(name) }))
 	}
-	return n
+	return tree.Pair(function, foldName(argument))
+}
+
+func foldName(name *tree.Node) *tree.Node {
+	text := name.Get("Fn::Sub")
+	if text.Kind() == tree.Scalar && !strings.Contains(text.Text(), "${") {
+		return text
+	}
+	return name
 }

@@ -39,41 +39,110 @@ func (p Parameter) IsList() bool {
 }
 
 // Value returns what a Ref of the parameter gives for text.
-func (p Parameter) Value(text string) *tree.Node {
+func (p Parameter) Value(text string) *tree.Node { return p.ValueOf(tree.String(text)) }
+
+// ValueOf is Value for text that may be unknown.
+func (p Parameter) ValueOf(text *tree.Node) *tree.Node {
 	if !p.IsList() {
-		return tree.String(text)
+		return text
 	}
-	items := strings.Split(text, ",")
+	if !Known(text) {
+		return wait("Fn::Split", tree.NewList(tree.String(","), text))
+	}
+	items := strings.Split(text.Text(), ",")
 	for i, item := range items {
 		items[i] = strings.TrimSpace(item)
 	}
 	return tree.Strings(items...)
 }
 
-// ChooseParameters returns the text of every parameter: the given one, else the previous
-// one, else its default.
-func (t *Template) ChooseParameters(given, previous map[string]string) (map[string]string, error) {
-	for _, name := range slices.Sorted(maps.Keys(given)) {
+// Arguments is what a deploy brings to a template. Each text may be unknown.
+type Arguments struct {
+	Given    map[string]*tree.Node
+	Previous map[string]*tree.Node // for parameters that are not given; a nested stack has none
+	Pseudo   map[string]*tree.Node
+	// Store returns the text that Parameter Store holds under a name.
+	Store func(p Parameter, name string) *tree.Node
+}
+
+// Binding is a template's parameters in one deploy.
+type Binding struct {
+	Texts  map[string]*tree.Node // of each parameter: the given one, else the previous one, else its default
+	Stored map[string]*tree.Node // the text that each Parameter Store parameter resolved to
+	Values map[string]*tree.Node // what each Ref gives, pseudo parameters included; for NewScope
+}
+
+// Texts turns a map of strings into one for Arguments.
+func Texts(texts map[string]string) map[string]*tree.Node {
+	nodes := make(map[string]*tree.Node, len(texts))
+	for name, text := range texts {
+		nodes[name] = tree.String(text)
+	}
+	return nodes
+}
+
+// Bind gives each parameter its value, and refuses what CloudFormation would.
+func (t *Template) Bind(arguments Arguments) (Binding, error) {
+	for _, name := range slices.Sorted(maps.Keys(arguments.Given)) {
 		if t.Root.Get("Parameters", name) == nil {
-			return nil, fmt.Errorf("the template has no parameter %s", name)
+			return Binding{}, fmt.Errorf("the template has no parameter %s", name)
 		}
 	}
-	chosen := map[string]string{}
+	b := Binding{Texts: map[string]*tree.Node{}, Stored: map[string]*tree.Node{}, Values: map[string]*tree.Node{}}
+	maps.Copy(b.Values, arguments.Pseudo)
 	for _, p := range t.Parameters() {
-		text, found := given[p.Name]
-		if allowed := p.Node.Get("AllowedValues").Texts(); found && allowed != nil && !p.IsList() && !slices.Contains(allowed, text) {
-			return nil, fmt.Errorf("parameter %s must be one of %s", p.Name, strings.Join(allowed, ", "))
+		text, err := p.choose(arguments)
+		if err != nil {
+			return Binding{}, err
 		}
-		if !found {
-			text, found = previous[p.Name]
+		b.Texts[p.Name] = text
+		if p.FromStore() {
+			text = p.lookUp(text, arguments)
+			b.Stored[p.Name] = text
 		}
-		if !found {
-			if p.Node.Get("Default") == nil {
-				return nil, fmt.Errorf("parameter %s has no default and no value", p.Name)
-			}
-			text = strings.Join(p.Node.Get("Default").Texts(), ",")
-		}
-		chosen[p.Name] = text
+		b.Values[p.Name] = p.ValueOf(text)
+	}
+	return b, nil
+}
+
+func (p Parameter) choose(arguments Arguments) (*tree.Node, error) {
+	if given := arguments.Given[p.Name]; given != nil {
+		return given, p.check(given)
+	}
+	if previous := arguments.Previous[p.Name]; previous != nil {
+		return previous, nil
+	}
+	if fallback := p.Node.Get("Default"); fallback != nil {
+		return tree.String(strings.Join(fallback.Texts(), ",")), nil
+	}
+	return nil, fmt.Errorf("parameter %s has no default and no value", p.Name)
+}
+
+func (p Parameter) check(given *tree.Node) error {
+	allowed := p.Node.Get("AllowedValues").Texts()
+	canJudge := allowed != nil && !p.IsList() && Resolved(given)
+	if canJudge && !slices.Contains(allowed, given.Text()) {
+		return fmt.Errorf("parameter %s must be one of %s", p.Name, strings.Join(allowed, ", "))
+	}
+	return nil
+}
+
+func (p Parameter) lookUp(name *tree.Node, arguments Arguments) *tree.Node {
+	if !Known(name) || arguments.Store == nil {
+		return Doubtful.Value("parameter %s is read from Parameter Store, under a name that is not known", p.Name)
+	}
+	return arguments.Store(p, name.Text())
+}
+
+// ChooseParameters is the Texts of Bind, where all of them are known.
+func (t *Template) ChooseParameters(given, previous map[string]string) (map[string]string, error) {
+	b, err := t.Bind(Arguments{Given: Texts(given), Previous: Texts(previous)})
+	if err != nil {
+		return nil, err
+	}
+	chosen := map[string]string{}
+	for name, text := range b.Texts {
+		chosen[name] = text.Text()
 	}
 	return chosen, nil
 }

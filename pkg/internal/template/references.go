@@ -1,7 +1,6 @@
 package template
 
 import (
-	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -10,43 +9,53 @@ import (
 	"github.com/headcount/headcount/pkg/internal/tree"
 )
 
-// maxText is CloudFormation's limit on a whole template. Nested variables could grow without bound.
-const maxText = 1 << 20
-
-// Substitute fills in the text of a Fn::Sub. Each variable reaches text once, as the
-// expression that it stands for: its entry in the variable map, a Ref or a Fn::GetAtt.
+// Substitute fills in the text of a Fn::Sub, and stops after 1 MB. Each variable reaches text
+// once, as the expression that it stands for: its entry in the variable map, a Ref or a Fn::GetAtt.
 func Substitute(argument *tree.Node, text func(expression *tree.Node) string) string {
 	var out strings.Builder
 	values := map[string]string{"": ""}
 	for literal, name := range subParts(argument) {
 		if _, known := values[name]; !known {
-			expression := Ref(name)
-			if resource, attribute, dotted := strings.Cut(name, "."); dotted {
-				expression = GetAtt(resource, attribute)
-			}
-			values[name] = text(cmp.Or(argument.Item(1).Get(name), expression))
+			values[name] = text(subVariable(argument, name))
 		}
-		if out.WriteString(literal + values[name]); out.Len() > maxText {
-			return Invalid.Value("Fn::Sub makes more than 1 MB of text").Text()
+		out.WriteString(literal + values[name])
+		if out.Len() > maxText {
+			break
 		}
 	}
 	return out.String()
 }
 
+// subVariable returns the expression that a variable of a Fn::Sub stands for.
+func subVariable(argument *tree.Node, name string) *tree.Node {
+	if given := argument.Item(1).Get(name); given != nil {
+		return given
+	}
+	if resource, attribute, dotted := strings.Cut(name, "."); dotted {
+		return GetAtt(resource, attribute)
+	}
+	return Ref(name)
+}
+
 // subParts yields each stretch of a Fn::Sub's text, with the variable that follows it, or "".
 func subParts(argument *tree.Node) iter.Seq2[string, string] {
 	return func(yield func(literal, name string) bool) {
-		for text := argument.Text() + argument.Item(0).Text(); text != ""; {
+		text := argument.Text() + argument.Item(0).Text()
+		for text != "" {
 			literal, variable, _ := strings.Cut(text, "${")
 			name, rest, closed := strings.Cut(variable, "}")
 			if !closed {
-				literal, name = text, ""
-			} else if escaped, isEscape := strings.CutPrefix(name, "!"); isEscape {
-				literal, name = literal+"${"+escaped+"}", ""
-			}
-			if text = rest; !yield(literal, strings.TrimSpace(name)) {
+				yield(text, "")
 				return
 			}
+			if escaped, isEscape := strings.CutPrefix(name, "!"); isEscape {
+				literal += "${" + escaped + "}"
+				name = ""
+			}
+			if !yield(literal, strings.TrimSpace(name)) {
+				return
+			}
+			text = rest
 		}
 	}
 }
@@ -61,13 +70,15 @@ func GetAtt(resource, attribute string) *tree.Node {
 
 // Referent returns what a Ref or a Fn::GetAtt names, and "" for any other node.
 func Referent(n *tree.Node) (name, attribute string) {
-	switch function, argument := n.Call(); function {
+	function, argument := n.Call()
+	switch function {
 	case "Ref":
 		return argument.Text(), ""
 	case "Fn::GetAtt":
 		name, attribute, _ = strings.Cut(strings.Join(argument.Texts(), "."), ".")
+		return name, attribute
 	}
-	return name, attribute
+	return "", ""
 }
 
 // References returns every name that an expression refers to, in any branch.
@@ -76,15 +87,24 @@ func References(n *tree.Node) []string {
 	n.Contains(func(inner *tree.Node) bool {
 		if name, _ := Referent(inner); name != "" {
 			names = append(names, name)
-		} else if function, argument := inner.Call(); function == "Fn::Sub" {
-			for _, variable := range subParts(argument) {
-				if name, _, _ := strings.Cut(variable, "."); name != "" && argument.Item(1).Get(variable) == nil {
-					names = append(names, name)
-				}
-			}
+		}
+		if function, argument := inner.Call(); function == "Fn::Sub" {
+			names = append(names, subReferences(argument)...)
 		}
 		return false
 	})
+	return names
+}
+
+// subReferences returns the names in a Fn::Sub's text that its variable map does not define.
+func subReferences(argument *tree.Node) []string {
+	var names []string
+	for _, variable := range subParts(argument) {
+		name, _, _ := strings.Cut(variable, ".")
+		if name != "" && argument.Item(1).Get(variable) == nil {
+			names = append(names, name)
+		}
+	}
 	return names
 }
 
@@ -96,10 +116,10 @@ func (r *Resource) Needs() []string {
 // Waves groups the resources so that each needs only those of earlier groups.
 func (t *Template) Waves() ([][]*Resource, error) {
 	var waves [][]*Resource
-	wave := map[string]int{}
+	waveOf := map[string]int{}
 	var place func(r *Resource, trail []string) error
 	place = func(r *Resource, trail []string) error {
-		if _, placed := wave[r.ID]; placed {
+		if _, placed := waveOf[r.ID]; placed {
 			return nil
 		}
 		if i := slices.Index(trail, r.ID); i >= 0 {
@@ -107,16 +127,19 @@ func (t *Template) Waves() ([][]*Resource, error) {
 		}
 		own := 0
 		for _, name := range r.Needs() {
-			if needed := t.Resource(name); needed != nil {
-				if err := place(needed, append(trail, r.ID)); err != nil {
-					return err
-				}
-				own = max(own, wave[name]+1)
+			needed := t.Resource(name)
+			if needed == nil {
+				continue
 			}
+			if err := place(needed, append(trail, r.ID)); err != nil {
+				return err
+			}
+			own = max(own, waveOf[name]+1)
 		}
-		if wave[r.ID] = own; own == len(waves) {
+		if own == len(waves) {
 			waves = append(waves, nil)
 		}
+		waveOf[r.ID] = own
 		waves[own] = append(waves[own], r)
 		return nil
 	}

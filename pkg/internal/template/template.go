@@ -4,21 +4,19 @@ package template
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/headcount/headcount/pkg/internal/tree"
 )
 
-// Resource types and transforms that more than one package looks for.
+// Resource types that more than one package looks for.
 const (
 	ServiceType        = "AWS::ECS::Service"
+	ExpressServiceType = "AWS::ECS::ExpressGatewayService"
 	TaskDefinitionType = "AWS::ECS::TaskDefinition"
 	ClusterType        = "AWS::ECS::Cluster"
 	TargetType         = "AWS::ApplicationAutoScaling::ScalableTarget"
-
-	HeadcountTransform  = "Headcount"
-	ServerlessTransform = "AWS::Serverless-2016-10-31"
-	LanguageTransform   = "AWS::LanguageExtensions"
+	StackType          = "AWS::CloudFormation::Stack"
+	ApplicationType    = "AWS::Serverless::Application"
 )
 
 // Template is a tree with its resources indexed.
@@ -39,13 +37,17 @@ type Resource struct {
 	Node       *tree.Node
 }
 
-// Parse reads a template from YAML or JSON.
+// Parse reads a template from YAML or JSON, as CloudFormation reads it.
 func Parse(source []byte) (*Template, error) {
 	doc, err := tree.Parse(source)
 	if err != nil {
 		return nil, err
 	}
-	return New(doc.Root)
+	t, err := New(doc.Root)
+	if err != nil || !doc.Root.Contains(isYAMLBoolean) {
+		return t, err
+	}
+	return New(readBooleans("", doc.Root))
 }
 
 // New indexes a tree.
@@ -57,20 +59,30 @@ func New(root *tree.Node) (*Template, error) {
 	t := &Template{Root: root, byID: make(map[string]*Resource, len(section.Fields()))}
 	for _, f := range section.Fields() {
 		r := &Resource{
-			ID: f.Key, Node: f.Value, Properties: f.Value.Get("Properties"),
-			Type: f.Value.Get("Type").Text(), Condition: f.Value.Get("Condition").Text(),
+			ID:         f.Key,
+			Type:       f.Value.Get("Type").Text(),
+			Condition:  f.Value.Get("Condition").Text(),
+			Properties: f.Value.Get("Properties"),
+			Node:       f.Value,
 		}
 		switch {
-		case strings.HasPrefix(r.ID, loopPrefix):
+		case isLoop(r.ID):
 			t.Loops = append(t.Loops, r)
-		case r.ID == "Fn::Transform": // expanded by CloudFormation, from a file out of reach
-		case r.Type == "" && r.Node.Get("Type") == nil && r.Node.Get("Fn::Transform") == nil:
+		case r.ID == "Fn::Transform":
+			continue // CloudFormation expands it, from a file out of reach
+		case r.Node.Get("Type") == nil && !isIncluded(r.Node):
 			return nil, r.Node.Errorf("resource %s has no Type; check its indentation", r.ID)
 		default:
-			t.Resources, t.byID[r.ID] = append(t.Resources, r), r
+			t.Resources = append(t.Resources, r)
+			t.byID[r.ID] = r
 		}
 	}
 	return t, nil
+}
+
+// Empty returns a template with no resources.
+func Empty() *Template {
+	return &Template{Root: tree.Pair("Resources", tree.NewMap())}
 }
 
 // Resource returns the resource with a logical id, or nil.
@@ -79,30 +91,4 @@ func (t *Template) Resource(id string) *Resource { return t.byID[id] }
 // OfType returns the resources of the given types, in the order written.
 func (t *Template) OfType(types ...string) []*Resource {
 	return slices.DeleteFunc(slices.Clone(t.Resources), func(r *Resource) bool { return !slices.Contains(types, r.Type) })
-}
-
-// Transforms returns the names of the template's macros, in the order in which they run.
-func (t *Template) Transforms() []string {
-	section := t.Root.Get("Transform")
-	entries := section.Items()
-	if section.Kind() == tree.Scalar || section.Kind() == tree.Map {
-		entries = []*tree.Node{section}
-	}
-	var names []string
-	for _, entry := range entries {
-		names = append(names, entry.Text()+entry.Get("Name").Text())
-	}
-	return names
-}
-
-// WithoutTransform returns the template's tree with a macro taken off its list.
-func (t *Template) WithoutTransform(name string) *tree.Node {
-	i := slices.Index(t.Transforms(), name)
-	if i < 0 {
-		return t.Root
-	}
-	if entries := t.Root.Get("Transform").Items(); len(entries) > 1 {
-		return t.Root.With("Transform", tree.NewList(slices.Delete(slices.Clone(entries), i, i+1)...))
-	}
-	return t.Root.With("Transform", nil)
 }

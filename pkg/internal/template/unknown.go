@@ -2,122 +2,184 @@ package template
 
 import (
 	"fmt"
+	"hash/fnv"
+	"io"
 	"slices"
 	"strings"
 
 	"github.com/headcount/headcount/pkg/internal/tree"
 )
 
-// Unknown stands in for a value that cannot be worked out. It travels inside text, between
-// control characters that no template holds, so Fn::Join and Fn::Sub carry it along.
+// Unknown is why a value cannot be worked out.
 type Unknown struct {
 	Kind UnknownKind
 	What string
 }
 
 // UnknownKind says how an Unknown relates to the value that was deployed.
-type UnknownKind byte
+type UnknownKind string
 
 // The kinds of Unknown.
 const (
-	Kept     UnknownKind = 'k' // the same as long as What is the same, like a NoEcho parameter
-	Fresh    UnknownKind = 'f' // certainly another, like the id of a replaced resource
-	Doubtful UnknownKind = 'd' // may be either
-	Invalid  UnknownKind = 'i' // the expression is wrong, or the values that it was given are
+	Kept     UnknownKind = "kept"     // the same as long as What is the same, like a NoEcho parameter
+	Fresh    UnknownKind = "fresh"    // certainly another, like the id of a replaced resource
+	Doubtful UnknownKind = "doubtful" // may be either
+	Invalid  UnknownKind = "invalid"  // the expression is wrong, or the values that it was given are
 )
 
-const unknownOpen, unknownClose = "\x02", "\x03"
-
-// Value returns a scalar that holds an Unknown of this kind.
+// Value returns a node that stands for an unknown value of this kind.
 func (k UnknownKind) Value(format string, args ...any) *tree.Node {
-	return tree.String(unknownOpen + string(k) + fmt.Sprintf(format, args...) + unknownClose)
+	cause := Unknown{k, fmt.Sprintf(format, args...)}
+	return tree.NewUnknown(&pending{causes: []Unknown{cause}, label: fmt.Sprintf("(%s: %s)", k, cause.What)})
 }
 
-// Unknowns returns the Unknowns in a value, in order.
+// pending is what an unknown node holds: a function that waits on its argument, or with no
+// function, an unknown value itself.
+type pending struct {
+	function string
+	argument *tree.Node // evaluated as far as it can be
+	causes   []Unknown
+	label    string
+}
+
+func (p *pending) Label() string { return p.label }
+
+// pendingOf returns what an unknown node holds, and the zero value for any other node.
+func pendingOf(n *tree.Node) pending {
+	if p, ok := n.Placeholder().(*pending); ok {
+		return *p
+	}
+	return pending{}
+}
+
+// wait returns the value of a function whose argument is not known.
+func wait(function string, argument *tree.Node) *tree.Node {
+	causes := Unknowns(argument)
+	for i, cause := range causes {
+		switch {
+		case cause.Kind == Fresh && !keepsWholeArgument(function):
+			causes[i].Kind = Doubtful // the new part may be the one that is dropped
+		case cause.Kind == Invalid && function == ifFunction && !slices.Contains(Unknowns(argument.Item(0)), cause):
+			causes[i].Kind = Kept // the fault may be in the branch that is not taken
+		}
+	}
+	digest := fnv.New128a()
+	writeCanonical(digest, argument)
+	label := fmt.Sprintf("(%s of an unknown value, %x)", function, digest.Sum(nil))
+	return tree.NewUnknown(&pending{function, argument, causes, label})
+}
+
+func keepsWholeArgument(function string) bool {
+	return slices.Contains([]string{concatenation, "Fn::Join", "Fn::Base64", "Fn::ToJsonString"}, function)
+}
+
+// writeCanonical writes the same bytes for values that are tree.Equal.
+func writeCanonical(out io.Writer, n *tree.Node) {
+	_, _ = fmt.Fprintf(out, "%d%q%q(", n.Kind(), n.Text(), pendingOf(n).label)
+	for _, item := range n.Items() {
+		writeCanonical(out, item)
+	}
+	for _, key := range slices.Sorted(slices.Values(Keys(n))) {
+		_, _ = fmt.Fprintf(out, "%q", key)
+		writeCanonical(out, n.Get(key))
+	}
+	_, _ = io.WriteString(out, ")")
+}
+
+// Unknowns returns why a value is not known: each cause once, in order.
 func Unknowns(n *tree.Node) []Unknown {
 	var found []Unknown
 	n.Contains(func(inner *tree.Node) bool {
-		for _, rest, ok := strings.Cut(inner.Text(), unknownOpen); ok && rest != ""; _, rest, ok = strings.Cut(rest, unknownOpen) {
-			what, _, _ := strings.Cut(rest[1:], unknownClose)
-			found = append(found, Unknown{UnknownKind(rest[0]), what})
+		for _, cause := range pendingOf(inner).causes {
+			if !slices.Contains(found, cause) {
+				found = append(found, cause)
+			}
 		}
 		return false
 	})
 	return found
 }
 
-// Known reports whether a value holds no Unknown.
+// Cause returns the first of a value's Unknowns that is of one of the kinds.
+func Cause(n *tree.Node, kinds ...UnknownKind) (cause Unknown, found bool) {
+	for _, cause := range Unknowns(n) {
+		if slices.Contains(kinds, cause.Kind) {
+			return cause, true
+		}
+	}
+	return Unknown{}, false
+}
+
+// Why says why a value is not known, and returns "" for one that is.
+func Why(n *tree.Node) string {
+	if cause, found := Cause(n, Invalid, Doubtful); found {
+		return cause.What
+	}
+	cause, _ := Cause(n, Kept, Fresh)
+	return cause.What
+}
+
+// Known reports whether a value holds no unknown.
 func Known(n *tree.Node) bool {
-	return !n.Contains(func(inner *tree.Node) bool { return strings.Contains(inner.Text(), unknownOpen) })
+	return !n.Contains(func(inner *tree.Node) bool { return inner.Kind() == tree.Unknown })
 }
 
-// Resolved reports whether a value holds neither an Unknown nor a dynamic reference.
+// Resolved reports whether a value holds neither an unknown nor a dynamic reference.
 func Resolved(n *tree.Node) bool {
-	return Known(n) && !n.Contains(func(inner *tree.Node) bool { return strings.Contains(inner.Text(), "{{resolve:") })
+	hasReference := func(inner *tree.Node) bool { return strings.Contains(inner.Text(), referenceOpen) }
+	return Known(n) && !n.Contains(hasReference)
 }
 
-// Difference is how a value compares with the deployed one. The zero value is "the same".
-type Difference struct {
-	Certain bool
-	Doubt   string // if not Certain: why it may differ all the same
+// IsFresh reports whether a value is unknown, yet certainly differs from any that was deployed.
+func IsFresh(n *tree.Node) bool {
+	return slices.ContainsFunc(pendingOf(n).causes, func(cause Unknown) bool { return cause.Kind == Fresh })
 }
 
-// Possible reports whether the value differs or may.
-func (d Difference) Possible() bool { return d.Certain || d.Doubt != "" }
-
-// Or returns the stronger of two differences.
-func (d Difference) Or(other Difference) Difference {
-	if d.Certain || d.Possible() && !other.Certain {
-		return d
+// Outcomes returns each value that an Fn::If with an unknown condition may give, with nil
+// for AWS::NoValue. Any other value is its own one outcome.
+func Outcomes(n *tree.Node) []*tree.Node {
+	c, isChoice := choiceOf(n)
+	if !isChoice {
+		return []*tree.Node{n}
 	}
-	return other
+	return slices.Concat(Outcomes(c.whenTrue), Outcomes(c.whenFalse))
 }
 
-// Compare tells whether two evaluated values differ, as far as their Unknowns let it.
-func Compare(deployed, planned *tree.Node) Difference {
-	var d Difference
-	switch {
-	case deployed.Kind() == tree.Map && planned.Kind() == tree.Map:
-		for _, key := range Keys(deployed, planned) {
-			d = d.Or(Compare(deployed.Get(key), planned.Get(key)))
+// At is Get for an evaluated value: a part of an unknown is unknown, and not absent.
+func At(n *tree.Node, path ...string) *tree.Node {
+	for i, key := range path {
+		if c, isChoice := choiceOf(n); isChoice {
+			return choice{c.condition, At(c.whenTrue, path[i:]...), At(c.whenFalse, path[i:]...)}.value()
 		}
-		return d
-	case deployed.Kind() == tree.List && planned.Kind() == tree.List:
-		d.Certain = len(deployed.Items()) != len(planned.Items())
-		for i, item := range deployed.Items() {
-			d = d.Or(Compare(item, planned.Item(i)))
+		if n.Kind() == tree.Unknown {
+			return wait(partFunction, tree.NewList(n, tree.Strings(path[i:]...)))
 		}
-		return d
+		n = n.Get(key)
 	}
-	before, after := Unknowns(deployed), Unknowns(planned)
-	if slices.ContainsFunc(after, func(u Unknown) bool { return u.Kind == Fresh }) {
-		return Difference{Certain: true}
-	}
-	for _, u := range slices.Concat(after, before) {
-		if u.Kind == Doubtful {
-			return Difference{Doubt: u.What}
-		}
-	}
-	if tree.Equal(deployed, planned) {
-		return d
-	}
-	// Only a Fn::If that is not settled can turn out to be no value at all.
-	comesOrGoes := (deployed == nil || planned == nil) && !strings.HasPrefix(deployed.Text()+planned.Text(), "Fn::If")
-	if slices.Equal(before, after) || comesOrGoes {
-		return Difference{Certain: true}
-	}
-	return Difference{Doubt: slices.Concat(after, before)[0].What}
+	return n
 }
 
-// Keys returns the keys that any of the maps has, in order of appearance.
-func Keys(maps ...*tree.Node) []string {
-	var keys []string
-	for _, m := range maps {
-		for _, f := range m.Fields() {
-			if !slices.Contains(keys, f.Key) {
-				keys = append(keys, f.Key)
-			}
-		}
+const (
+	ifFunction   = "Fn::If"
+	partFunction = "a part" // what At gives of an unknown
+)
+
+// choice is an Fn::If whose condition is not known. A nil branch is AWS::NoValue.
+type choice struct{ condition, whenTrue, whenFalse *tree.Node }
+
+func (c choice) value() *tree.Node {
+	_, isInvalid := Cause(c.condition, Invalid)
+	if tree.Equal(c.whenTrue, c.whenFalse) && !isInvalid {
+		return c.whenTrue
 	}
-	return keys
+	// A list of one item, or of none, keeps the place of a branch that has no value.
+	return wait(ifFunction, tree.NewList(c.condition, tree.NewList(c.whenTrue), tree.NewList(c.whenFalse)))
+}
+
+func choiceOf(n *tree.Node) (c choice, isChoice bool) {
+	p := pendingOf(n)
+	if p.function != ifFunction {
+		return choice{}, false
+	}
+	return choice{p.argument.Item(0), p.argument.Item(1).Item(0), p.argument.Item(2).Item(0)}, true
 }

@@ -18,6 +18,8 @@ const (
 	Scalar
 	List
 	Map
+	// Unknown is a value that evaluation could not work out. No document holds one.
+	Unknown
 )
 
 // Node is a value. Every method accepts a nil Node, which stands for absence.
@@ -27,7 +29,14 @@ type Node struct {
 	text   string
 	items  []*Node
 	fields []Field
+	stand  Placeholder
 	origin
+}
+
+// Placeholder is what an Unknown node holds in place of a value.
+type Placeholder interface {
+	// Label describes it. Two Unknown nodes are Equal if their labels are.
+	Label() string
 }
 
 // Field is one entry of a Map.
@@ -44,6 +53,9 @@ func Int(n int) *Node { return &Node{kind: Scalar, bare: true, text: strconv.Ito
 
 // Bare returns a Scalar that is written without quotes if text is a number or a boolean.
 func Bare(text string) *Node { return &Node{kind: Scalar, bare: true, text: text} }
+
+// NewUnknown returns an Unknown node. It has no text, items or fields, and is written as its label.
+func NewUnknown(p Placeholder) *Node { return &Node{kind: Unknown, text: p.Label(), stand: p} }
 
 // NewList returns a List of the items that are not nil.
 func NewList(items ...*Node) *Node {
@@ -71,7 +83,18 @@ func Pair(key string, value *Node) *Node { return NewMap(Field{key, value}) }
 func (n *Node) Kind() Kind { return n.orNull().kind }
 
 // Text returns a Scalar's text, and "" for anything else.
-func (n *Node) Text() string { return n.orNull().text }
+func (n *Node) Text() string {
+	if n.Kind() != Scalar {
+		return ""
+	}
+	return n.text
+}
+
+// Placeholder returns what an Unknown holds, and nil for anything else.
+func (n *Node) Placeholder() Placeholder { return n.orNull().stand }
+
+// Unquoted reports whether a Scalar was read from text with no quotes or tag.
+func (n *Node) Unquoted() bool { return n.Kind() == Scalar && n.raw != "" && n.raw == n.text }
 
 // Items returns a List's items. The caller must not change them.
 func (n *Node) Items() []*Node { return n.orNull().items }
@@ -98,7 +121,7 @@ func (n *Node) Texts() []string {
 	}
 	var texts []string
 	for _, item := range n.Items() {
-		texts = append(texts, item.text)
+		texts = append(texts, item.Text())
 	}
 	return texts
 }
@@ -152,10 +175,11 @@ func (n *Node) WithAt(path []string, value *Node) *Node {
 // Rewrite passes each child through change, which gets "" as the key of a List's item
 // and returns nil to drop the child. If nothing changes, the result is n itself.
 func (n *Node) Rewrite(change func(key string, child *Node) *Node) *Node {
-	items, fields := slices.Clone(n.Items()), slices.Clone(n.Fields())
+	items := slices.Clone(n.Items())
 	for i, item := range items {
 		items[i] = change("", item)
 	}
+	fields := slices.Clone(n.Fields())
 	for i, f := range fields {
 		fields[i].Value = change(f.Key, f.Value)
 	}
@@ -177,8 +201,12 @@ func (n *Node) Contains(match func(*Node) bool) bool {
 
 // Call returns the name and argument of an intrinsic function, or "" if n is none.
 func (n *Node) Call() (name string, argument *Node) {
-	if f := n.Fields(); len(f) == 1 && (n.tagged || f[0].Key == "Ref" || strings.HasPrefix(f[0].Key, "Fn::")) {
-		return f[0].Key, f[0].Value
+	if len(n.Fields()) != 1 {
+		return "", nil
+	}
+	only := n.fields[0]
+	if n.tagged || only.Key == "Ref" || strings.HasPrefix(only.Key, "Fn::") {
+		return only.Key, only.Value
 	}
 	return "", nil
 }

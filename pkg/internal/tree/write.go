@@ -116,7 +116,7 @@ func (s style) writeFlow(out *strings.Builder, n *Node, margin string) {
 		out.WriteString("null")
 	case n.bare && jsonLiteral.MatchString(n.text):
 		out.WriteString(n.text)
-	case n.kind == Scalar:
+	case n.kind == Scalar || n.kind == Unknown:
 		out.WriteString(s.quote(n.text))
 	default:
 		s.writeBracketed(out, n, margin)
