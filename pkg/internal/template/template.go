@@ -3,6 +3,7 @@
 package template
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/headcount/headcount/pkg/internal/tree"
@@ -11,13 +12,18 @@ import (
 // Resource types that more than one package looks for.
 const (
 	ServiceType        = "AWS::ECS::Service"
-	ExpressServiceType = "AWS::ECS::ExpressGatewayService"
+	ExpressType        = "AWS::ECS::ExpressGatewayService"
 	TaskDefinitionType = "AWS::ECS::TaskDefinition"
 	ClusterType        = "AWS::ECS::Cluster"
 	TargetType         = "AWS::ApplicationAutoScaling::ScalableTarget"
 	StackType          = "AWS::CloudFormation::Stack"
 	ApplicationType    = "AWS::Serverless::Application"
 )
+
+// ErrServerless is the error for a serverless.yml.
+var ErrServerless = errors.New("this is a Serverless Framework file, not a CloudFormation template; " +
+	"to adopt Headcount, put Transform: Headcount in its resources section, beside Resources; " +
+	"to rehearse or plan it, run serverless package and use .serverless/cloudformation-template-update-stack.json")
 
 // Template is a tree with its resources indexed.
 type Template struct {
@@ -53,6 +59,9 @@ func Parse(source []byte) (*Template, error) {
 // New indexes a tree.
 func New(root *tree.Node) (*Template, error) {
 	section := root.Get("Resources")
+	if section == nil && root.Get("service") != nil && root.Get("provider") != nil {
+		return nil, ErrServerless
+	}
 	if section.Kind() != tree.Map {
 		return nil, section.Errorf("not a CloudFormation template: it has no Resources section that maps logical ids to resources")
 	}
