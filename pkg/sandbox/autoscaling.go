@@ -9,16 +9,25 @@ import (
 	"github.com/headcount/headcount/pkg/internal/tree"
 )
 
+var errBadRange = errors.New("MinCapacity and MaxCapacity must be a range of whole numbers")
+
 type scalableTarget struct {
-	logicalID        string
-	minimum, maximum int
+	logicalID string // empty for one that no stack owns
+	minimum   int
+	maximum   int
 }
 
-// Target returns the logical id and the maximum of a service's scalable target, or "" and 0.
-func (s *Sandbox) Target(service Service) (logicalID string, maximum int) {
-	defer s.lock()()
-	target := s.targets[service.targetID()]
-	return target.logicalID, target.maximum
+// registerTarget creates or overwrites a target, and moves the service's count into its range.
+func (s *Sandbox) registerTarget(service *ecsService, target scalableTarget) error {
+	if target.minimum < 0 || target.minimum > target.maximum {
+		return errBadRange
+	}
+	s.targets[service.targetID()] = target
+	inRange := min(max(service.Count(), target.minimum), target.maximum)
+	if inRange != service.Count() {
+		s.write(service, serviceWrite{count: &inRange, by: ByAutoscaling})
+	}
+	return nil
 }
 
 type targetHandler struct{ opaque }
@@ -29,34 +38,31 @@ func (targetHandler) replaces(old, properties *tree.Node) bool {
 
 func (h targetHandler) update(r, _ *resource) error { return h.create(r) }
 
-// create registers the target, which moves the service's count into its range.
 func (h targetHandler) create(r *resource) error {
-	h.wait(handlerDelay)
-	id, namespace := r.properties.Get("ResourceId").Text(), r.properties.Get("ServiceNamespace").Text()
+	h.pause(handlerDelay)
+	id := r.properties.Get("ResourceId").Text()
+	namespace := r.properties.Get("ServiceNamespace").Text()
 	r.physicalID = id + "|" + r.properties.Get("ScalableDimension").Text() + "|" + namespace
 	if namespace != "ecs" {
 		return nil
 	}
 	minimum, badMinimum := strconv.Atoi(r.properties.Get("MinCapacity").Text())
 	maximum, badMaximum := strconv.Atoi(r.properties.Get("MaxCapacity").Text())
-	if badMinimum != nil || badMaximum != nil || minimum > maximum {
-		return errors.New("MinCapacity and MaxCapacity must be a range of whole numbers")
+	if badMinimum != nil || badMaximum != nil {
+		return errBadRange
 	}
 	cluster, name, _ := strings.Cut(strings.TrimPrefix(id, "service/"), "/")
-	service := h.findService(cluster, name)
-	if service == nil || !service.active {
+	service, err := h.activeService(cluster, name)
+	if err != nil {
 		return fmt.Errorf("ECS service doesn't exist: %s", id)
 	}
-	h.targets[id] = scalableTarget{r.id, minimum, maximum}
-	if inRange := min(max(service.Count(), minimum), maximum); inRange != service.Count() {
-		h.setCount(service, inRange, ByAutoscaling)
-	}
-	return nil
+	return h.registerTarget(service, scalableTarget{logicalID: r.id, minimum: minimum, maximum: maximum})
 }
 
 func (h targetHandler) delete(r *resource) {
+	id := r.properties.Get("ResourceId").Text()
 	// A target that was renamed is registered again before its old resource is deleted.
-	if id := r.properties.Get("ResourceId").Text(); h.targets[id].logicalID == r.id {
+	if h.targets[id].logicalID == r.id {
 		delete(h.targets, id)
 	}
 }
@@ -65,9 +71,16 @@ func (s *Sandbox) describeScalableTargets(in *tree.Node) (*tree.Node, *apiError)
 	var targets []*tree.Node
 	for _, id := range in.Get("ResourceIds").Texts() {
 		if target, found := s.targets[id]; found {
-			targets = append(targets, tree.Pair("ResourceId", tree.String(id)).
-				With("MinCapacity", tree.Int(target.minimum)).With("MaxCapacity", tree.Int(target.maximum)))
+			targets = append(targets, target.describe(id))
 		}
 	}
 	return tree.Pair("ScalableTargets", tree.NewList(targets...)), nil
+}
+
+func (t scalableTarget) describe(id string) *tree.Node {
+	return tree.Pair("ResourceId", tree.String(id)).
+		With("ServiceNamespace", tree.String("ecs")).
+		With("ScalableDimension", tree.String("ecs:service:DesiredCount")).
+		With("MinCapacity", tree.Int(t.minimum)).
+		With("MaxCapacity", tree.Int(t.maximum))
 }

@@ -5,129 +5,143 @@ import (
 	"maps"
 	"net/url"
 	"slices"
-)
-
-// queryResult is the result of any CloudFormation call; each fills in its own fields.
-type queryResult struct {
-	StackID                string        `xml:"StackId,omitempty"`
-	Stacks                 []stackMember `xml:"Stacks>member"`
-	StackResourceDetail    *event
-	StackResourceSummaries []event  `xml:"StackResourceSummaries>member"`
-	StackEvents            []event  `xml:"StackEvents>member"`
-	Exports                []export `xml:"Exports>member"`
-	TemplateBody           string   `xml:",omitempty"`
-	NextToken              string   `xml:",omitempty"`
-}
-
-type stackMember struct {
-	StackID                string `xml:"StackId"`
-	StackName, StackStatus string
-	Parameters             []parameter `xml:"Parameters>member"`
-	Tags                   []tag       `xml:"Tags>member"`
-}
-
-type (
-	parameter struct{ ParameterKey, ParameterValue, ResolvedValue string }
-	tag       struct{ Key, Value string }
-	export    struct{ Name, Value string }
+	"strconv"
 )
 
 func validationError(format string, args ...any) *apiError {
-	return &apiError{400, "ValidationError", fmt.Sprintf(format, args...)}
+	return badRequest("ValidationError", format, args...)
 }
 
-func (s *Sandbox) cloudFormation(form url.Values) (out queryResult, err *apiError) {
-	switch form.Get("Action") {
+// stackReads are the calls that read the one stack that StackName names.
+var stackReads = map[string]func(*Sandbox, *stack, url.Values) (queryResult, *apiError){
+	"DescribeStacks":        (*Sandbox).describeStack,
+	"GetTemplate":           (*Sandbox).getTemplate,
+	"DescribeStackResource": (*Sandbox).describeStackResource,
+	"ListStackResources":    (*Sandbox).listStackResources,
+	"DescribeStackEvents":   (*Sandbox).describeStackEvents,
+}
+
+func (s *Sandbox) cloudFormation(form url.Values) (queryResult, *apiError) {
+	action := form.Get("Action")
+	name := form.Get("StackName")
+	switch action {
 	case "CreateStack", "UpdateStack":
 		return s.deployFromAPI(form)
 	case "DeleteStack":
-		s.deleteStack(form.Get("StackName"))
-		return out, nil
+		s.deleteStack(name)
+		return queryResult{}, nil
 	}
 	defer s.lock()()
-	if form.Get("Action") == "ListExports" {
-		for _, name := range slices.Sorted(maps.Keys(s.exports)) {
-			out.Exports = append(out.Exports, export{name, s.exports[name]})
-		}
-		out.Exports, out.NextToken = page(out.Exports, form.Get("NextToken"), s.options.PageSize)
-		return out, nil
+	if action == "ListExports" {
+		return s.listExports(form), nil
 	}
-	st := s.findStack(form.Get("StackName"))
+	read := stackReads[action]
+	if read == nil {
+		return queryResult{}, badRequest("InvalidAction", "the sandbox has no %s", action)
+	}
+	st := s.findStack(name)
 	if st == nil {
-		return out, validationError("Stack with id %s does not exist", form.Get("StackName"))
+		return queryResult{}, validationError("Stack with id %s does not exist", name)
 	}
-	return s.readStack(st, form)
+	return read(s, st, form)
 }
 
-func (s *Sandbox) readStack(st *stack, form url.Values) (out queryResult, err *apiError) {
-	switch action := form.Get("Action"); action {
-	case "DescribeStacks":
-		out.Stacks = []stackMember{st.describe()}
-	case "GetTemplate":
-		out.TemplateBody = string(st.definition.body)
-	case "DescribeStackResource":
-		r := st.resources[form.Get("LogicalResourceId")]
-		if r == nil {
-			return out, validationError("Resource %s does not exist for stack %s", form.Get("LogicalResourceId"), form.Get("StackName"))
-		}
-		out.StackResourceDetail = new(r.summary())
-	case "ListStackResources":
-		var ids []string
-		ids, out.NextToken = page(slices.Sorted(maps.Keys(st.resources)), form.Get("NextToken"), s.options.PageSize)
-		for _, id := range ids {
-			out.StackResourceSummaries = append(out.StackResourceSummaries, st.resources[id].summary())
-		}
-	case "DescribeStackEvents":
-		// The token is the next event's id, so that new events do not shift the pages.
-		end := len(st.events)
-		if token := form.Get("NextToken"); token != "" {
-			end = 1 + slices.IndexFunc(st.events, func(e event) bool { return e.EventID == token })
-		}
-		start := max(end-s.options.PageSize, 0)
-		out.StackEvents = slices.Clone(st.events[start:end])
-		if slices.Reverse(out.StackEvents); start > 0 {
-			out.NextToken = st.events[start-1].EventID
-		}
-	default:
-		return out, &apiError{400, "InvalidAction", "the sandbox has no " + action}
+func (s *Sandbox) listExports(form url.Values) queryResult {
+	names, next := page(slices.Sorted(maps.Keys(s.exports)), form.Get("NextToken"), s.options.PageSize)
+	out := queryResult{NextToken: next}
+	for _, name := range names {
+		out.Exports = append(out.Exports, exportXML{Name: name, Value: s.exports[name]})
+	}
+	return out
+}
+
+func (s *Sandbox) describeStack(st *stack, _ url.Values) (queryResult, *apiError) {
+	return queryResult{Stacks: []stackXML{st.xml()}}, nil
+}
+
+func (s *Sandbox) getTemplate(st *stack, form url.Values) (queryResult, *apiError) {
+	body := st.definition.processed
+	if form.Get("TemplateStage") == "Original" {
+		body = st.definition.original
+	}
+	return queryResult{TemplateBody: string(body)}, nil
+}
+
+func (s *Sandbox) describeStackResource(st *stack, form url.Values) (queryResult, *apiError) {
+	id := form.Get("LogicalResourceId")
+	r := st.resources[id]
+	if r == nil {
+		return queryResult{}, validationError("Resource %s does not exist for stack %s", id, form.Get("StackName"))
+	}
+	detail := r.summaryXML()
+	detail.StackID = st.id
+	detail.StackName = st.name
+	return queryResult{StackResourceDetail: &detail}, nil
+}
+
+func (s *Sandbox) listStackResources(st *stack, form url.Values) (queryResult, *apiError) {
+	ids, next := page(slices.Sorted(maps.Keys(st.resources)), form.Get("NextToken"), s.options.PageSize)
+	out := queryResult{NextToken: next}
+	for _, id := range ids {
+		out.StackResourceSummaries = append(out.StackResourceSummaries, st.resources[id].summaryXML())
 	}
 	return out, nil
 }
 
-func (st *stack) describe() stackMember {
-	def, member := st.definition, stackMember{StackID: st.id, StackName: st.name, StackStatus: st.status}
-	for _, p := range def.template.Parameters() {
-		value := def.parameters[p.Name]
-		if p.Secret() {
-			value = "****"
+// describeStackEvents goes from the newest back. Its token counts from the oldest, so that new
+// events do not shift the pages.
+func (s *Sandbox) describeStackEvents(st *stack, form url.Values) (queryResult, *apiError) {
+	end := st.events.length
+	if token := form.Get("NextToken"); token != "" {
+		position, err := strconv.Atoi(token)
+		if err != nil || position < 0 || position > end {
+			return queryResult{}, validationError("Invalid NextToken")
 		}
-		member.Parameters = append(member.Parameters, parameter{p.Name, value, def.resolved[p.Name]})
+		end = position
 	}
-	for _, key := range slices.Sorted(maps.Keys(def.tags)) {
-		member.Tags = append(member.Tags, tag{key, def.tags[key]})
+	start := max(end-s.options.PageSize, 0)
+	var out queryResult
+	for position := end - 1; position >= start; position-- {
+		out.StackEvents = append(out.StackEvents, st.eventXML(position))
 	}
-	return member
+	if start > 0 {
+		out.NextToken = strconv.Itoa(start)
+	}
+	return out, nil
 }
 
 // deployFromAPI answers when the deploy is over, so a caller's first poll finds it done.
 func (s *Sandbox) deployFromAPI(form url.Values) (queryResult, *apiError) {
-	pairs := func(list, key, value string) (found map[string]string) {
-		for i := 1; form.Has(fmt.Sprintf("%s.member.%d.%s", list, i, key)); i++ {
-			if found == nil {
-				found = map[string]string{}
-			}
-			member := fmt.Sprintf("%s.member.%d.", list, i)
-			found[form.Get(member+key)] = form.Get(member + value)
-		}
-		return found
-	}
 	d := Deployment{
-		Stack: form.Get("StackName"), Template: []byte(form.Get("TemplateBody")),
-		Parameters: pairs("Parameters", "ParameterKey", "ParameterValue"), Tags: pairs("Tags", "Key", "Value"),
+		Stack:               form.Get("StackName"),
+		Template:            []byte(form.Get("TemplateBody")),
+		UsePreviousTemplate: form.Get("UsePreviousTemplate") == "true",
+		Parameters:          formPairs(form, "Parameters", "ParameterKey", "ParameterValue"),
+		Tags:                formPairs(form, "Tags", "Key", "Value"),
 	}
 	if _, err := s.Deploy(d); err != nil {
 		return queryResult{}, validationError("%s", err)
 	}
 	defer s.lock()()
-	return queryResult{StackID: s.findStack(d.Stack).id}, nil
+	st := s.findStack(d.Stack)
+	if st == nil {
+		return queryResult{}, validationError("Stack with id %s does not exist", d.Stack)
+	}
+	return queryResult{StackID: st.id}, nil
+}
+
+// formPairs reads a list of keys and values, less those that ask for their previous value.
+// It returns nil where the form has no such list, which is not the same as an empty one.
+func formPairs(form url.Values, list, key, value string) map[string]string {
+	member := func(i int, field string) string { return fmt.Sprintf("%s.member.%d.%s", list, i, field) }
+	if !form.Has(list) && !form.Has(member(1, key)) {
+		return nil
+	}
+	pairs := map[string]string{}
+	for i := 1; form.Has(member(i, key)); i++ {
+		if form.Get(member(i, "UsePreviousValue")) != "true" {
+			pairs[form.Get(member(i, key))] = form.Get(member(i, value))
+		}
+	}
+	return pairs
 }

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"strconv"
@@ -13,8 +12,10 @@ import (
 )
 
 const (
-	answerPath    = "/answers/"
-	lambdaTimeout = 15 * time.Minute
+	answerPath            = "/answers/"
+	maxAnswerSize         = 4096
+	defaultServiceTimeout = time.Hour
+	duplicateDelay        = 300 * time.Millisecond
 )
 
 // Answer is the provider's answer to one request. Status is empty if none came in time.
@@ -22,6 +23,12 @@ type Answer struct {
 	LogicalResourceID, RequestType     string
 	Status, Reason, PhysicalResourceID string
 	Data                               map[string]string
+}
+
+// awaitedAnswer is a response URL that nothing has been uploaded to yet.
+type awaitedAnswer struct {
+	arrived signal
+	body    []byte
 }
 
 // customHandler speaks the custom resource protocol to the installed provider.
@@ -35,45 +42,85 @@ func (h customHandler) update(r, old *resource) error { return h.request("Update
 func (h customHandler) delete(r *resource) { _ = h.request("Delete", r, nil) }
 
 func (h customHandler) request(requestType string, r *resource, oldProperties *tree.Node) error {
+	if h.provider == nil {
+		return errors.New("no provider is installed; call Install first")
+	}
 	id := h.unique("request")
-	request := tree.Pair("RequestType", tree.String(requestType)).With("RequestId", tree.String(id)).
+	request := tree.Pair("RequestType", tree.String(requestType)).
+		With("RequestId", tree.String(id)).
 		With("ResponseURL", tree.String(endpoint+answerPath+id+"?X-Amz-Signature=signature")).
-		With("StackId", tree.String(h.stack.id)).With("ResourceType", tree.String(r.kind)).With("LogicalResourceId", tree.String(r.id)).
-		With("ResourceProperties", r.properties).With("OldResourceProperties", oldProperties)
+		With("StackId", tree.String(h.stack.id)).
+		With("ResourceType", tree.String(r.kind)).
+		With("LogicalResourceId", tree.String(r.id)).
+		With("ResourceProperties", r.properties).
+		With("OldResourceProperties", oldProperties)
 	if requestType != "Create" {
 		request = request.With("PhysicalResourceId", tree.String(cmp.Or(r.physicalID, id)))
 	}
-	h.deliver(request.JSON(), 0)
-	if h.options.DuplicateDelivery {
-		h.deliver(request.JSON(), 300*time.Millisecond)
+
+	answer, err := h.exchange(id, request.JSON(), serviceTimeout(r.properties))
+	answer.LogicalResourceID = r.id
+	answer.RequestType = requestType
+	h.result.Answers = append(h.result.Answers, answer)
+	if err != nil {
+		return err
 	}
-	seconds, _ := strconv.Atoi(r.properties.Get("ServiceTimeout").Text())
-	answer := Answer{LogicalResourceID: r.id, RequestType: requestType}
-	defer func() { h.result.Answers = append(h.result.Answers, answer) }()
-	if !h.waitUntil(time.Duration(cmp.Or(seconds, 3600))*time.Second, func() bool { return h.answers[id] != nil }) {
-		return errors.New("CloudFormation did not receive a response from your Custom Resource")
-	}
-	body := h.answers[id]
-	if len(body) > 4096 || !utf8.Valid(body) || json.Unmarshal(body, &answer) != nil || answer.PhysicalResourceID == "" {
-		return errors.New("invalid response object")
-	}
-	if r.physicalID = answer.PhysicalResourceID; answer.Status != "SUCCESS" {
+	r.physicalID = answer.PhysicalResourceID
+	if answer.Status != "SUCCESS" {
 		return errors.New(answer.Reason)
 	}
 	r.attributes = answer.Data
 	return nil
 }
 
-// deliver invokes the provider as Lambda does: asynchronously, and twice more after an error.
-func (h customHandler) deliver(payload []byte, delay time.Duration) {
-	h.inBackground(func() {
-		for _, pause := range []time.Duration{delay, time.Minute, 2 * time.Minute} {
-			h.Sleep(pause)
-			ctx, cancel := context.WithTimeout(context.Background(), lambdaTimeout)
-			_, err := h.provider.Invoke(ctx, payload)
-			if cancel(); err == nil {
-				return
-			}
-		}
-	})
+func serviceTimeout(properties *tree.Node) time.Duration {
+	seconds, err := strconv.Atoi(properties.Get("ServiceTimeout").Text())
+	if err != nil || seconds <= 0 {
+		return defaultServiceTimeout
+	}
+	return time.Duration(seconds) * time.Second
+}
+
+// exchange sends a request to the provider, and waits for its answer.
+func (h customHandler) exchange(id string, payload []byte, timeout time.Duration) (Answer, error) {
+	awaited := &awaitedAnswer{arrived: h.clock.newSignal()}
+	h.requests[id] = awaited
+	defer delete(h.requests, id)
+
+	h.background.start(func() { h.invokeProvider(payload) })
+	if h.options.DuplicateDelivery {
+		h.background.start(func() {
+			h.Sleep(duplicateDelay)
+			h.invokeProvider(payload)
+		})
+	}
+	if !h.await(awaited.arrived, timeout) {
+		return Answer{}, errors.New("CloudFormation did not receive a response from your Custom Resource")
+	}
+	return parseAnswer(awaited.body)
+}
+
+// acceptAnswer takes the first upload for a request. Later ones are lost, as nobody reads them.
+func (s *Sandbox) acceptAnswer(id string, body []byte) {
+	defer s.lock()()
+	awaited := s.requests[id]
+	if awaited == nil {
+		return
+	}
+	delete(s.requests, id)
+	awaited.body = body
+	awaited.arrived.fire()
+}
+
+func parseAnswer(body []byte) (Answer, error) {
+	errInvalid := errors.New("invalid response object")
+	if len(body) > maxAnswerSize || !utf8.Valid(body) {
+		return Answer{}, errInvalid
+	}
+	var answer Answer
+	err := json.Unmarshal(body, &answer)
+	if err != nil || answer.PhysicalResourceID == "" {
+		return answer, errInvalid
+	}
+	return answer, nil
 }

@@ -4,148 +4,148 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/headcount/headcount/pkg/internal/tree"
 )
 
-// BrokenImage is an image whose tasks never start. So is any that has its tag.
-const BrokenImage = "busybox:" + brokenTag
-
-const (
-	brokenTag   = "does-not-exist"
-	taskStartup = 10 * time.Second
-)
-
-// Who set a count.
-const (
-	ByCloudFormation = "CloudFormation"
-	ByAutoscaling    = "autoscaling"
-	ByAPI            = "UpdateService"
-)
-
-// Service is an ECS service and its past.
-type Service struct {
-	ARN, Cluster, Name string
-	History            []Change // each time that the desired count was set; deletion sets 0
+type cluster struct {
+	services map[string]*ecsService // the latest of each name, active or not
 }
-
-// Change is one setting of a desired count.
-type Change struct {
-	At    time.Time
-	Count int
-	By    string
-}
-
-// Count returns the desired count.
-func (s Service) Count() int { return s.History[len(s.History)-1].Count }
-
-// RunningAt returns the tasks that had had time to start, and had not been stopped.
-func (s Service) RunningAt(t time.Time) int {
-	running := 0
-	for _, c := range s.History {
-		if !c.At.After(t.Add(-taskStartup)) {
-			running = c.Count
-		} else if !c.At.After(t) {
-			running = min(running, c.Count)
-		}
-	}
-	return running
-}
-
-func (s Service) targetID() string { return "service/" + s.Cluster + "/" + s.Name }
 
 type ecsService struct {
 	Service
-	active     bool
+	active  bool
+	config  *serviceConfig
+	changed signal // fires at the next write
+
+	// For stale reads:
+	written     time.Time
+	beforeWrite *serviceState // nil if the latest write created the service
+	readsSince  int
+}
+
+// serviceConfig is all of a service but its count. A write replaces it, and never changes it.
+type serviceConfig struct {
 	properties *tree.Node
 	stackTags  map[string]string
+	described  *tree.Node // as DescribeServices spells it, once it has been asked for
 }
 
-// Service returns the service behind a stack's logical id, and whether there is one.
-func (s *Sandbox) Service(stackName, logicalID string) (Service, bool) {
-	defer s.lock()()
-	if st := s.findStack(stackName); st != nil && st.resources[logicalID] != nil {
-		if service := s.serviceOf(st.resources[logicalID]); service != nil {
-			return service.Service, true
-		}
-	}
-	return Service{}, false
+// serviceState is what one read of a service sees.
+type serviceState struct {
+	active  bool
+	config  *serviceConfig
+	desired int
+	running int
 }
 
-// Reread returns a service as it is now, even if it has been replaced or deleted.
-func (s *Sandbox) Reread(service Service) Service {
-	defer s.lock()()
-	return s.findService(service.Cluster, service.Name).Service
+// serviceWrite is one call that changes a service. What is nil stays as it is.
+type serviceWrite struct {
+	config *serviceConfig
+	count  *int
+	by     string
 }
 
-// Scale sets a service's count, as autoscaling would. It ignores one that has been deleted.
-func (s *Sandbox) Scale(service Service, count int) {
-	defer s.lock()()
-	if found := s.findService(service.Cluster, service.Name); found.active {
-		s.setCount(found, count, ByAutoscaling)
-	}
+// clusterName reads a cluster's name or ARN, which may be left out.
+func clusterName(reference *tree.Node) string {
+	return lastSegment(cmp.Or(reference.Text(), "default"))
 }
 
-// Edit changes a service outside its stack. properties is YAML or JSON, as in a template.
-func (s *Sandbox) Edit(service Service, properties string) error {
-	defer s.lock()()
-	doc, err := tree.Parse([]byte(properties))
-	if err != nil {
-		return err
-	}
-	found := s.findService(service.Cluster, service.Name)
-	for _, f := range doc.Root.Fields() {
-		found.properties = found.properties.With(f.Key, f.Value)
-	}
-	return nil
+func (service *ecsService) snapshot() Service {
+	snapshot := service.Service
+	snapshot.History = slices.Clone(snapshot.History)
+	return snapshot
 }
 
 // findService returns the latest service of that name, active or not.
 func (s *Sandbox) findService(cluster, name string) *ecsService {
-	for _, service := range slices.Backward(s.services) {
-		if service.Cluster == cluster && service.Name == name {
-			return service
-		}
+	if s.clusters[cluster] == nil {
+		return nil
 	}
-	return nil
+	return s.clusters[cluster].services[name]
 }
 
-func (s *Sandbox) setCount(service *ecsService, count int, by string) {
-	service.History = append(service.History, Change{s.Now(), count, by})
+func (s *Sandbox) activeService(cluster, name string) (*ecsService, error) {
+	service := s.findService(cluster, name)
+	if service == nil || !service.active {
+		return nil, fmt.Errorf("cluster %q has no active service %q", cluster, name)
+	}
+	return service, nil
 }
 
-func (s *Sandbox) running(service *ecsService) int {
+func (s *Sandbox) ensureCluster(name string) *cluster {
+	if s.clusters[name] == nil {
+		s.clusters[name] = &cluster{services: map[string]*ecsService{}}
+	}
+	return s.clusters[name]
+}
+
+// configure settles which revision a task definition's family means, as ECS does on a write.
+func (s *Sandbox) configure(properties *tree.Node, stackTags map[string]string) *serviceConfig {
+	if reference := properties.Get("TaskDefinition"); reference != nil {
+		properties = properties.With("TaskDefinition", tree.String(s.definitionARN(reference.Text())))
+	}
+	return &serviceConfig{properties: properties, stackTags: stackTags}
+}
+
+func (s *Sandbox) createService(cluster, name string, config *serviceConfig, count int) *ecsService {
+	service := &ecsService{
+		Service: Service{
+			Cluster: cluster,
+			Name:    name,
+			History: []Change{{At: s.Now(), Count: count, By: ByCloudFormation}},
+		},
+		active:  true,
+		config:  config,
+		changed: s.clock.newSignal(),
+		written: s.Now(),
+	}
+	service.ARN = s.arn("ecs", service.targetID())
+	if s.options.ShortARNs {
+		service.ARN = s.arn("ecs", "service/"+name)
+	}
+	s.ensureCluster(cluster).services[name] = service
+	return service
+}
+
+func (s *Sandbox) write(service *ecsService, w serviceWrite) {
+	service.beforeWrite = s.state(service)
+	service.written = s.Now()
+	service.readsSince = 0
+	if w.config != nil {
+		service.config = w.config
+	}
+	if w.count != nil {
+		service.History = append(service.History, Change{At: s.Now(), Count: *w.count, By: w.by})
+	}
+	service.changed.fire()
+	service.changed = s.clock.newSignal()
+}
+
+func (s *Sandbox) deleteService(service *ecsService, by string) {
+	s.write(service, serviceWrite{count: new(0), by: by})
+	service.active = false
+	delete(s.targets, service.targetID())
+}
+
+func (s *Sandbox) state(service *ecsService) *serviceState {
 	running := service.RunningAt(s.Now())
-	return min(running, cmp.Or(s.options.TaskLimit, running))
-}
-
-func (s *Sandbox) isBroken(service *ecsService) bool {
-	reference := service.properties.Get("TaskDefinition")
-	broken := func(n *tree.Node) bool { return strings.Contains(n.Text(), brokenTag) }
-	return broken(reference) || s.definitions[s.definitionARN(reference.Text())].Contains(broken)
-}
-
-// definitionARN completes a family, or a family and revision.
-func (s *Sandbox) definitionARN(reference string) string {
-	name := lastSegment(reference)
-	if !strings.Contains(name, ":") {
-		name = fmt.Sprintf("%s:%d", name, max(s.revisions[name], 1))
+	if s.options.TaskLimit > 0 {
+		running = min(running, s.options.TaskLimit)
 	}
-	return arn("ecs", "task-definition/"+name)
+	return &serviceState{active: service.active, config: service.config, desired: service.Count(), running: running}
 }
 
-type taskDefinitionHandler struct{ opaque }
-
-func (taskDefinitionHandler) replaces(old, properties *tree.Node) bool {
-	return !tree.Equal(old.With("Tags", nil), properties.With("Tags", nil))
-}
-
-func (h taskDefinitionHandler) create(r *resource) error {
-	family := lastSegment(cmp.Or(r.properties.Get("Family").Text(), h.unique(h.stack.name+"-"+r.id)))
-	h.revisions[family]++
-	r.physicalID = h.definitionARN(fmt.Sprintf("%s:%d", family, h.revisions[family]))
-	h.definitions[r.physicalID] = r.properties.With("Family", tree.String(family))
-	return nil
+// read returns the state that the replica which gets this call holds, or nil if it has not
+// heard of the service.
+func (s *Sandbox) read(service *ecsService) *serviceState {
+	if s.Now().Sub(service.written) >= s.options.StaleReads {
+		return s.state(service)
+	}
+	service.readsSince++
+	if s.options.StaleReadsNeverFlip || service.readsSince%2 == 1 {
+		return service.beforeWrite
+	}
+	return s.state(service)
 }

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"net/http"
 	"slices"
 	"time"
 )
@@ -25,10 +26,19 @@ const (
 	Throttle
 	ServerError
 	Deny
-	Hang // until the caller gives up
+	// Hang gives a timeout after 10 s of the model's time. Under WallClock it lasts until the
+	// caller gives up.
+	Hang
 )
 
-var errThrottled = &apiError{400, "ThrottlingException", "Rate exceeded"}
+const hangTime = 10 * time.Second
+
+var (
+	errThrottled   = badRequest("ThrottlingException", "Rate exceeded")
+	errUnavailable = &apiError{http.StatusServiceUnavailable, "ServiceUnavailable", "Service unavailable"}
+	errDenied      = &apiError{http.StatusForbidden, "AccessDeniedException", "not authorized"}
+	errHung        = &apiError{http.StatusGatewayTimeout, "GatewayTimeout", "The call timed out"}
+)
 
 // Inject has choose pick the fault of each call from now on. nil ends the faults. It may be
 // called side by side, and may sleep to model latency.
@@ -40,28 +50,42 @@ func (s *Sandbox) Inject(choose func(Call) Fault) {
 // TakeCalls returns the calls since it was last asked.
 func (s *Sandbox) TakeCalls() (calls []Call) {
 	defer s.lock()()
-	calls, s.calls = slices.Clip(s.calls), nil
+	calls = slices.Clip(s.calls)
+	s.calls = nil
 	return calls
 }
 
+// admit records a call, and returns its injected fault or its throttling.
 func (s *Sandbox) admit(ctx context.Context, call Call) *apiError {
-	unlock := s.lock()
+	defer s.lock()()
 	call.At = s.Now()
 	s.calls = append(s.calls, call)
-	choose := s.faults
-	if unlock(); choose == nil {
-		return nil
+
+	fault := NoFault
+	if choose := s.faults; choose != nil {
+		s.unlocked(func() { fault = choose(call) })
 	}
-	switch choose(call) {
+	switch fault {
 	case Throttle:
 		return errThrottled
 	case ServerError:
-		return &apiError{503, "ServiceUnavailable", "Service unavailable"}
+		return errUnavailable
 	case Deny:
-		return &apiError{403, "AccessDeniedException", "not authorized"}
+		return errDenied
 	case Hang:
-		<-ctx.Done()
-		return &apiError{504, "GatewayTimeout", ""}
+		s.unlocked(func() { s.hang(ctx) })
+		return errHung
+	}
+	if !s.limits.allow(call.Action, s.Now()) {
+		return errThrottled
 	}
 	return nil
+}
+
+func (s *Sandbox) hang(ctx context.Context) {
+	if s.options.WallClock {
+		<-ctx.Done()
+		return
+	}
+	s.Sleep(hangTime)
 }

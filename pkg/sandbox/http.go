@@ -3,10 +3,12 @@ package sandbox
 import (
 	"bytes"
 	"encoding/xml"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"os"
 	"strconv"
 	"strings"
 
@@ -14,12 +16,20 @@ import (
 )
 
 type apiError struct {
-	status        int
-	code, message string
+	status  int
+	code    string
+	message string
 }
 
+func badRequest(code, format string, args ...any) *apiError {
+	return &apiError{http.StatusBadRequest, code, fmt.Sprintf(format, args...)}
+}
+
+// jsonServices maps the prefix of X-Amz-Target to that of IAM.
 var jsonServices = map[string]string{
-	"AmazonEC2ContainerServiceV20141113": "ecs", "AnyScaleFrontendService": "application-autoscaling", "AmazonSSM": "ssm",
+	"AmazonEC2ContainerServiceV20141113": "ecs",
+	"AnyScaleFrontendService":            "application-autoscaling",
+	"AmazonSSM":                          "ssm",
 }
 
 var jsonActions = map[string]func(*Sandbox, *tree.Node) (*tree.Node, *apiError){
@@ -30,18 +40,22 @@ var jsonActions = map[string]func(*Sandbox, *tree.Node) (*tree.Node, *apiError){
 	"ecs:DescribeContainerInstances":                  (*Sandbox).describeContainerInstances,
 	"application-autoscaling:DescribeScalableTargets": (*Sandbox).describeScalableTargets,
 	"ssm:GetParameter":                                (*Sandbox).getParameter,
+	"ssm:PutParameter":                                (*Sandbox).putParameter,
 }
 
 // ServeHTTP serves every API, and the custom resources' response URLs, at one address.
 func (s *Sandbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body, err := io.ReadAll(r.Body)
+	body, err := readBody(r)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	switch service, action, isJSON := strings.Cut(r.Header.Get("X-Amz-Target"), "."); {
+	service, action, isJSON := strings.Cut(r.Header.Get("X-Amz-Target"), ".")
+	switch {
 	case r.Method == http.MethodPut:
 		s.serveAnswer(w, r, body)
+	case r.Method != http.MethodPost:
+		http.Error(w, "the sandbox serves nothing by "+r.Method, http.StatusMethodNotAllowed)
 	case isJSON:
 		s.serveJSON(w, r, Call{Action: jsonServices[service] + ":" + action, Body: string(body)})
 	default:
@@ -49,31 +63,29 @@ func (s *Sandbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s *Sandbox) serveAnswer(w http.ResponseWriter, r *http.Request, body []byte) {
-	switch err := s.admit(r.Context(), Call{Action: Upload, Body: string(body)}); {
-	case err != nil:
-		w.WriteHeader(err.status)
-	case r.Header.Get("Content-Type") != "": // the URL's signature does not cover one
-		w.WriteHeader(http.StatusForbidden)
-	default:
-		defer s.lock()()
-		if id := strings.TrimPrefix(r.URL.Path, answerPath); s.answers[id] == nil {
-			s.answers[id] = body
-		}
+func readBody(r *http.Request) ([]byte, error) {
+	if r.Body == nil {
+		return nil, nil
 	}
+	defer func() { _ = r.Body.Close() }()
+	return io.ReadAll(r.Body)
+}
+
+func (s *Sandbox) serveAnswer(w http.ResponseWriter, r *http.Request, body []byte) {
+	if err := s.admit(r.Context(), Call{Action: Upload, Body: string(body)}); err != nil {
+		w.WriteHeader(err.status)
+		return
+	}
+	if r.Header.Get("Content-Type") != "" { // the URL's signature does not cover one
+		w.WriteHeader(http.StatusForbidden)
+		return
+	}
+	s.acceptAnswer(strings.TrimPrefix(r.URL.Path, answerPath), body)
 }
 
 func (s *Sandbox) serveJSON(w http.ResponseWriter, r *http.Request, call Call) {
-	var out *tree.Node
-	err := s.admit(r.Context(), call)
-	if in, unreadable := tree.Parse([]byte(call.Body)); unreadable != nil || jsonActions[call.Action] == nil {
-		err = &apiError{400, "UnknownOperationException", "the sandbox cannot serve " + call.Action}
-	} else if err == nil {
-		unlock := s.lock()
-		out, err = jsonActions[call.Action](s, in.Root)
-		unlock()
-	}
 	w.Header().Set("Content-Type", "application/x-amz-json-1.1")
+	out, err := s.callJSON(r, call)
 	if err != nil {
 		w.WriteHeader(err.status)
 		out = tree.Pair("__type", tree.String(err.code)).With("message", tree.String(err.message))
@@ -81,52 +93,82 @@ func (s *Sandbox) serveJSON(w http.ResponseWriter, r *http.Request, call Call) {
 	_, _ = w.Write(out.JSON())
 }
 
+func (s *Sandbox) callJSON(r *http.Request, call Call) (*tree.Node, *apiError) {
+	if err := s.admit(r.Context(), call); err != nil {
+		return nil, err
+	}
+	serve := jsonActions[call.Action]
+	if serve == nil {
+		return nil, badRequest("UnknownOperationException", "the sandbox cannot serve %s", call.Action)
+	}
+	in, err := tree.Parse([]byte(call.Body))
+	if err != nil {
+		return nil, badRequest("SerializationException", "%s", err)
+	}
+	defer s.lock()()
+	return serve(s, in.Root)
+}
+
 func (s *Sandbox) serveQuery(w http.ResponseWriter, r *http.Request, body string) {
 	form, _ := url.ParseQuery(body) // a bad form has no Action, and is refused for that
 	action := form.Get("Action")
-	var out queryResult
-	err := s.admit(r.Context(), Call{Action: "cloudformation:" + action, Body: body})
-	if err == nil {
-		out, err = s.cloudFormation(form)
+	if err := s.admit(r.Context(), Call{Action: "cloudformation:" + action, Body: body}); err != nil {
+		writeQueryError(w, err)
+		return
 	}
-	var reply bytes.Buffer
-	encoder, root := xml.NewEncoder(&reply), action+"Response"
-	w.Header().Set("Content-Type", "text/xml")
+	out, err := s.cloudFormation(form)
 	if err != nil {
-		w.WriteHeader(err.status)
-		root = "ErrorResponse"
-		_ = encoder.EncodeElement(struct{ Code, Message string }{strings.TrimSuffix(err.code, "Exception"), err.message}, xml.StartElement{Name: xml.Name{Local: "Error"}})
-	} else {
-		_ = encoder.EncodeElement(out, xml.StartElement{Name: xml.Name{Local: action + "Result"}})
+		writeQueryError(w, err)
+		return
 	}
-	_, _ = io.WriteString(w, "<"+root+">"+reply.String()+"</"+root+">")
+	writeXML(w, http.StatusOK, action+"Response", action+"Result", out)
 }
 
-func (s *Sandbox) getParameter(in *tree.Node) (*tree.Node, *apiError) {
-	value, found := s.store[in.Get("Name").Text()]
-	if !found {
-		return nil, &apiError{400, "ParameterNotFound", ""}
-	}
-	return tree.Pair("Parameter", tree.Pair("Value", tree.String(value))), nil
+func writeQueryError(w http.ResponseWriter, err *apiError) {
+	type queryError struct{ Code, Message string }
+	code := strings.TrimSuffix(err.code, "Exception")
+	writeXML(w, err.status, "ErrorResponse", "Error", queryError{Code: code, Message: err.message})
+}
+
+func writeXML[T any](w http.ResponseWriter, status int, outer, inner string, content T) {
+	var element bytes.Buffer
+	// The types are the sandbox's own, and always encode.
+	_ = xml.NewEncoder(&element).EncodeElement(content, xml.StartElement{Name: xml.Name{Local: inner}})
+	w.Header().Set("Content-Type", "text/xml")
+	w.WriteHeader(status)
+	_, _ = fmt.Fprintf(w, "<%[1]s>%[2]s</%[1]s>", outer, element.Bytes())
 }
 
 // page cuts one page out of items, and returns the token of the next.
 func page[T any](items []T, token string, size int) ([]T, string) {
-	start, _ := strconv.Atoi(token)
-	if items = items[min(max(start, 0), len(items)):]; len(items) > size {
-		return items[:size], strconv.Itoa(start + size)
+	start, _ := strconv.Atoi(token) // no token is the first page
+	start = min(max(start, 0), len(items))
+	end := start + size
+	if end >= len(items) {
+		return items[start:], ""
 	}
-	return items, ""
+	return items[start:end], strconv.Itoa(end)
+}
+
+// optional leaves an empty text out of a JSON response.
+func optional(text string) *tree.Node {
+	if text == "" {
+		return nil
+	}
+	return tree.String(text)
 }
 
 // inMemory is an HTTP transport with no socket.
 type inMemory struct{ handler http.Handler }
 
 func (t inMemory) RoundTrip(r *http.Request) (*http.Response, error) {
-	defer func() { _ = r.Body.Close() }()
 	reply := httptest.NewRecorder()
-	if t.handler.ServeHTTP(reply, r); r.Context().Err() != nil {
-		return nil, r.Context().Err()
+	t.handler.ServeHTTP(reply, r)
+	if err := r.Context().Err(); err != nil {
+		return nil, err
+	}
+	if reply.Code == errHung.status {
+		return nil, os.ErrDeadlineExceeded // as from a connection that stays silent
 	}
 	return reply.Result(), nil
 }

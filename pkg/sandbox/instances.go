@@ -18,22 +18,19 @@ func (s *Sandbox) AddInstance(cluster string, attributes map[string]string) {
 }
 
 func (s *Sandbox) listContainerInstances(in *tree.Node) (*tree.Node, *apiError) {
+	cluster := clusterName(in.Get("cluster"))
 	var arns []string
-	for i, attributes := range s.instances[clusterOf(in)] {
+	for i, attributes := range s.instances[cluster] {
 		matched, err := satisfies(attributes, in.Get("filter").Text())
 		if err != nil {
 			return nil, err
 		}
 		if matched {
-			arns = append(arns, arn("ecs", fmt.Sprintf("container-instance/%s/%d", clusterOf(in), i)))
+			arns = append(arns, s.arn("ecs", fmt.Sprintf("container-instance/%s/%d", cluster, i)))
 		}
 	}
 	arns, next := page(arns, in.Get("nextToken").Text(), s.options.PageSize)
-	out := tree.Pair("containerInstanceArns", tree.Strings(arns...))
-	if next != "" {
-		out = out.With("nextToken", tree.String(next))
-	}
-	return out, nil
+	return tree.Pair("containerInstanceArns", tree.Strings(arns...)).With("nextToken", optional(next)), nil
 }
 
 var comparison = regexp.MustCompile(`^\s*attribute:(\S+?)\s*(==|!=|=~|\bin\b|\bexists\b)\s*(.*?)\s*$`)
@@ -47,27 +44,43 @@ func satisfies(attributes map[string]string, filter string) (bool, *apiError) {
 	for term := range strings.SplitSeq(filter, " and ") {
 		parts := comparison.FindStringSubmatch(term)
 		if parts == nil {
-			return false, &apiError{400, "InvalidParameterException", "the sandbox cannot evaluate " + term}
+			return false, invalidParameter("the sandbox cannot evaluate %s", term)
 		}
 		value, present := attributes[parts[1]]
-		like, _ := regexp.MatchString("^(?:"+parts[3]+")$", value)
-		listed := slices.Contains(strings.FieldsFunc(parts[3], func(r rune) bool { return strings.ContainsRune("[], ", r) }), value)
-		all = all && present && map[string]bool{"==": value == parts[3], "!=": value != parts[3], "=~": like, "in": listed, "exists": true}[parts[2]]
+		if !present || !compare(value, parts[2], parts[3]) {
+			all = false
+		}
 	}
 	return all, nil
 }
 
+func compare(value, operator, operand string) bool {
+	switch operator {
+	case "==":
+		return value == operand
+	case "!=":
+		return value != operand
+	case "=~":
+		matched, _ := regexp.MatchString("^(?:"+operand+")$", value) // a bad pattern matches nothing
+		return matched
+	case "in":
+		listed := strings.FieldsFunc(operand, func(r rune) bool { return strings.ContainsRune("[], ", r) })
+		return slices.Contains(listed, value)
+	}
+	return operator == "exists"
+}
+
 func (s *Sandbox) describeContainerInstances(in *tree.Node) (*tree.Node, *apiError) {
+	registered := s.instances[clusterName(in.Get("cluster"))]
 	var instances []*tree.Node
 	for _, id := range in.Get("containerInstances").Texts() {
 		i, err := strconv.Atoi(lastSegment(id))
-		if err != nil || i < 0 || i >= len(s.instances[clusterOf(in)]) {
-			return nil, &apiError{400, "InvalidParameterException", "no such container instance: " + id}
+		if err != nil || i < 0 || i >= len(registered) {
+			return nil, invalidParameter("no such container instance: %s", id)
 		}
 		var attributes []*tree.Node
-		values := s.instances[clusterOf(in)][i]
-		for _, name := range slices.Sorted(maps.Keys(values)) {
-			attributes = append(attributes, tree.Pair("name", tree.String(name)).With("value", tree.String(values[name])))
+		for _, name := range slices.Sorted(maps.Keys(registered[i])) {
+			attributes = append(attributes, tree.Pair("name", tree.String(name)).With("value", tree.String(registered[i][name])))
 		}
 		instances = append(instances, tree.Pair("attributes", tree.NewList(attributes...)))
 	}

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/headcount/headcount/pkg/internal/template"
@@ -21,25 +20,30 @@ func givenName(properties *tree.Node) string {
 	return ""
 }
 
+func (h opaque) generatedName(r *resource) string { return h.unique(h.stack.name + "-" + r.id) }
+
 func (opaque) replaces(old, properties *tree.Node) bool {
 	return givenName(old) != givenName(properties)
 }
 
 func (h opaque) create(r *resource) error {
-	r.physicalID = cmp.Or(givenName(r.properties), h.unique(h.stack.name+"-"+r.id))
+	r.physicalID = givenName(r.properties)
+	if r.physicalID == "" {
+		r.physicalID = h.generatedName(r)
+	}
 	return nil
 }
 
+func (opaque) stabilize(*resource) error   { return nil }
 func (opaque) update(_, _ *resource) error { return nil }
-func (opaque) settle(*resource) error      { return nil }
 func (opaque) delete(*resource)            {}
 
-func opaqueAttribute(r *resource, attribute string) string {
+func (s *Sandbox) opaqueAttribute(r *resource, attribute string) string {
 	switch {
 	case r.kind == template.ClusterType:
-		return arn("ecs", "cluster/"+r.physicalID)
+		return s.arn("ecs", "cluster/"+r.physicalID)
 	case attribute == "Arn":
-		return arn("model", "resource/"+r.physicalID)
+		return s.arn("model", "resource/"+r.physicalID)
 	case strings.HasSuffix(attribute, "Id"), strings.HasSuffix(attribute, "Arn"):
 		return r.physicalID
 	}

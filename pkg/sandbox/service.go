@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
@@ -13,105 +12,156 @@ import (
 
 const (
 	handlerDelay     = 1500 * time.Millisecond // from CloudFormation's event to its call to ECS
-	stabiliseTimeout = 3 * time.Minute
+	configureTime    = 2 * time.Second         // from that call to CONFIGURATION_COMPLETE
+	stabilizeTimeout = 3 * time.Minute
 )
+
+var errNotActive = errors.New("the service was not ACTIVE")
 
 // serviceHandler is CloudFormation's handler for AWS::ECS::Service.
 type serviceHandler struct{ opaque }
 
 // createOnly maps each property that replaces a service to its default.
-var createOnly = map[string]string{"Cluster": "default", "Role": "", "SchedulingStrategy": "REPLICA", "ServiceName": "", "LaunchType": ""}
+var createOnly = map[string]string{
+	"Cluster":            "default",
+	"LaunchType":         "",
+	"Role":               "",
+	"SchedulingStrategy": "REPLICA",
+	"ServiceName":        "",
+}
 
 func (h serviceHandler) replaces(old, properties *tree.Node) bool {
-	for key, omitted := range createOnly {
-		was, is := old.Get(key).Text(), properties.Get(key).Text()
-		doubtful := lastSegment(cmp.Or(was, omitted)) == lastSegment(cmp.Or(is, omitted)) || key == "LaunchType" && (was == "" || is == "")
-		if was != is && (!doubtful || !h.options.DoubtfulEditsStayInPlace) {
+	for key := range createOnly {
+		was := old.Get(key).Text()
+		is := properties.Get(key).Text()
+		spared := h.options.DoubtfulEditsStayInPlace && isDoubtfulEdit(key, was, is)
+		if was != is && !spared {
 			return true
 		}
 	}
 	return false
 }
 
+func isDoubtfulEdit(key, was, is string) bool {
+	if key == "LaunchType" {
+		return was == "" || is == ""
+	}
+	return lastSegment(cmp.Or(was, createOnly[key])) == lastSegment(cmp.Or(is, createOnly[key]))
+}
+
 func (h serviceHandler) create(r *resource) error {
-	h.wait(handlerDelay)
+	h.pause(handlerDelay)
 	count, err := desiredCount(r.properties)
 	if err != nil {
 		return err
 	}
-	service := &ecsService{active: true, properties: r.properties, stackTags: r.stackTags, Service: Service{
-		Cluster: lastSegment(cmp.Or(r.properties.Get("Cluster").Text(), "default")),
-		Name:    cmp.Or(r.properties.Get("ServiceName").Text(), h.unique(h.stack.name+"-"+r.id)),
-	}}
-	if existing := h.findService(service.Cluster, service.Name); existing != nil && existing.active {
-		return fmt.Errorf("a service named %s already exists in cluster %s", service.Name, service.Cluster)
+	if count == nil {
+		count = new(1)
 	}
-	if service.ARN = arn("ecs", service.targetID()); h.options.ShortARNs {
-		service.ARN = arn("ecs", "service/"+service.Name)
+	cluster := clusterName(r.properties.Get("Cluster"))
+	name := r.properties.Get("ServiceName").Text()
+	if name == "" {
+		name = h.generatedName(r)
 	}
-	h.services = append(h.services, service)
-	h.setCount(service, *cmp.Or(count, new(1)), ByCloudFormation)
-	r.physicalID, r.attributes = service.ARN, map[string]string{"Name": service.Name, "ServiceArn": service.ARN}
+	if existing := h.findService(cluster, name); existing != nil && existing.active {
+		return fmt.Errorf("a service named %s already exists in cluster %s", name, cluster)
+	}
+	service := h.createService(cluster, name, h.configure(r.properties, r.stackTags), *count)
+	r.service = service
+	r.physicalID = service.ARN
+	r.attributes = map[string]string{"Name": service.Name, "ServiceArn": service.ARN}
 	return nil
+}
+
+func (h serviceHandler) stabilize(r *resource) error {
+	h.awaitConfiguration(r)
+	if h.options.OptimisticStabilization {
+		h.ready[r.id].fire()
+	}
+	return h.awaitTasks(r.service)
 }
 
 func (h serviceHandler) update(r, old *resource) error {
-	h.wait(handlerDelay)
-	service := h.serviceOf(r)
-	count, err := desiredCount(r.properties)
-	unchanged := tree.Equal(old.properties, r.properties)
-	countOnly := tree.Equal(old.properties.With("DesiredCount", nil), r.properties.With("DesiredCount", nil))
-	switch {
-	case err != nil:
-		return err
-	case service == nil || !service.active:
-		return errors.New("the service was not ACTIVE")
-	case unchanged && h.options.StackTagsSpareCount:
-		count = nil
-	case countOnly && h.options.CountUpdateSparesService:
-	case !unchanged && r.properties.Get("DeploymentController", "Type").Text() == "CODE_DEPLOY" &&
-		(countOnly || !tree.Equal(old.properties.Get("TaskDefinition"), r.properties.Get("TaskDefinition"))):
-		return errors.New("unable to update task definition on services with a CODE_DEPLOY deployment controller")
-	default:
-		service.properties = r.properties
+	h.pause(handlerDelay)
+	service := r.service
+	if !service.active {
+		return errNotActive
 	}
-	if service.stackTags = r.stackTags; count != nil {
-		h.setCount(service, *count, ByCloudFormation)
+	w, err := h.writeFor(service, r, old)
+	if err != nil {
+		return err
+	}
+	h.write(service, w)
+	h.awaitConfiguration(r)
+	return h.awaitTasks(service)
+}
+
+// writeFor returns what CloudFormation sends to UpdateService: everything, changed or not.
+func (h serviceHandler) writeFor(service *ecsService, r, old *resource) (serviceWrite, error) {
+	count, err := desiredCount(r.properties)
+	if err != nil {
+		return serviceWrite{}, err
+	}
+	tagsAlone := h.configure(service.config.properties, r.stackTags)
+	unchanged := tree.Equal(old.properties, r.properties)
+	if unchanged && h.options.StackTagsSpareCount {
+		return serviceWrite{config: tagsAlone}, nil
+	}
+	countOnly := tree.Equal(old.properties.With("DesiredCount", nil), r.properties.With("DesiredCount", nil))
+	if countOnly && h.options.CountUpdateSparesService {
+		return serviceWrite{config: tagsAlone, count: count, by: ByCloudFormation}, nil
+	}
+	newDefinition := !tree.Equal(old.properties.Get("TaskDefinition"), r.properties.Get("TaskDefinition"))
+	sendsDefinition := newDefinition || (countOnly && !unchanged)
+	if sendsDefinition && r.properties.Get("DeploymentController", "Type").Text() == "CODE_DEPLOY" {
+		return serviceWrite{}, errors.New("unable to update task definition on services with a CODE_DEPLOY deployment controller")
+	}
+	return serviceWrite{config: h.configure(r.properties, r.stackTags), count: count, by: ByCloudFormation}, nil
+}
+
+func (h serviceHandler) awaitConfiguration(r *resource) {
+	h.pause(configureTime)
+	if h.options.OptimisticStabilization {
+		h.recordConfigured(r)
+	}
+}
+
+// awaitTasks follows awaitConfiguration, and ends when the service has all its tasks.
+func (h serviceHandler) awaitTasks(service *ecsService) error {
+	h.pause(taskStartup - configureTime)
+	deadline := h.Now().Add(stabilizeTimeout)
+	for !h.isStable(service) {
+		left := deadline.Sub(h.Now())
+		if left <= 0 {
+			return errors.New("ECS Deployment Circuit Breaker was triggered")
+		}
+		h.await(service.changed, min(left, service.untilTasksStart(h.Now())))
+	}
+	if !service.active {
+		return errNotActive
 	}
 	return nil
 }
 
-func (h serviceHandler) settle(r *resource) error {
-	service := h.serviceOf(r)
-	h.wait(taskStartup)
-	stable := func() bool {
-		return service.Count() == 0 || !h.isBroken(service) && h.running(service) >= service.Count()
+func (h serviceHandler) isStable(service *ecsService) bool {
+	state := h.state(service)
+	if state.desired == 0 {
+		return true
 	}
-	if !h.waitUntil(stabiliseTimeout, stable) {
-		return errors.New("ECS Deployment Circuit Breaker was triggered")
-	}
-	return nil
+	return !h.isBroken(state.config) && state.running >= state.desired
 }
 
 func (h serviceHandler) delete(r *resource) {
-	if service := h.serviceOf(r); service != nil && service.active {
-		h.setCount(service, 0, ByCloudFormation)
-		service.active = false
-		delete(h.targets, service.targetID())
+	if r.service != nil && r.service.active {
+		h.deleteService(r.service, ByCloudFormation)
 	}
 }
 
-func (s *Sandbox) serviceOf(r *resource) *ecsService {
-	cluster := lastSegment(cmp.Or(r.properties.Get("Cluster").Text(), "default"))
-	for _, service := range slices.Backward(s.services) {
-		// A short ARN does not tell two clusters' services apart.
-		if service.ARN == r.physicalID && (!s.options.ShortARNs || service.Cluster == cluster) {
-			return service
-		}
-	}
-	return nil
+func isDaemon(properties *tree.Node) bool {
+	return properties.Get("SchedulingStrategy").Text() == "DAEMON"
 }
 
+// desiredCount returns nil where the count is left out.
 func desiredCount(properties *tree.Node) (*int, error) {
 	if properties.Get("InitialDesiredCount") != nil {
 		return nil, errors.New("extraneous key [InitialDesiredCount] is not permitted")
@@ -120,9 +170,9 @@ func desiredCount(properties *tree.Node) (*int, error) {
 	if value == nil {
 		return nil, nil
 	}
-	n, err := strconv.Atoi(value.Text())
-	if err != nil || n < 0 || properties.Get("SchedulingStrategy").Text() == "DAEMON" {
+	count, err := strconv.Atoi(value.Text())
+	if err != nil || count < 0 || isDaemon(properties) {
 		return nil, fmt.Errorf("DesiredCount %s is not valid for this service", value.JSON())
 	}
-	return &n, nil
+	return &count, nil
 }

@@ -1,67 +1,89 @@
 package sandbox
 
 import (
+	"strings"
 	"time"
 
 	"github.com/headcount/headcount/pkg/internal/tree"
 )
 
+const stackType = "AWS::CloudFormation::Stack"
+
 type stack struct {
-	id, name, status string
-	definition       *definition
-	resources        map[string]*resource
-	events           []event // oldest first
+	id             string
+	name           string
+	status         string
+	detailedStatus string
+	created        time.Time
+	updated        time.Time // when the latest update began
+	definition     *definition
+	resources      map[string]*resource
+	events         eventLog
 }
 
 // resource is CloudFormation's record of a resource. A step of a deploy makes a new record,
 // so that a rollback finds the old one as it was.
 type resource struct {
-	id, kind, physicalID string
-	properties           *tree.Node
-	attributes           map[string]string
-	stackTags            map[string]string
-	status               string
-	updated              time.Time
+	id         string
+	kind       string
+	physicalID string
+	properties *tree.Node
+	service    *ecsService // what an AWS::ECS::Service created
+	attributes map[string]string
+	stackTags  map[string]string
+	status     string
+	reason     string
+	updated    time.Time
 }
 
-// event is spelled for the API's XML. StackResourceSummary and StackResourceDetail reuse it.
-type event struct {
-	EventID              string `xml:"EventId,omitempty"`
-	StackID              string `xml:"StackId,omitempty"`
-	LogicalResourceID    string `xml:"LogicalResourceId"`
-	PhysicalResourceID   string `xml:"PhysicalResourceId,omitempty"`
-	ResourceType         string
-	ResourceStatus       string
-	ResourceStatusReason string     `xml:",omitempty"`
-	ResourceProperties   string     `xml:",omitempty"`
-	Timestamp            *time.Time `xml:",omitempty"`
-	LastUpdatedTimestamp *time.Time `xml:",omitempty"`
-}
-
-func (r *resource) summary() event {
-	return event{LogicalResourceID: r.id, PhysicalResourceID: r.physicalID, ResourceType: r.kind, ResourceStatus: r.status, LastUpdatedTimestamp: new(r.updated)}
-}
-
-func (o *operation) record(r *resource, status, reason string) {
-	r.status, r.updated = status, o.Now()
-	e := r.summary()
-	e.EventID, e.StackID, e.ResourceStatusReason = o.unique("event"), o.stack.id, reason
-	e.Timestamp, e.LastUpdatedTimestamp = e.LastUpdatedTimestamp, nil
-	if r.properties != nil {
-		e.ResourceProperties = string(r.properties.JSON())
+func (s *Sandbox) newStack(name string) *stack {
+	return &stack{
+		id:        s.arn("cloudformation", "stack/"+name+"/"+s.unique("id")),
+		name:      name,
+		resources: map[string]*resource{},
 	}
-	o.stack.events = append(o.stack.events, e)
 }
 
+func (s *Sandbox) findStack(nameOrID string) *stack {
+	parts := strings.Split(nameOrID, "/")
+	if len(parts) == 3 {
+		return s.stacks[parts[1]]
+	}
+	return s.stacks[nameOrID]
+}
+
+// record gives a resource a status, and the stack the event.
+func (o *operation) record(r *resource, status, reason string) {
+	r.status = status
+	r.reason = reason
+	r.updated = o.Now()
+	o.stack.events.add(event{resource: *r})
+}
+
+// enter gives the stack a status.
 func (o *operation) enter(status string) {
 	o.stack.status = status
-	o.record(&resource{id: o.stack.name, kind: "AWS::CloudFormation::Stack", physicalID: o.stack.id}, status, "")
+	o.stack.detailedStatus = ""
+	o.recordStack()
+	o.pause(stepTime)
 }
 
-// asText turns numbers and booleans into strings, as CloudFormation passes them on.
-func asText(_ string, n *tree.Node) *tree.Node {
-	if n.Kind() == tree.Scalar {
-		return tree.String(n.Text())
+func (o *operation) recordStack() {
+	st := o.stack
+	self := resource{id: st.name, kind: stackType, physicalID: st.id, status: st.status, updated: o.Now()}
+	st.events.add(event{resource: self, detailedStatus: st.detailedStatus})
+}
+
+// recordConfigured says that a resource is configured, though not yet stable. With the first
+// such resource of a deploy, the stack says the same of itself.
+func (o *operation) recordConfigured(r *resource) {
+	const configured = "CONFIGURATION_COMPLETE"
+	r.updated = o.Now()
+	o.stack.events.add(event{resource: *r, detailedStatus: configured})
+
+	rollingBack := strings.Contains(o.stack.status, "ROLLBACK")
+	if !rollingBack && o.stack.detailedStatus == "" {
+		o.stack.detailedStatus = configured
+		o.recordStack()
 	}
-	return n.Rewrite(asText)
 }
