@@ -3,7 +3,7 @@ project_name: headcount
 
 before:
   hooks:
-    - make release-template
+    - make release-template VERSION={{ .Tag }}
 
 builds:
   - id: cli
@@ -50,7 +50,9 @@ checksum:
   name_template: checksums.txt
   extra_files:
     - glob: build/headcount-provider.yaml
+    - glob: build/headcount-provider-stackset.yaml
 
 release:
   extra_files:
     - glob: build/headcount-provider.yaml
+    - glob: build/headcount-provider-stackset.yaml

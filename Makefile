@@ -9,10 +9,7 @@ build-ResourceFunction:
 build-MacroFunction:
 	$(LAMBDA_BUILD) -o "$(ARTIFACTS_DIR)/bootstrap" ./lambda/macro
 
-# The provider stack as a release ships it, with the two zips as its code.
+# The two forms of the provider stack that a release ships.
+VERSION = $(shell git describe --tags --always)
 release-template:
-	mkdir -p build
-	sed -E -e '/^    Metadata:$$/d' -e '/BuildMethod: makefile/d' \
-		-e '/FunctionName: headcount-resource/,/CodeUri/s/CodeUri: \./CodeUri: headcount-resource.zip/' \
-		-e '/FunctionName: headcount-macro/,/CodeUri/s/CodeUri: \./CodeUri: headcount-macro.zip/' \
-		template.yaml > build/headcount-provider.yaml
+	go run ./pkg/internal/release/generate -version "$(VERSION)" -out build

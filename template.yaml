@@ -25,10 +25,17 @@ Parameters:
     AllowedPattern: (arn:[^:]+:sns:[^:]+:\d{12}:.+)?
     ConstraintDescription: must be the ARN of an SNS topic, or empty
     Description: The ARN of an SNS topic in this region that receives the alarm. Optional.
+  PermissionsBoundary:
+    Type: String
+    Default: ""
+    AllowedPattern: (arn:[^:]+:iam::[^:]+:policy/.+)?
+    ConstraintDescription: must be the ARN of an IAM policy, or empty
+    Description: The ARN of a policy to set as the permissions boundary of both roles. Optional.
 
 Conditions:
   CanWrite: !Equals [!Ref ReadOnly, "false"]
   HasAlarmTopic: !Not [!Equals [!Ref AlarmTopic, ""]]
+  HasPermissionsBoundary: !Equals [!Select [0, !Split [":", !Ref PermissionsBoundary]], arn]
 
 Globals:
   Function:
@@ -72,6 +79,7 @@ Resources:
             Principal:
               Service: lambda.amazonaws.com
             Action: sts:AssumeRole
+      PermissionsBoundary: !If [HasPermissionsBoundary, !Ref PermissionsBoundary, !Ref AWS::NoValue]
       Policies:
         - PolicyName: headcount
           PolicyDocument:
@@ -183,6 +191,7 @@ Resources:
             Principal:
               Service: lambda.amazonaws.com
             Action: sts:AssumeRole
+      PermissionsBoundary: !If [HasPermissionsBoundary, !Ref PermissionsBoundary, !Ref AWS::NoValue]
       Policies:
         - PolicyName: headcount
           PolicyDocument:

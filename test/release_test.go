@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -20,7 +21,8 @@ import (
 
 func command(dir, program string, args ...string) *exec.Cmd {
 	c := exec.Command(program, args...)
-	c.Dir, c.Env = dir, append(os.Environ(), awsEnvironment("http://127.0.0.1:9")...)
+	c.Dir = dir
+	c.Env = append(os.Environ(), awsEnvironment("http://127.0.0.1:9")...)
 	return c
 }
 
@@ -41,7 +43,8 @@ func expectARM(t *testing.T, path string) {
 
 func expectWorkingCLI(t *testing.T, path, version string) {
 	t.Helper()
-	elsewhere, shop := t.TempDir(), must(filepath.Abs("testdata/shop.yaml"))
+	elsewhere := t.TempDir()
+	shop := must(filepath.Abs("testdata/shop.yaml"))
 	for want, args := range map[string][]string{version: {"--version"}, "failed deploy": {"rehearse", shop}, "Custom::DesiredCount": {"wire", shop}} {
 		if out := run(t, command(elsewhere, path, args...)); !strings.Contains(out, want) {
 			t.Errorf("%v: no %q in %s", args, want, out)
@@ -67,35 +70,56 @@ func TestReleaseArchives(t *testing.T) {
 	run(t, command(source, "git", "tag", "v0.0.1"))
 	run(t, command(source, tool(t, "goreleaser"), "release", "--skip=publish,announce"))
 	dist := filepath.Join(source, "dist")
-	checksums := string(must(os.ReadFile(filepath.Join(dist, "checksums.txt"))))
-	names := []string{"headcount-resource.zip", "headcount-macro.zip", "../build/headcount-provider.yaml"}
+	read := func(name string) []byte { return must(os.ReadFile(filepath.Join(dist, name))) }
+
+	functions := []string{"headcount-resource.zip", "headcount-macro.zip"}
+	templates := []string{"../build/headcount-provider.yaml", "../build/headcount-provider-stackset.yaml"}
+	shipped := slices.Concat(functions, templates)
 	for _, arch := range []string{"amd64", "arm64"} {
-		names = append(names, "headcount_linux_"+arch+".tar.gz", "headcount_darwin_"+arch+".tar.gz", "headcount_windows_"+arch+".zip")
+		shipped = append(shipped, "headcount_linux_"+arch+".tar.gz", "headcount_darwin_"+arch+".tar.gz", "headcount_windows_"+arch+".zip")
 	}
-	for _, name := range names {
-		if line := fmt.Sprintf("%x  %s\n", sha256.Sum256(must(os.ReadFile(filepath.Join(dist, name)))), filepath.Base(name)); !strings.Contains(checksums, line) {
+	for _, name := range shipped {
+		line := fmt.Sprintf("%x  %s\n", sha256.Sum256(read(name)), filepath.Base(name))
+		if !strings.Contains(string(read("checksums.txt")), line) {
 			t.Errorf("checksums.txt lacks %s", line)
 		}
 	}
-	provider := string(must(os.ReadFile(filepath.Join(dist, names[2]))))
-	run(t, command(dist, tool(t, "cfn-lint"), names[2]))
-	for _, name := range names[:2] {
-		archive, unpacked := must(zip.OpenReader(filepath.Join(dist, name))), t.TempDir()
-		if err := os.CopyFS(unpacked, archive); err != nil || must(os.Stat(filepath.Join(unpacked, "bootstrap"))).Mode()&0o100 == 0 {
-			t.Errorf("%s has no executable bootstrap: %v", name, err)
-		}
-		if expectARM(t, filepath.Join(unpacked, "bootstrap")); strings.Count(provider, "CodeUri: "+name) != 1 {
-			t.Errorf("the released template does not name %s", name)
+	for _, name := range templates {
+		run(t, command(dist, tool(t, "cfn-lint"), name))
+		for _, want := range append(functions, "Value: v0.0.1") {
+			if strings.Count(string(read(name)), want) != 1 {
+				t.Errorf("%s does not name %s once", name, want)
+			}
 		}
 	}
+	for _, name := range functions {
+		expectBootstrap(t, filepath.Join(dist, name))
+	}
+
 	installed := t.TempDir()
 	run(t, command(installed, "tar", "xzf", filepath.Join(dist, "headcount_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz")))
 	expectWorkingCLI(t, filepath.Join(installed, "headcount"), "headcount v0.0.1")
 }
 
+func expectBootstrap(t *testing.T, path string) {
+	t.Helper()
+	archive := must(zip.OpenReader(path))
+	defer func() { _ = archive.Close() }()
+	unpacked := t.TempDir()
+	if err := os.CopyFS(unpacked, archive); err != nil {
+		t.Fatal(err)
+	}
+	bootstrap := filepath.Join(unpacked, "bootstrap")
+	if must(os.Stat(bootstrap)).Mode()&0o100 == 0 {
+		t.Errorf("the bootstrap of %s is not executable", path)
+	}
+	expectARM(t, bootstrap)
+}
+
 func TestGoInstallFromAGitURL(t *testing.T) {
 	const module = "github.com/headcount/headcount"
-	source, bin := clone(t), t.TempDir()
+	source := clone(t)
+	bin := t.TempDir()
 	run(t, command(source, "git", "checkout", "--quiet", "-B", "main"))
 	commit := run(t, command(source, "git", "rev-parse", "HEAD"))[:12]
 	install := command(t.TempDir(), "go", "install", module+"/cmd/headcount@"+commit)

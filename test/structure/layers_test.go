@@ -13,9 +13,9 @@ const module = "github.com/headcount/headcount/"
 
 // layers runs from top to bottom. A package imports only those in the rows below its own.
 var layers = [][]string{
-	{"cmd", "lambda", "test", "tools", "contract"},
+	{"cmd", "lambda", "test", "contract"},
 	{"testkit"},
-	{"rehearse", "plan", "audit"},
+	{"rehearse", "plan", "audit", "release"},
 	{"resource", "wire", "madeup"},
 	{"forecast"},
 	{"snapshot"},

@@ -1,0 +1,40 @@
+// Command generate writes a release's provider templates. `make release-template` runs it.
+package main
+
+import (
+	"flag"
+	"log"
+	"os"
+	"path/filepath"
+
+	"github.com/headcount/headcount/pkg/internal/release"
+)
+
+func main() {
+	version := flag.String("version", "", "the release's tag")
+	folder := flag.String("out", "build", "the folder to write to")
+	flag.Parse()
+	if err := generate(*version, *folder); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func generate(version, folder string) error {
+	source, err := os.ReadFile("template.yaml")
+	if err != nil {
+		return err
+	}
+	files, err := release.Templates(source, version)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(folder, 0o755); err != nil {
+		return err
+	}
+	for name, text := range files {
+		if err := os.WriteFile(filepath.Join(folder, name), text, 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
