@@ -1,64 +1,152 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"slices"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/config"
-	"golang.org/x/term"
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
 	"github.com/headcount/headcount/pkg/plan"
 )
 
 type planCommand struct {
-	Stack              string   `required:"" placeholder:"NAME" help:"The stack's name or id. It need not exist yet."`
-	Template           string   `required:"" placeholder:"FILE" help:"The template to deploy, or - for standard input."`
-	ParameterOverrides pairs    `placeholder:"KEY=VALUE ..." help:"Parameter values. The others keep their deployed ones."`
-	Tags               pairs    `placeholder:"KEY=VALUE ..." help:"All of the stack's tags. Without this they stay."`
-	Ignore             []string `placeholder:"CODE" help:"Silence a finding. May be repeated."`
-	JSON               bool     `help:"Print JSON rather than a table."`
-	Profile            string   `help:"The AWS profile."`
-	Region             string   `help:"The AWS region."`
+	Stack              string    `aliases:"stack-name" placeholder:"NAME" help:"The stack's name or id. Also --stack-name."`
+	Template           string    `aliases:"template-file" placeholder:"FILE" help:"The template to deploy: a file, an S3 URL, or - for standard input. Also --template-file."`
+	ParameterOverrides overrides `placeholder:"KEY=VALUE ..." help:"Parameter values, or file:// and a JSON file of them. The others keep their deployed ones."`
+	Tags               pairs     `placeholder:"KEY=VALUE ..." help:"All of the stack's tags, or nothing for none. Without this flag they stay."`
+	ChangeSet          string    `placeholder:"NAME|ARN" help:"Forecast a change set, in place of a template, parameters and tags. An ARN needs no --stack."`
+	reportOptions
+	Profile string `help:"The AWS profile."`
+	Region  string `help:"The AWS region."`
 }
 
 func (c *planCommand) Run() error {
-	for _, code := range c.Ignore {
-		if !slices.Contains(plan.Codes(), code) {
-			return fmt.Errorf("--ignore: no finding is called %s; the codes are %s", code, strings.Join(plan.Codes(), ", "))
+	if err := c.checkFlags(); err != nil {
+		return err
+	}
+	region, err := c.region()
+	if err != nil {
+		return err
+	}
+	deploy, err := c.deploy()
+	if err != nil {
+		return err
+	}
+	return untilInterrupted(func(ctx context.Context) error {
+		config, err := loadAWS(ctx, c.Profile, region)
+		if err != nil {
+			return err
+		}
+		forecast, err := c.forecast(ctx, config, deploy)
+		if err != nil {
+			return err
+		}
+		forecast.Ignore(c.Ignore...)
+		return conclude(c.reportOptions, forecast, planReport(forecast))
+	})
+}
+
+func (c *planCommand) checkFlags() error {
+	describesDeploy := c.Template != "" || c.ParameterOverrides.given != nil || c.Tags != nil
+	switch {
+	case c.ChangeSet == "" && c.Template == "":
+		return errors.New("plan needs --template or --change-set")
+	case c.ChangeSet != "" && describesDeploy:
+		return errors.New("a change set has its own template, parameters and tags; leave out --template, --parameter-overrides and --tags")
+	case c.Stack == "" && !arn.IsARN(c.ChangeSet):
+		return errors.New("plan needs --stack, unless --change-set is an ARN")
+	}
+	return c.checkIgnored(plan.Codes())
+}
+
+// region returns the region that the flags name, or "".
+func (c *planCommand) region() (string, error) {
+	region := c.Region
+	for _, name := range []string{c.ChangeSet, c.Stack} {
+		if !arn.IsARN(name) {
+			continue
+		}
+		parsed, err := arn.Parse(name)
+		if err != nil {
+			return "", err
+		}
+		if region != "" && region != parsed.Region {
+			return "", fmt.Errorf("%s is in %s, but another flag names %s", name, parsed.Region, region)
+		}
+		region = parsed.Region
+	}
+	return region, nil
+}
+
+// deploy returns all of the deploy but its parameters.
+func (c *planCommand) deploy() (plan.Deploy, error) {
+	deploy := plan.Deploy{Stack: c.Stack, ChangeSet: c.ChangeSet, Tags: c.Tags}
+	if c.ChangeSet != "" {
+		return deploy, nil
+	}
+	path := strings.TrimPrefix(c.Template, fileScheme)
+	if strings.Contains(path, "://") {
+		deploy.TemplateURL = c.Template
+		return deploy, nil
+	}
+	source, err := readTemplate(path)
+	if err != nil {
+		return plan.Deploy{}, err
+	}
+	deploy.Template = source
+	if path != standardInput {
+		deploy.TemplatePath = path
+	}
+	return deploy, nil
+}
+
+func (c *planCommand) forecast(ctx context.Context, config aws.Config, deploy plan.Deploy) (plan.Plan, error) {
+	input := cmp.Or(c.ChangeSet, displayName(c.Template))
+	parameters, err := c.ParameterOverrides.forDeploy(ctx, config, deploy)
+	if err != nil {
+		return plan.Plan{}, fmt.Errorf("%s: %w", input, err)
+	}
+	deploy.Parameters = parameters
+	if c.Tags == nil {
+		for _, file := range c.ParameterOverrides.filesWithTags {
+			say("warning: the Tags of %s are not read; if the deploy sets them, pass them with --tags", file)
 		}
 	}
-	source, err := readTemplate(c.Template)
+	forecast, err := plan.Run(ctx, config, deploy)
 	if err != nil {
-		return err
+		return plan.Plan{}, fmt.Errorf("%s: %w", input, err)
 	}
-	ctx := context.Background()
-	awsConfig, err := config.LoadDefaultConfig(ctx, config.WithSharedConfigProfile(c.Profile), config.WithRegion(c.Region))
-	if err != nil {
-		return err
+	return forecast, nil
+}
+
+func planReport(p plan.Plan) report {
+	r := report{
+		heading:  fmt.Sprintf("Stack %s in %s", p.Stack, p.Region),
+		columns:  []string{"Service", "Action", "Live", "After", "Why"},
+		allClear: "No running service loses tasks by accident",
 	}
-	if awsConfig.Region == "" {
-		return errors.New("no AWS region is set; pass --region, or set AWS_REGION")
+	if p.NewStack {
+		r.heading += " does not exist yet"
 	}
-	forecast, err := plan.Run(ctx, awsConfig, plan.Deploy{Stack: c.Stack, Template: source, Parameters: c.ParameterOverrides, Tags: c.Tags})
-	if err != nil {
-		return fmt.Errorf("%s: %w", displayName(c.Template), err)
+	addFindings := func(subject string, findings []plan.Finding) {
+		for _, f := range findings {
+			r.findings = append(r.findings, finding{subject: subject, severity: f.Severity, code: f.Code, message: f.Message})
+		}
 	}
-	forecast.Ignore(c.Ignore...)
-	if c.JSON {
-		encoder := json.NewEncoder(os.Stdout)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		err = encoder.Encode(forecast)
-	} else {
-		err = show(planTable(forecast, term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == ""))
+	addFindings("", p.Findings)
+	for _, s := range p.Services {
+		r.rows = append(r.rows, row{
+			cells: []string{s.Path(), string(s.Action), countText(s.LiveCount, "-"), countText(s.CountAfter, "?"), s.Reason},
+			quiet: s.Action == plan.None && len(s.Findings) == 0,
+		})
+		addFindings(s.Path(), s.Findings)
 	}
-	if err == nil && forecast.Serious() {
-		return errAttention
+	if len(p.Services) == 0 {
+		r.closing = []string{"No ECS service was found in the stack or in the template."}
 	}
-	return err
+	return r
 }

@@ -9,9 +9,9 @@ import (
 )
 
 type rehearseCommand struct {
-	File               string   `arg:"" help:"A YAML or JSON template, wired or not, or - for standard input."`
-	ParameterOverrides pairs    `placeholder:"KEY=VALUE ..." help:"Parameter values. Those with no value and no default are made up."`
-	Assume             []string `enum:"fresh-rollback,harmless-stack-tags" placeholder:"CASE" help:"Take the better case of an unknown about AWS: ${enum}."`
+	File               string    `arg:"" help:"A YAML or JSON template, wired or not, or - for standard input."`
+	ParameterOverrides overrides `placeholder:"KEY=VALUE ..." help:"Parameter values, or file:// and a JSON file of them. Those with no value and no default are made up."`
+	Assume             []string  `enum:"fresh-rollback,harmless-stack-tags" placeholder:"CASE" help:"Take the better case of an unknown about AWS: ${enum}."`
 }
 
 func (c *rehearseCommand) Run() error {
@@ -19,7 +19,11 @@ func (c *rehearseCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	report, err := rehearse.Run(source, rehearse.Options{Parameters: c.ParameterOverrides, Assumptions: sandbox.Assumptions{
+	parameters, err := c.ParameterOverrides.forTemplate(source)
+	if err != nil {
+		return fmt.Errorf("%s: %w", displayName(c.File), err)
+	}
+	report, err := rehearse.Run(source, rehearse.Options{Parameters: parameters, Assumptions: sandbox.Assumptions{
 		RollbackUsesFreshAttributes: slices.Contains(c.Assume, "fresh-rollback"),
 		StackTagsSpareCount:         slices.Contains(c.Assume, "harmless-stack-tags"),
 	}})
