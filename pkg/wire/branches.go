@@ -12,6 +12,33 @@ import (
 
 var noValue = template.Ref("AWS::NoValue")
 
+// fork is a Fn::If.
+type fork struct {
+	condition string
+	yes, no   *tree.Node
+}
+
+// forkOf returns the Fn::If that an expression is, or nil.
+func forkOf(n *tree.Node) *fork {
+	function, arguments := n.Call()
+	if function != "Fn::If" || len(arguments.Items()) != 3 {
+		return nil
+	}
+	return &fork{condition: arguments.Item(0).Text(), yes: orNil(arguments.Item(1)), no: orNil(arguments.Item(2))}
+}
+
+func orNil(n *tree.Node) *tree.Node {
+	if n.Kind() == tree.Null || tree.Equal(n, noValue) {
+		return nil
+	}
+	return n
+}
+
+func isCall(n *tree.Node) bool {
+	function, _ := n.Call()
+	return function != ""
+}
+
 // choose builds a Fn::If, unless neither branch has a value.
 func choose(condition string, yes, no *tree.Node) *tree.Node {
 	if yes == nil && no == nil {
@@ -22,14 +49,11 @@ func choose(condition string, yes, no *tree.Node) *tree.Node {
 
 // mapBranches passes each value that an expression can take through change.
 func mapBranches(n *tree.Node, change func(branch *tree.Node) *tree.Node) *tree.Node {
-	if n.Kind() == tree.Null || tree.Equal(n, noValue) {
-		return change(nil)
+	f := forkOf(n)
+	if f == nil {
+		return change(orNil(n))
 	}
-	function, arguments := n.Call()
-	if function != "Fn::If" || len(arguments.Items()) != 3 {
-		return change(n)
-	}
-	changed := choose(arguments.Item(0).Text(), mapBranches(arguments.Item(1), change), mapBranches(arguments.Item(2), change))
+	changed := choose(f.condition, mapBranches(f.yes, change), mapBranches(f.no, change))
 	if tree.Equal(changed, n) {
 		return n // as it was spelled
 	}
@@ -37,34 +61,48 @@ func mapBranches(n *tree.Node, change func(branch *tree.Node) *tree.Node) *tree.
 }
 
 // branches returns each value that an expression can take.
-func branches(n *tree.Node) (all []*tree.Node) {
-	mapBranches(n, func(branch *tree.Node) *tree.Node {
-		all = append(all, branch)
-		return branch
-	})
-	return all
+func branches(n *tree.Node) []*tree.Node {
+	f := forkOf(n)
+	if f == nil {
+		return []*tree.Node{orNil(n)}
+	}
+	return append(branches(f.yes), branches(f.no)...)
 }
 
-// withoutBranches drops every Fn::If, and so leaves what holds whatever the conditions are.
-func withoutBranches(_ string, n *tree.Node) *tree.Node {
-	if function, _ := n.Call(); function == "Fn::If" {
+// withoutForks drops every Fn::If, and so leaves what holds whatever the conditions are.
+func withoutForks(n *tree.Node) *tree.Node {
+	if forkOf(n) != nil {
 		return noValue
 	}
-	return n.Rewrite(withoutBranches)
+	return n.Rewrite(func(_ string, child *tree.Node) *tree.Node { return withoutForks(child) })
 }
 
-// assuming takes one branch of an expression's leading Fn::Ifs on the given conditions.
-func assuming(n *tree.Node, holds bool, conditions ...string) *tree.Node {
-	function, arguments := n.Call()
-	switch {
-	case tree.Equal(n, noValue):
-		return nil
-	case function != "Fn::If" || !slices.Contains(conditions, arguments.Item(0).Text()):
-		return n
-	case holds:
-		return assuming(arguments.Item(1), holds, conditions...)
+// whenOn takes the true branch of an expression's leading Fn::Ifs on a condition.
+func whenOn(n *tree.Node, condition string) *tree.Node {
+	if f := forkOf(n); f != nil && f.condition == condition {
+		return whenOn(f.yes, condition)
 	}
-	return assuming(arguments.Item(2), holds, conditions...)
+	return orNil(n)
+}
+
+// whenOff takes the false branch of an expression's leading Fn::Ifs on any of the conditions.
+func whenOff(n *tree.Node, conditions []string) *tree.Node {
+	if f := forkOf(n); f != nil && slices.Contains(conditions, f.condition) {
+		return whenOff(f.no, conditions)
+	}
+	return orNil(n)
+}
+
+// whenAnyOn shortens a chain of Fn::Ifs on the conditions, given that one of them holds.
+func whenAnyOn(n *tree.Node, conditions []string) *tree.Node {
+	if len(conditions) == 1 {
+		return whenOn(n, conditions[0])
+	}
+	f := forkOf(n)
+	if f == nil || f.condition != conditions[0] {
+		return n
+	}
+	return choose(f.condition, f.yes, whenAnyOn(f.no, conditions[1:]))
 }
 
 // mayBe reports whether the value at a path in an expression is text, or can be by a
@@ -74,18 +112,26 @@ func mayBe(t *template.Template, text string, n *tree.Node, path ...string) bool
 		if len(path) > 0 {
 			return mayBe(t, text, branch.Get(path[0]), path[1:]...)
 		}
-		switch function, argument := branch.Call(); function {
+		function, argument := branch.Call()
+		switch function {
 		case "Ref":
-			parameter := t.Root.Get("Parameters", argument.Text())
-			return parameter.Get("Default").Text() == text || slices.Contains(parameter.Get("AllowedValues").Texts(), text)
+			return parameterMayBe(t.Root.Get("Parameters", argument.Text()), text)
 		case "Fn::FindInMap":
-			return t.Root.Get("Mappings", argument.Item(0).Text()).Contains(func(entry *tree.Node) bool {
-				if key := argument.Item(2); key.Kind() == tree.Scalar {
-					entry = entry.Get(key.Text())
-				}
-				return entry.Text() == text
-			})
+			return mappingMayGive(t.Root.Get("Mappings", argument.Item(0).Text()), argument.Item(2), text)
 		}
 		return branch.Text() == text
+	})
+}
+
+func parameterMayBe(parameter *tree.Node, text string) bool {
+	return parameter.Get("Default").Text() == text || slices.Contains(parameter.Get("AllowedValues").Texts(), text)
+}
+
+func mappingMayGive(mapping, secondKey *tree.Node, text string) bool {
+	return mapping.Contains(func(entry *tree.Node) bool {
+		if secondKey.Kind() == tree.Scalar {
+			return entry.Get(secondKey.Text()).Text() == text
+		}
+		return entry.Text() == text
 	})
 }

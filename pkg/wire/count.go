@@ -5,19 +5,24 @@ import (
 
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
-	"github.com/headcount/headcount/pkg/internal/wiring"
 )
 
 // scaledCounts returns each count that the service itself gives where autoscaling is on,
 // with nil for a branch that gives none.
-func (j *job) scaledCounts() (counts []*tree.Node) {
+func (j *job) scaledCounts() []*tree.Node {
 	if j.conditions == nil {
 		return branches(j.ownCount)
 	}
+	var counts []*tree.Node
 	for _, condition := range j.conditions {
-		counts = append(counts, branches(assuming(j.ownCount, true, condition))...)
+		counts = append(counts, branches(whenOn(j.ownCount, condition))...)
 	}
 	return counts
+}
+
+// givesCount reports whether the service has a count of its own anywhere that autoscaling is on.
+func (j *job) givesCount() bool {
+	return slices.ContainsFunc(j.scaledCounts(), func(count *tree.Node) bool { return count != nil })
 }
 
 // leavesCountToHelper reports whether the service is already wired in some branch, and so
@@ -26,42 +31,62 @@ func (j *job) leavesCountToHelper() bool {
 	return j.helper != nil && slices.Contains(branches(j.ownCount), nil)
 }
 
-// outdatedConditions returns the conditions under which an earlier run wired the service,
-// if its targets now have others. The helper's bounds remember them.
-func (j *job) outdatedConditions() (earlier []string) {
-	if j.helper == nil || !j.scaled {
-		return nil
-	}
-	for bound := j.helper.Properties.Get("MaxCapacity"); bound.Get("Fn::If") != nil; bound = bound.Get("Fn::If").Item(2) {
-		earlier = append(earlier, bound.Get("Fn::If").Item(0).Text())
-		if tree.Equal(bound.Get("Fn::If").Item(2), noValue) && !slices.Equal(earlier, j.conditions) && !tree.Equal(j.helper.Properties.Get("MaxCapacity"), j.maximum) {
-			return earlier
-		}
-	}
-	return nil
+// countIsWrittenAgain reports whether someone has given a wired service a DesiredCount of its own.
+func (j *job) countIsWrittenAgain() bool {
+	return j.helper != nil && !j.leavesCountToHelper() && !refersTo(j.ownCount, j.helper.ID)
 }
 
 // desiredCount is the service's count once wired. Where autoscaling is off, it is what it was.
-func (j *job) desiredCount(helper *template.Resource) *tree.Node {
-	written, outdated := j.Properties.Get("DesiredCount"), j.outdatedConditions()
-	var wired *tree.Node
-	if helper.Type == wiring.AttributeType {
-		wired = template.GetAtt(helper.ID, "DesiredCount")
-	}
+func (w *wirer) desiredCount(j *job, helperID string) *tree.Node {
+	written := j.Properties.Get("DesiredCount")
+	outdated := w.outdatedConditions(j)
+
 	// A count that is already wired stays, in whatever shape its author gave it.
-	switch {
-	case outdated != nil:
-	case wired != nil && slices.Contains(template.References(written), helper.ID):
+	if outdated == nil && j.kind == attribute && refersTo(written, helperID) {
 		return written
-	case wired == nil && j.leavesCountToHelper():
+	}
+	if outdated == nil && j.kind == handoff && j.leavesCountToHelper() {
 		return j.ownCount
+	}
+
+	var wired *tree.Node // a handoff leaves the count out
+	if j.kind == attribute {
+		wired = template.GetAtt(helperID, "DesiredCount")
 	}
 	if j.conditions == nil {
 		return wired
 	}
-	desired := assuming(j.ownCount, false, slices.Concat(j.conditions, outdated)...)
+	desired := whenOff(j.ownCount, slices.Concat(j.conditions, outdated))
 	for _, condition := range slices.Backward(j.conditions) {
 		desired = choose(condition, wired, desired)
 	}
 	return desired
+}
+
+// outdatedConditions returns the conditions under which an earlier run wired the service,
+// if its targets now have others.
+func (w *wirer) outdatedConditions(j *job) []string {
+	if j.helper == nil || !j.scaled {
+		return nil
+	}
+	earlier := w.conditionsOfHandoff(j)
+	if earlier == nil && !tree.Equal(j.kept("MaxCapacity"), j.maximum) {
+		earlier = conditionsOfBound(j.kept("MaxCapacity"))
+	}
+	if slices.Equal(earlier, j.conditions) {
+		return nil
+	}
+	return earlier
+}
+
+// conditionsOfBound returns the conditions of a bound that was copied from conditional targets.
+func conditionsOfBound(bound *tree.Node) []string {
+	var conditions []string
+	for f := forkOf(bound); f != nil; f = forkOf(f.no) {
+		conditions = append(conditions, f.condition)
+		if f.no == nil {
+			return conditions
+		}
+	}
+	return nil
 }

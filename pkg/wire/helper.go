@@ -3,106 +3,124 @@ package wire
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
 	"github.com/headcount/headcount/pkg/internal/wiring"
 )
 
-// kinds holds what differs between the two helpers.
-var kinds = map[string]struct {
-	suffix, name string
-	timeout      int
-}{
-	wiring.AttributeType: {"DesiredCount", "attribute", 120},
-	wiring.HandoffType:   {"Handoff", "handoff", 900},
-}
-
 // writeHelper adds the service's Headcount resource, or brings it up to date, and points
 // the service's count at it.
-func (w *wirer) writeHelper(j *job, kind string) error {
-	helper := &template.Resource{ID: j.ID + kinds[kind].suffix, Type: kind, Node: tree.Pair("Type", tree.String(kind))}
-	for _, existing := range slices.Backward(w.helpers[j.ID]) {
-		if existing.Type == kind {
-			helper = existing
-		} else {
-			w.changed[existing.ID] = nil
-		}
+func (w *wirer) writeHelper(j *job) error {
+	helper, err := w.claimHelper(j)
+	if err != nil {
+		return err
 	}
-	isNew := helper.Properties == nil
-	if clash := cmp.Or(w.Root.Get("Parameters", helper.ID), w.nodeOf(helper.ID)); isNew && clash != nil {
-		return clash.Errorf("%s: its new resource would be %s, and that name is taken; rename that one, or wire the service by hand", j.ID, helper.ID)
+	condition := j.Node.Get("Condition")
+	if j.kind == handoff {
+		condition, err = w.switchHandoff(j, helper)
+		if err != nil {
+			return err
+		}
 	}
 	properties, err := w.helperProperties(j, helper)
 	if err != nil {
 		return err
 	}
-	node := helper.Node.With("Condition", j.Node.Get("Condition"))
-	if kind == wiring.AttributeType {
+	node := withBefore(helper.Node, tree.Field{Key: "Condition", Value: condition}, "Properties")
+	if j.kind == attribute {
 		node = node.With("DependsOn", w.dependsOn(j, helper, properties))
 	}
 	node = node.With("Properties", properties)
-	desired := j.desiredCount(helper)
+
+	desired := w.desiredCount(j, helper.ID)
+	countStays := tree.Equal(desired, j.Properties.Get("DesiredCount"))
+	w.remarkOnCount(j)
+	if j.kind == attribute {
+		upToDate := countStays && tree.Equal(node, helper.Node)
+		properties, err = w.withRefresh(j, properties, upToDate)
+		if err != nil {
+			return err
+		}
+		node = node.With("Properties", properties)
+	}
+	w.tidyRefreshParameter(j)
 	w.setCount(j.Resource, desired)
 
-	state := "wired"
-	if isNew {
+	if w.Resource(helper.ID) == nil {
 		w.added[j.ID] = tree.Field{Key: helper.ID, Value: node}
-	} else if w.changed[helper.ID], state = node, "already wired"; !tree.Equal(node, helper.Node) || !tree.Equal(desired, j.Properties.Get("DesiredCount")) {
-		state = "brought up to date, wired"
+		w.report(j, "wired", helper)
+		return nil
 	}
-	w.note(j.ID, state+" by "+kinds[kind].name+" through "+helper.ID+w.caveats(j, kind, properties))
-	return nil
-}
-
-// caveats is what a user should know about a helper with these properties.
-func (w *wirer) caveats(j *job, kind string, properties *tree.Node) (text string) {
-	if j.ownCount.Kind() == tree.Scalar && !tree.Equal(j.ownCount, j.initial) && j.conditions == nil {
-		text += "; its InitialDesiredCount takes the place of the service's DesiredCount of " + j.ownCount.Text()
-	}
-	if !j.scaled && cmp.Or(properties.Get("MinCapacity"), properties.Get("MaxCapacity")) != nil {
-		text += "; its bounds are kept, though no scalable target in the template backs them"
-	}
-	macroFollows := slices.Contains(w.Transforms(), template.HeadcountTransform) && w.refreshes(j)
-	if kind == wiring.AttributeType && properties.Get("Refresh") == nil && !macroFollows {
-		text += "; it has no Refresh, so a change of stack tags alone would resend an old count"
-	}
-	return text
-}
-
-// refreshes reports whether the macro is to wake the service's helper on every deploy.
-func (w *wirer) refreshes(j *job) bool {
-	return cmp.Or(j.settings.Get("Refresh"), w.defaults.Get("Refresh")).Text() != onChange
-}
-
-func (w *wirer) nodeOf(id string) *tree.Node {
-	if r := w.Resource(id); r != nil {
-		return r.Node
-	}
-	return nil
-}
-
-func (w *wirer) helperProperties(j *job, helper *template.Resource) (*tree.Node, error) {
-	var before *tree.Node // the properties of the helper that there was, of either kind
-	if j.helper != nil {
-		before = j.helper.Properties
-	}
-	p := helper.Properties
-	set := func(key string, values ...*tree.Node) { p = p.With(key, cmp.Or(values...)) }
-
-	set("ServiceToken", before.Get("ServiceToken"), tree.Pair("Fn::ImportValue", tree.String("headcount-ServiceToken")))
-	set("ServiceTimeout", p.Get("ServiceTimeout"), tree.Int(kinds[helper.Type].timeout))
-	if helper.Type == wiring.HandoffType {
-		set("ServiceArn", p.Get("ServiceArn"), template.Ref(j.ID))
-		set("Cluster", withoutSecrets(j.Properties.Get("Cluster")))
+	w.changed[helper.ID] = node
+	if countStays && tree.Equal(node, helper.Node) {
+		w.report(j, "already wired", helper)
 	} else {
-		set("ServiceLogicalId", tree.String(j.ID))
+		w.report(j, "brought up to date, wired", helper)
 	}
-	set("InitialDesiredCount", j.initial)
-	set("MinCapacity", j.minimum, before.Get("MinCapacity"))
-	set("MaxCapacity", j.maximum, before.Get("MaxCapacity"))
-	set("OnReplacement", w.setting(j, "OnReplacement"))
-	previous := w.setting(j, "PreviousLogicalIds")
+	return nil
+}
+
+func (w *wirer) report(j *job, state string, helper *template.Resource) {
+	sentences := append([]string{state + " by " + j.kind.name + " through " + helper.ID}, j.remarks...)
+	w.notes = append(w.notes, Note{Service: j.ID, Message: strings.Join(sentences, "; "), Warning: j.warning})
+}
+
+// claimHelper returns the service's first helper of the right kind, or else a new and empty
+// one. Those of the other kind go.
+func (w *wirer) claimHelper(j *job) (*template.Resource, error) {
+	var found *template.Resource
+	for _, existing := range w.helpers[j.ID] {
+		if existing.Type != j.kind.resourceType {
+			w.removeHelper(j.Resource, existing)
+		} else if found == nil {
+			found = existing
+		}
+	}
+	if found != nil {
+		return found, nil
+	}
+	id := j.ID + j.kind.suffix
+	if clash := w.holderOf(id); clash != nil {
+		return nil, clash.Errorf("%s: its new resource would be %s, and that name is taken; rename that one, or wire the service by hand", j.ID, id)
+	}
+	return &template.Resource{ID: id, Type: j.kind.resourceType, Node: tree.Pair("Type", tree.String(j.kind.resourceType))}, nil
+}
+
+// helperProperties follows the table of properties. One that is not worked out here is passed
+// on from the settings, or else stays as it is.
+func (w *wirer) helperProperties(j *job, helper *template.Resource) (*tree.Node, error) {
+	previous, err := w.previousLogicalIDs(j)
+	if err != nil {
+		return nil, err
+	}
+	properties := helper.Properties
+	workedOut := map[string]*tree.Node{
+		"ServiceToken":       cmp.Or(j.kept("ServiceToken"), tree.Pair("Fn::ImportValue", tree.String(wiring.ServiceTokenExport))),
+		"ServiceTimeout":     cmp.Or(properties.Get("ServiceTimeout"), tree.Int(j.kind.timeout)),
+		"ServiceLogicalId":   cmp.Or(properties.Get("ServiceLogicalId"), tree.String(j.ID)),
+		"ServiceArn":         cmp.Or(properties.Get("ServiceArn"), template.Ref(j.ID)),
+		"Cluster":            withoutSecrets(j.Properties.Get("Cluster")),
+		initialCount:         j.initial,
+		"MinCapacity":        cmp.Or(j.minimum, j.kept("MinCapacity")),
+		"MaxCapacity":        cmp.Or(j.maximum, j.kept("MaxCapacity")),
+		"PreviousLogicalIds": previous,
+		"Service":            withoutSecrets(j.Properties.With("DesiredCount", nil).With(initialCount, nil)),
+	}
+	for _, property := range wiring.PropertiesOf(helper.Type) {
+		if value, found := workedOut[property.Name]; found {
+			properties = properties.With(property.Name, value)
+		} else if property.Setting {
+			properties = properties.With(property.Name, w.setting(j, property.Name))
+		}
+	}
+	return properties, nil
+}
+
+// previousLogicalIDs is the setting, with the service's twins added.
+func (w *wirer) previousLogicalIDs(j *job) (*tree.Node, error) {
+	previous := w.withoutFalseTwins(j, w.setting(j, "PreviousLogicalIds"))
 	for _, twin := range j.twins {
 		if previous != nil && previous.Kind() != tree.List {
 			return nil, previous.Errorf("%s: write PreviousLogicalIds as a list, so that %s, which shares its scalable target, can be added", j.ID, twin)
@@ -111,37 +129,52 @@ func (w *wirer) helperProperties(j *job, helper *template.Resource) (*tree.Node,
 			previous = tree.NewList(append(slices.Clip(previous.Items()), tree.String(twin))...)
 		}
 	}
-	set("PreviousLogicalIds", previous)
-	if helper.Type == wiring.AttributeType {
-		if w.isMacro() && w.refreshes(j) {
-			set("Refresh", withRequestID(p.Get("Refresh"), w.requestID))
-		}
-		set("Service", withoutSecrets(j.Properties.With("DesiredCount", nil).With("InitialDesiredCount", nil)))
-	}
-	return p, nil
+	return previous, nil
 }
 
-// withRequestID keeps a Refresh that is an expression, since a parameter can change without the macro running.
-func withRequestID(written *tree.Node, requestID string) *tree.Node {
-	if written.Kind() != tree.Map {
-		return tree.String(requestID)
+// withoutFalseTwins mends an earlier wiring that took two services of one name, in two
+// clusters, for twins. Each would start at the other's count.
+func (w *wirer) withoutFalseTwins(j *job, previous *tree.Node) *tree.Node {
+	if previous.Kind() != tree.List || j.settings.Get("PreviousLogicalIds") != nil {
+		return previous
 	}
-	return tree.Pair("Fn::Join", tree.NewList(tree.String(" "), tree.NewList(written, tree.String(requestID))))
+	mended := previous.Rewrite(func(_ string, item *tree.Node) *tree.Node {
+		other := item.Text()
+		if w.helpers[other] == nil || w.Resource(other) == nil || slices.Contains(j.twins, other) {
+			return item
+		}
+		isMutual := slices.Contains(w.helpers[other][0].Properties.Get("PreviousLogicalIds").Texts(), j.ID)
+		if isMutual && wiring.Namesakes(w.Template, j.Resource, w.Resource(other)) {
+			return nil
+		}
+		return item
+	})
+	if mended != previous && len(mended.Items()) == 0 {
+		return nil
+	}
+	return mended
 }
 
 // dependsOn is the service's own, with anything that the helper has been given by hand. It
 // leaves out what the helper's properties already refer to, which cfn-lint would flag.
 func (w *wirer) dependsOn(j *job, helper *template.Resource, properties *tree.Node) *tree.Node {
-	own, kept := j.Node.Get("DependsOn"), helper.Node.Get("DependsOn")
+	own := j.Node.Get("DependsOn")
+	kept := helper.Node.Get("DependsOn")
 	if own == nil && kept == nil {
 		return nil
 	}
-	implied := append(template.References(withoutBranches("", properties)), helper.ID)
 	var names []string
-	for _, name := range slices.Concat(kept.Texts(), own.Texts()) {
+	for _, name := range kept.Texts() {
 		// One that is not the service's may be left from an earlier run, and by now gone or circular.
-		valid := slices.Contains(own.Texts(), name) || w.Resource(name) != nil && !w.leadsTo(j.ID, name)
-		if valid && !slices.Contains(names, name) && (!slices.Contains(implied, name) || slices.Contains(kept.Texts(), name)) {
+		isSound := w.Resource(name) != nil && !w.leadsTo(j.ID, name)
+		isWanted := isSound || slices.Contains(own.Texts(), name)
+		if isWanted && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	implied := append(template.References(withoutForks(properties)), helper.ID)
+	for _, name := range own.Texts() {
+		if !slices.Contains(implied, name) && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}

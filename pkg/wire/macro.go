@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
@@ -28,7 +29,7 @@ func (m Macro) Invoke(_ context.Context, payload []byte) ([]byte, error) {
 		return nil, errors.New("not a macro request: it has no requestId")
 	}
 	response := tree.Pair("requestId", tree.String(request.RequestID))
-	fragment, notes, err := expand(request.Fragment, request.RequestID)
+	expanded, err := expandFragment(request.Fragment, request.RequestID)
 	if err != nil {
 		message := err.Error()
 		if located, ok := errors.AsType[*tree.Error](err); ok {
@@ -37,10 +38,10 @@ func (m Macro) Invoke(_ context.Context, payload []byte) ([]byte, error) {
 		m.log("failure", request.RequestID, Note{Message: message})
 		return response.With("status", tree.String("failure")).With("errorMessage", tree.String(message)).JSON(), nil
 	}
-	for _, note := range notes {
+	for _, note := range expanded.notes {
 		m.log("wiring", request.RequestID, note)
 	}
-	return response.With("status", tree.String("success")).With("fragment", fragment).JSON(), nil
+	return response.With("status", tree.String("success")).With("fragment", expanded.Root).JSON(), nil
 }
 
 func (m Macro) log(event, requestID string, note Note) {
@@ -49,15 +50,34 @@ func (m Macro) log(event, requestID string, note Note) {
 	}
 }
 
-func expand(source []byte, requestID string) (root *tree.Node, notes []Note, err error) {
+func expandFragment(fragment []byte, requestID string) (expanded outcome, err error) {
 	defer func() {
-		if cause := recover(); cause != nil {
+		cause := recover()
+		if cause != nil {
 			err = fmt.Errorf("internal error, please report it as a bug in Headcount: panic: %v", cause)
 		}
 	}()
-	t, err := template.Parse(source)
+	t, err := template.Parse(fragment)
 	if err != nil {
-		return nil, nil, err
+		return outcome{}, err
 	}
-	return wire(t, requestID)
+	return expand(t, requestID)
+}
+
+// expand is all that the macro does to a template.
+func expand(t *template.Template, requestID string) (outcome, error) {
+	wired, err := wire(t, run{requestID: requestID})
+	if err != nil {
+		return outcome{}, err
+	}
+	warnings, err := checkLimits(measure(t, len(t.Root.JSON())), measure(wired.Template, len(wired.Root.JSON())))
+	if err != nil {
+		return outcome{}, err
+	}
+	wired.notes = append(wired.notes, warnings...)
+	return wired, nil
+}
+
+func usesMacro(t *template.Template) bool {
+	return slices.Contains(t.Transforms(), template.HeadcountTransform)
 }

@@ -2,53 +2,82 @@ package wire
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/internal/wiring"
 )
 
 // scaling is what the targets of one service say.
 type scaling struct {
-	scaled           bool     // it has a target at all
-	conditions       []string // autoscaling is on where one of these holds; always, if there is none
-	minimum, maximum *tree.Node
-	twins            []string // the other services that share a target
+	scaled     bool     // it has a target at all
+	conditions []string // autoscaling is on where one of these holds; always, if there is none
+	minimum    *tree.Node
+	maximum    *tree.Node
+	twins      []string // the other services that share a target
 }
 
-func (w *wirer) scalingOf(service *template.Resource) (s scaling) {
-	s.scaled = w.targets[service.ID] != nil
-	var conditional []target
-	var always *target
-	for _, t := range w.targets[service.ID] {
-		s.twins = append(s.twins, slices.DeleteFunc(slices.Clone(t.services), func(id string) bool { return id == service.ID })...)
-		if t.Condition == "" || t.Condition == service.Condition {
-			always = &t
-		} else if !slices.Contains(s.conditions, t.Condition) {
-			conditional, s.conditions = append(conditional, t), append(s.conditions, t.Condition)
+func targetsByService(t *template.Template) map[string][]wiring.Target {
+	byService := map[string][]wiring.Target{}
+	for _, target := range wiring.Targets(t) {
+		for _, id := range target.Services {
+			byService[id] = append(byService[id], target)
 		}
 	}
-	bound := func(key string) (n *tree.Node) {
-		if always != nil {
-			n = w.copyBound(always.Properties.Get(key), service.ID)
+	return byService
+}
+
+func (w *wirer) scalingOf(service *template.Resource) (scaling, error) {
+	s := scaling{scaled: w.targets[service.ID] != nil}
+	var always *template.Resource
+	var conditional []*template.Resource
+	for _, target := range w.targets[service.ID] {
+		if target.Ambiguous {
+			return scaling{}, target.Node.Errorf("%s may scale %s, which have one name; build its ResourceId from the right service's Name attribute, such as ${%s.Name}",
+				target.ID, strings.Join(target.Services, " or "), service.ID)
 		}
-		for _, t := range slices.Backward(conditional) {
-			n = choose(t.Condition, w.copyBound(assuming(t.Properties.Get(key), true, t.Condition), service.ID), n)
+		for _, id := range target.Services {
+			if id != service.ID {
+				s.twins = append(s.twins, id)
+			}
 		}
-		return n
+		if target.Condition == "" || target.Condition == service.Condition {
+			always = target.Resource
+		} else if !slices.Contains(s.conditions, target.Condition) {
+			conditional = append(conditional, target.Resource)
+			s.conditions = append(s.conditions, target.Condition)
+		}
 	}
-	if s.minimum, s.maximum = bound("MinCapacity"), bound("MaxCapacity"); always != nil {
+	if always != nil {
 		s.conditions = nil
 	}
-	return s
+	s.minimum = w.bound(service, "MinCapacity", always, conditional)
+	s.maximum = w.bound(service, "MaxCapacity", always, conditional)
+	return s, nil
+}
+
+// bound returns one end of the range: that of the first conditional target that is on, or else
+// that of the target that always is.
+func (w *wirer) bound(service *template.Resource, key string, always *template.Resource, conditional []*template.Resource) *tree.Node {
+	var bound *tree.Node
+	if always != nil {
+		bound = w.copyBound(service, always.Properties.Get(key))
+	}
+	for _, target := range slices.Backward(conditional) {
+		own := whenOn(target.Properties.Get(key), target.Condition)
+		bound = choose(target.Condition, w.copyBound(service, own), bound)
+	}
+	return bound
 }
 
 // copyBound drops a bound that depends on the service, since the service will depend on the copy.
-func (w *wirer) copyBound(bound *tree.Node, serviceID string) *tree.Node {
+func (w *wirer) copyBound(service *template.Resource, bound *tree.Node) *tree.Node {
 	names := template.References(bound)
-	if w.leadsTo(serviceID, names...) {
+	if w.leadsTo(service.ID, names...) {
 		return nil
 	}
-	w.newNeeds[serviceID] = append(w.newNeeds[serviceID], names...)
+	w.newNeeds[service.ID] = append(w.newNeeds[service.ID], names...)
 	return withoutSecrets(bound)
 }
 
@@ -59,10 +88,13 @@ func (w *wirer) leadsTo(serviceID string, names ...string) bool {
 		if queue[0] == serviceID {
 			return true
 		}
-		if r := w.Resource(queue[0]); r != nil && !seen[r.ID] {
-			seen[r.ID] = true
-			queue = append(append(queue, r.Needs()...), w.newNeeds[r.ID]...)
+		r := w.Resource(queue[0])
+		if r == nil || seen[r.ID] {
+			continue
 		}
+		seen[r.ID] = true
+		queue = append(queue, r.Needs()...)
+		queue = append(queue, w.newNeeds[r.ID]...)
 	}
 	return false
 }

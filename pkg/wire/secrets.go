@@ -6,19 +6,26 @@ import (
 	"github.com/headcount/headcount/pkg/internal/tree"
 )
 
+const (
+	dynamicReference = "{{resolve:"
+	plainReference   = dynamicReference + "ssm:"
+)
+
 // withoutSecrets leaves out each value that holds a secure dynamic reference, which
 // CloudFormation does not support in a custom resource.
 func withoutSecrets(n *tree.Node) *tree.Node {
-	isSecure := func(inner *tree.Node) bool {
-		return strings.Count(inner.Text(), "{{resolve:") > strings.Count(inner.Text(), "{{resolve:ssm:")
-	}
-	if !n.Contains(isSecure) {
+	if !n.Contains(isSecret) {
 		return n
 	}
 	return mapBranches(n, func(branch *tree.Node) *tree.Node {
-		if function, _ := branch.Call(); (function != "" || branch.Kind() == tree.Scalar) && branch.Contains(isSecure) {
+		isOneValue := isCall(branch) || branch.Kind() == tree.Scalar
+		if isOneValue && branch.Contains(isSecret) {
 			return nil
 		}
 		return branch.Rewrite(func(_ string, child *tree.Node) *tree.Node { return withoutSecrets(child) })
 	})
+}
+
+func isSecret(n *tree.Node) bool {
+	return strings.Count(n.Text(), dynamicReference) > strings.Count(n.Text(), plainReference)
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/headcount/headcount/pkg/internal/wiring"
 )
 
+const initialCount = "InitialDesiredCount"
+
 // The values of Metadata.Headcount's Wiring and Refresh.
 const (
 	byAttribute = "Attribute"
@@ -31,31 +33,44 @@ func checkSettings(owner string, settings *tree.Node) error {
 	return nil
 }
 
+// checkSetting knows the two settings that steer the wiring. The rest are passed on to the resource.
 func checkSetting(key string, value *tree.Node) error {
-	oneOf := func(allowed ...string) error {
-		if slices.Contains(allowed, value.Text()) {
-			return nil
-		}
-		return fmt.Errorf("%s must be one of %s, as plain text", key, strings.Join(allowed, ", "))
-	}
 	switch key {
 	case "Wiring":
-		return oneOf(byAttribute, byHandoff, noWiring)
+		return checkOneOf(key, value, byAttribute, byHandoff, noWiring)
 	case "Refresh":
-		return oneOf(everyDeploy, onChange)
-	case "InitialDesiredCount", "OnReplacement", "PreviousLogicalIds":
-		if value.Kind() == tree.Null {
-			return fmt.Errorf("%s has no value; give it one, or remove it", key)
-		}
-		if value.Contains(isComputed) {
-			return nil // the resource checks it once it is resolved
-		}
-		return wiring.Properties[slices.IndexFunc(wiring.Properties, func(p wiring.Property) bool { return p.Name == key })].Check(value)
+		return checkOneOf(key, value, everyDeploy, onChange)
 	}
-	return fmt.Errorf("unknown setting %s; Metadata.Headcount takes InitialDesiredCount, OnReplacement, PreviousLogicalIds, Wiring and Refresh", key)
+	var known []string
+	for _, property := range wiring.Properties {
+		if !property.Setting {
+			continue
+		}
+		if property.Name == key {
+			return checkPassedOn(property, value)
+		}
+		known = append(known, property.Name)
+	}
+	return fmt.Errorf("unknown setting %s; Metadata.Headcount takes %s, Wiring and Refresh", key, strings.Join(known, ", "))
+}
+
+func checkOneOf(key string, value *tree.Node, allowed ...string) error {
+	if slices.Contains(allowed, value.Text()) {
+		return nil
+	}
+	return fmt.Errorf("%s must be one of %s, as plain text", key, strings.Join(allowed, ", "))
+}
+
+func checkPassedOn(property wiring.Property, value *tree.Node) error {
+	if value.Kind() == tree.Null {
+		return fmt.Errorf("%s has no value; give it one, or remove it", property.Name)
+	}
+	if value.Contains(isComputed) {
+		return nil // the resource checks it once it is resolved
+	}
+	return property.Check(value)
 }
 
 func isComputed(n *tree.Node) bool {
-	function, _ := n.Call()
-	return function != "" || strings.Contains(n.Text(), "{{resolve:")
+	return isCall(n) || strings.Contains(n.Text(), dynamicReference)
 }

@@ -1,6 +1,8 @@
 package wire_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -36,37 +38,59 @@ func TestFilesKeepTheirForm(t *testing.T) {
 	}
 }
 
-// withoutWiring blanks all that wiring may touch.
-func withoutWiring(t testing.TB, source []byte, properties ...string) *tree.Node {
+func parse(t testing.TB, source []byte) *template.Template {
 	t.Helper()
 	parsed, err := template.Parse(source)
 	if err != nil {
 		t.Fatalf("%v in:\n%s", err, source)
 	}
-	root := parsed.Root
-	for _, r := range parsed.OfType(wiring.AttributeType, wiring.HandoffType, template.ServiceType) {
-		for _, key := range properties {
-			root = root.WithAt([]string{"Resources", r.ID, "Properties", key}, nil)
-		}
-		if path := []string{"Resources", r.ID, "Properties"}; len(root.Get(path...).Fields()) == 0 {
-			root = root.WithAt(path, nil)
-		}
-		if r.Type != template.ServiceType && len(properties) > 1 {
-			root = root.WithAt([]string{"Resources", r.ID}, nil)
-		}
+	return parsed
+}
+
+// without removes a value, and then its parent if that is left empty.
+func without(root *tree.Node, path ...string) *tree.Node {
+	root = root.WithAt(path, nil)
+	parent := path[:len(path)-1]
+	if len(root.Get(parent...).Fields()) == 0 {
+		return root.WithAt(parent, nil)
 	}
 	return root
 }
 
-func byMacro(source []byte) ([]byte, error) {
-	parsed, err := template.Parse(source)
-	if err == nil {
-		parsed, err = parsed.Through(wire.Macro{}.Invoke, "id")
+// withoutRefresh blanks what wire and the macro each do their own way.
+func withoutRefresh(parsed *template.Template) *tree.Node {
+	root := without(parsed.Root, "Parameters", "HeadcountRefresh")
+	for _, helper := range parsed.OfType(wiring.AttributeType) {
+		root = without(root, "Resources", helper.ID, "Properties", "Refresh")
 	}
+	return root
+}
+
+// withoutWiring blanks all that wiring may touch.
+func withoutWiring(parsed *template.Template) *tree.Node {
+	root := withoutRefresh(parsed)
+	for _, helper := range parsed.OfType(wiring.AttributeType, wiring.HandoffType) {
+		root = without(root, "Resources", helper.ID)
+	}
+	for _, service := range parsed.OfType(template.ServiceType) {
+		root = without(root, "Resources", service.ID, "Properties", "DesiredCount")
+		root = without(root, "Resources", service.ID, "Properties", "InitialDesiredCount")
+		root = without(root, "Conditions", service.ID+"IsAutoscaled")
+	}
+	return root
+}
+
+func byMacro(parsed *template.Template) (*template.Template, error) {
+	request := tree.Pair("requestId", tree.String("id")).With("fragment", parsed.Root)
+	payload, err := wire.Macro{}.Invoke(context.Background(), request.JSON())
 	if err != nil {
 		return nil, err
 	}
-	return parsed.Root.JSON(), nil
+	response := testkit.Value(string(payload))
+	if message := response.Get("errorMessage"); message != nil {
+		return nil, errors.New(message.Text())
+	}
+	return template.New(response.Get("fragment"))
 }
 
 // checkWiring holds what must be true of any template that wires.
@@ -76,14 +100,18 @@ func checkWiring(t testing.TB, source []byte) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !tree.Equal(withoutWiring(t, source, "DesiredCount", "InitialDesiredCount"), withoutWiring(t, result.Text, "DesiredCount", "InitialDesiredCount")) {
+	given := parse(t, source)
+	wired := parse(t, result.Text)
+	if !tree.Equal(withoutWiring(given), withoutWiring(wired)) {
 		t.Errorf("more than the wiring changed:\n%s", result.Text)
 	}
-	if again, err := wire.Add(result.Text); err != nil || string(again.Text) != string(result.Text) {
+	again, err := wire.Add(result.Text)
+	if err != nil || string(again.Text) != string(result.Text) {
 		t.Errorf("a second run: %v %s", err, cmp.Diff(string(result.Text), string(again.Text)))
 	}
-	if expanded, err := byMacro(source); err == nil && !tree.Equal(withoutWiring(t, expanded, "Refresh"), withoutWiring(t, result.Text, "Refresh")) {
-		t.Errorf("the macro differs:\n%s\n%s", expanded, result.Text)
+	expanded, err := byMacro(given)
+	if err == nil && !tree.Equal(withoutRefresh(expanded), withoutRefresh(wired)) {
+		t.Errorf("the macro differs:\n%s\n%s", expanded.Root.JSON(), result.Text)
 	}
 }
 
@@ -91,7 +119,7 @@ func FuzzSplice(f *testing.F) {
 	for _, file := range styles(f) {
 		f.Add(file.Data)
 	}
-	for _, seed := range []testkit.Template{shop, conditional, conditional.Wired().With(settings + ".Wiring = Handoff")} {
+	for _, seed := range []testkit.Template{shop, conditional, conditional.Wired().With(settings + ".Wiring = Handoff"), shop.With(everyDeploy), namesakes, earlier} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, source []byte) {
@@ -99,7 +127,7 @@ func FuzzSplice(f *testing.F) {
 			checkWiring(t, source)
 		}
 		if result, err := wire.Remove(source); err == nil {
-			withoutWiring(t, result.Text)
+			parse(t, result.Text)
 		}
 	})
 }

@@ -4,7 +4,6 @@ package wire
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
@@ -23,98 +22,121 @@ type Result struct {
 type Note struct {
 	Service string
 	Message string
+	// Warning marks a note that matters even when the template does not change.
+	Warning bool `json:",omitempty"`
+}
+
+// Options are choices that the template itself need not state.
+type Options struct {
+	// Wiring, "Attribute" or "Handoff", takes the place of the template's default Wiring,
+	// unless that is None.
+	Wiring string
+	// Refresh makes each attribute wake on every deploy, through the HeadcountRefresh parameter.
+	Refresh bool
+	// Services are wired though no scalable target points at them. An id that the template
+	// lacks is passed over and gets no Note, so that one Options can serve many templates.
+	Services []string
+	// TrustMacro leaves the text as it is where the template's macro will do the wiring, and
+	// returns an error where the macro would fail.
+	TrustMacro bool
 }
 
 // Add wires a YAML or JSON template, and keeps every byte that it need not change.
 func Add(source []byte) (Result, error) {
-	return rewrite(source, func(t *template.Template) (*tree.Node, []Note, error) { return wire(t, "") })
+	return Options{}.Add(source)
+}
+
+// Add wires a template as the function Add does, with these options.
+func (o Options) Add(source []byte) (Result, error) {
+	if o.Wiring != "" && o.Wiring != byAttribute && o.Wiring != byHandoff {
+		return Result{}, fmt.Errorf("the option Wiring must be %s or %s; it is %q", byAttribute, byHandoff, o.Wiring)
+	}
+	doc, t, err := parse(source)
+	if err != nil {
+		return Result{}, err
+	}
+	if o.TrustMacro && usesMacro(t) {
+		tried, err := tryMacro(t)
+		if err != nil {
+			return Result{}, err
+		}
+		if tried.fulfils(o) {
+			return Result{Text: source, Notes: tried.notes}, nil
+		}
+	}
+	wired, err := wire(t, run{Options: o})
+	if err != nil {
+		return Result{}, err
+	}
+	text, err := doc.Splice(wired.Root)
+	if err != nil {
+		return Result{}, err
+	}
+	warnings, err := checkLimits(measure(t, len(source)), measure(wired.Template, len(text)))
+	if err != nil {
+		return Result{}, err
+	}
+	return Result{Text: text, Notes: append(wired.notes, warnings...)}, nil
 }
 
 // Remove takes the wiring and the macro out of a template, and leaves each count out.
-func Remove(source []byte) (Result, error) { return rewrite(source, unwire) }
-
-func rewrite(source []byte, change func(*template.Template) (*tree.Node, []Note, error)) (Result, error) {
-	doc, err := tree.Parse(source)
+func Remove(source []byte) (Result, error) {
+	doc, t, err := parse(source)
 	if err != nil {
 		return Result{}, err
 	}
-	t, err := template.New(doc.Root)
+	unwired, err := unwire(t)
 	if err != nil {
 		return Result{}, err
 	}
-	root, notes, err := change(t)
+	text, err := doc.Splice(unwired.Root)
 	if err != nil {
 		return Result{}, err
 	}
-	text, err := doc.Splice(root)
-	return Result{text, notes}, err
+	return Result{Text: text, Notes: unwired.notes}, nil
 }
 
-// wire is the one function behind both front ends. requestID is the macro's, or "" for the CLI.
-func wire(t *template.Template, requestID string) (*tree.Node, []Note, error) {
-	w, err := newWirer(t, requestID)
+func parse(source []byte) (*tree.Document, *template.Template, error) {
+	doc, err := tree.Parse(source)
 	if err != nil {
 		return nil, nil, err
 	}
+	t, err := template.New(doc.Root)
+	return doc, t, err
+}
+
+// outcome is a template after wiring or unwiring.
+type outcome struct {
+	*template.Template
+	notes []Note
+}
+
+// run says who is wiring.
+type run struct {
+	Options
+	requestID string // the macro's, or "" for the CLI
+}
+
+func (r run) isMacro() bool { return r.requestID != "" }
+
+// wire is the one function behind both front ends.
+func wire(t *template.Template, r run) (outcome, error) {
+	w, err := newWirer(t, r)
+	if err != nil {
+		return outcome{}, err
+	}
 	for _, loop := range t.Loops {
 		if err := w.reportLoop(loop); err != nil {
-			return nil, nil, err
+			return outcome{}, err
 		}
 	}
 	for _, service := range t.OfType(template.ServiceType) {
 		if err := w.wireService(service); err != nil {
-			return nil, nil, err
+			return outcome{}, err
 		}
 	}
-	root, err := w.finish()
-	return root, w.notes, err
-}
-
-func unwire(t *template.Template) (*tree.Node, []Note, error) {
-	if slices.Contains(t.Transforms(), template.HeadcountTransform) {
-		// Without the macro, the counts that it replaces would come back into force.
-		if i := slices.IndexFunc(t.Loops, holdsService); i >= 0 {
-			return nil, nil, t.Loops[i].Node.Errorf("%s holds a service or its scalable target, which unwire cannot edit; take the counts out of the loop and remove the transform by hand", t.Loops[i].ID)
-		}
-		root, _, err := wire(t, "")
-		if err == nil {
-			t, err = template.New(root.With("Transform", t.WithoutTransform(template.HeadcountTransform).Get("Transform")))
-		}
-		if err != nil {
-			return nil, nil, err
-		}
+	for _, express := range t.OfType(template.ExpressType) {
+		w.warn(express.ID, "not covered: it is an Express Mode service, which has no DesiredCount for Headcount to set")
 	}
-	e, err := newEditor(t)
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, service := range t.OfType(template.ServiceType) {
-		if e.helpers[service.ID] == nil {
-			e.note(service.ID, "left alone: it is not wired")
-		} else {
-			e.unwireService(service)
-		}
-	}
-	root, err := e.finish()
-	return root, e.notes, err
-}
-
-// reportLoop speaks up for a service or a target that is hidden in an unexpanded Fn::ForEach.
-func (w *wirer) reportLoop(loop *template.Resource) error {
-	if !holdsService(loop) {
-		return nil
-	}
-	message := fmt.Sprintf("this loop holds a service or its scalable target and has not been expanded; use the macro, listed after the expansion: Transform: [%s, %s]",
-		template.LanguageTransform, template.HeadcountTransform)
-	if w.isMacro() {
-		return fmt.Errorf("%s: %s", loop.ID, message)
-	}
-	w.note(loop.ID, "left alone: "+message)
-	return nil
-}
-
-func holdsService(loop *template.Resource) bool {
-	return loop.Node.Contains(func(n *tree.Node) bool {
-		return n.Get("Type").Text() == template.ServiceType || n.Get("Type").Text() == template.TargetType && scalesService(n.Get("Properties"))
-	})
+	return w.finish()
 }

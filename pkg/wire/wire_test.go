@@ -36,20 +36,64 @@ func expect(t *testing.T, got testkit.Template, assertions ...string) {
 	}
 }
 
+func add(t *testing.T, options wire.Options, template testkit.Template) wire.Result {
+	t.Helper()
+	result, err := options.Add(template)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+func refuses(t *testing.T, options wire.Options, template testkit.Template, cause string) {
+	t.Helper()
+	_, err := options.Add(template)
+	if err == nil || !strings.Contains(err.Error(), cause) {
+		t.Errorf("got %v, want %s", err, cause)
+	}
+}
+
+// wiringCase is a template, and assertions on what wire makes of it.
+type wiringCase struct {
+	template testkit.Template
+	want     []string
+}
+
+func (c wiringCase) check(t *testing.T) {
+	expect(t, c.template.Wired(), c.want...)
+	checkWiring(t, c.template)
+}
+
+// namesakes has the services Web and Trial, with one name in two clusters.
+var namesakes = shop.With(
+	"Web.ServiceName = web", "Web.Cluster = !GetAtt Cluster.Arn", "Scaling.ResourceId = !Sub service/${Cluster}/web",
+	"Canary/Type = AWS::ECS::Cluster",
+	"Trial = {Type: AWS::ECS::Service, Properties: {ServiceName: web, Cluster: !GetAtt Canary.Arn, DesiredCount: 1}}",
+	"TrialRange = {Type: AWS::ApplicationAutoScaling::ScalableTarget, Properties: {ResourceId: !Sub 'service/${Canary}/web', MinCapacity: 1, MaxCapacity: 3}}")
+
 func TestWiring(t *testing.T) {
 	twins := shop.With("/Conditions = {A: !Equals [a, a], B: !Equals [a, b]}", "Web/Condition = A",
 		"Twin = {Type: AWS::ECS::Service, Condition: B, Properties: {DesiredCount: 1}}",
 		"Scaling.ResourceId = !If [A, !Sub 'service/c/${Web.Name}', !Sub 'service/c/${Twin.Name}']")
 	byName := shop.With("/Parameters.Name.Type = String", "Web.ServiceName = !Sub '${Name}-web'", "Scaling.ResourceId = !Join [/, [service, !Ref Cluster, !Join [-, [!Ref Name, web]]]]")
 	const attribute = "!GetAtt WebDesiredCount.DesiredCount"
-	for name, c := range map[string]struct {
-		template testkit.Template
-		want     []string
-	}{
+	for name, c := range map[string]wiringCase{
+		"one name in two clusters": {namesakes, []string{
+			"WebDesiredCount.MaxCapacity = 100", "TrialDesiredCount.MaxCapacity = 3", "WebDesiredCount.PreviousLogicalIds =", "TrialDesiredCount.PreviousLogicalIds =",
+		}},
+		"once taken for twins": {
+			namesakes.Wired().With("WebDesiredCount.MaxCapacity = 3", "WebDesiredCount.PreviousLogicalIds = [Old, Trial]", "TrialDesiredCount.PreviousLogicalIds = [Web]"),
+			[]string{"WebDesiredCount.MaxCapacity = 100", "WebDesiredCount.PreviousLogicalIds = [Old]", "TrialDesiredCount.PreviousLogicalIds ="},
+		},
+		"a move between clusters": {namesakes.Wired().With("TrialDesiredCount.PreviousLogicalIds = [Web]"), []string{"TrialDesiredCount.PreviousLogicalIds = [Web]"}},
+		"a helper that names the service by a parameter": {
+			shop.Wired().Renamed("WebDesiredCount", "Keeper").With("Keeper.ServiceLogicalId = !Ref Id", "Web.LaunchType ="),
+			[]string{"Keeper.ServiceLogicalId = !Ref Id", "Keeper.Service.LaunchType =", "WebDesiredCount ="},
+		},
 		"a count": {shop.With("Queue/Type = AWS::SQS::Queue", "Web/DependsOn = [Task, Queue]"), []string{
 			"Web.DesiredCount = " + attribute,
 			`WebDesiredCount = {Type: Custom::DesiredCount, DependsOn: [Queue], Properties: {ServiceToken: !ImportValue headcount-ServiceToken,
-				ServiceTimeout: 120, ServiceLogicalId: Web, InitialDesiredCount: 4, MinCapacity: 2, MaxCapacity: 100,
+				ServiceTimeout: 600, ServiceLogicalId: Web, InitialDesiredCount: 4, MinCapacity: 2, MaxCapacity: 100,
 				Service: {Cluster: !Ref Cluster, TaskDefinition: !Ref Task, LaunchType: FARGATE}}}`,
 		}},
 		"no count": {shop.With("Web.DesiredCount =", "Web/DependsOn = Task"), []string{
@@ -131,10 +175,7 @@ func TestWiring(t *testing.T) {
 		"switch to none":  {shop.Wired().With(settings + ".Wiring = None"), []string{"WebDesiredCount =", "Web.DesiredCount ="}},
 		"None by default": {shop.Wired().With("/Metadata.Headcount.Wiring = None"), []string{"Web.DesiredCount = " + attribute}},
 	} {
-		t.Run(name, func(t *testing.T) {
-			expect(t, c.template.Wired(), c.want...)
-			checkWiring(t, c.template)
-		})
+		t.Run(name, c.check)
 	}
 }
 
@@ -148,6 +189,7 @@ func TestLeftAlone(t *testing.T) {
 		"EXTERNAL":           shop.With("/Mappings.M.prod.C = EXTERNAL", "Web.DeploymentController.Type = !FindInMap [M, !Ref Env, C]"),
 		"blue/green hook":    shop.With("/Hooks.H.Type = AWS::CodeDeploy::BlueGreen"),
 		"cannot be copied":   shop.With("Web.Fn::Transform = {Name: AWS::Include}"),
+		"not covered":        unscaled.With("Web/Type = AWS::ECS::ExpressGatewayService"),
 		"not been expanded":  unscaled.With("Web =", `/Resources.Fn::ForEach::S = [N, [a], {"S${N}": {Type: AWS::ECS::Service}}]`),
 	} {
 		result, err := wire.Add(template)
@@ -159,12 +201,14 @@ func TestLeftAlone(t *testing.T) {
 
 func TestNotesSayWhatWasKept(t *testing.T) {
 	for want, template := range map[string]testkit.Template{
-		"the service's DesiredCount of 8": shop.Wired().With("Web.DesiredCount = 8"),
-		"no scalable target":              shop.Wired().With("Scaling ="),
-		"is not kept up to date":          shop.Wired().With("Web.SchedulingStrategy = DAEMON"),
+		"run wire with --refresh, or put Refresh: EveryDeploy": shop,
+		"it may start at 0":      shop.With("Web.DesiredCount = 0", "/Metadata.Headcount.Wiring = Handoff"),
+		"no scalable target":     shop.Wired().With("Scaling ="),
+		"is not kept up to date": shop.Wired().With("Web.SchedulingStrategy = DAEMON"),
 	} {
-		if result, err := wire.Add(template); err != nil || !strings.Contains(result.Notes[0].Message, want) {
-			t.Errorf("got %v, %v, want %s", result.Notes, err, want)
+		message := add(t, wire.Options{}, template).Notes[0].Message
+		if !strings.Contains(message, want) {
+			t.Errorf("got %q, want %q", message, want)
 		}
 	}
 }
@@ -184,24 +228,29 @@ func TestRefused(t *testing.T) {
 		"Outputs refers to":                shop.Wired().With("/Outputs.O.Value = !GetAtt WebDesiredCount.Reason", settings+".Wiring = Handoff"),
 		"if it was renamed":                shop.Wired().With("WebDesiredCount.ServiceLogicalId = Old"),
 		"anchor &web":                      append(anchored, "  Copy:\n    Type: AWS::ECS::Service\n    Properties: *web\n"...),
+		"Web: OnCountEdit must be":         shop.With(settings + ".OnCountEdit = Always"),
+		"Scaling may scale Trial or Web":   namesakes.With("Web.Cluster = !Ref A", "Trial.Cluster = !Ref B", "Scaling.ResourceId = !Sub service/${C}/web"),
+		"HeadcountRefresh, and that name":  shop.With(everyDeploy, "/Parameters.HeadcountRefresh.Type = String"),
+		"WebIsAutoscaled, and that name":   switched.With("Web/Condition = C", "/Conditions.WebIsAutoscaled = !Equals [a, b]"),
+		"a Serverless Framework file":      testkit.Template("service: shop\nprovider: {name: aws}"),
 		"no Resources section":             testkit.Template("a: 1"),
 	} {
-		if _, err := wire.Add(template); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %s", err, want)
-		}
+		refuses(t, wire.Options{}, template, want)
 	}
 }
 
 func TestUnwire(t *testing.T) {
 	for name, c := range map[string]struct{ template, want testkit.Template }{
-		"attribute":   {shop.Wired(), shop.With("Web.DesiredCount =")},
-		"handoff":     {shop.With("Web.DesiredCount =").Wired(), shop.With("Web.DesiredCount =")},
-		"macro":       {shop.ByMacro(), shop.With("Web.DesiredCount =")},
-		"one of many": {shop.With("/Transform = [AWS::LanguageExtensions, Headcount]"), shop.With("/Transform = [AWS::LanguageExtensions]", "Web.DesiredCount =")},
-		"conditional": {conditional.Wired(), conditional.Renamed("DesiredCount: 4", "DesiredCount: !If [Auto, !Ref AWS::NoValue, 4]")},
-		"not wired":   {shop, shop},
+		"attribute":                   {shop.Wired(), shop.With("Web.DesiredCount =")},
+		"handoff":                     {shop.With("Web.DesiredCount =").Wired(), shop.With("Web.DesiredCount =")},
+		"macro":                       {shop.ByMacro(), shop.With("Web.DesiredCount =")},
+		"one of many":                 {shop.With("/Transform = [AWS::LanguageExtensions, Headcount]"), shop.With("/Transform = [AWS::LanguageExtensions]", "Web.DesiredCount =")},
+		"conditional":                 {conditional.Wired(), conditional.Renamed("DesiredCount: 4", "DesiredCount: !If [Auto, !Ref AWS::NoValue, 4]")},
+		"with a condition of its own": {switched.With("Web/Condition = C").Wired(), switched.With("Web/Condition = C").Renamed("DesiredCount: 4", "DesiredCount: !If [Auto, !Ref AWS::NoValue, 4]")},
+		"not wired":                   {shop, shop},
 	} {
-		if result, err := wire.Remove(c.template); err != nil || string(result.Text) != string(c.want) {
+		result, err := wire.Remove(c.template)
+		if err != nil || string(result.Text) != string(c.want) {
 			t.Errorf("%s: %v\n%s", name, err, result.Text)
 		}
 	}

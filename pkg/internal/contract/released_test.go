@@ -51,10 +51,12 @@ func TestReleasedRequests(t *testing.T) {
 
 func TestReleasedWiring(t *testing.T) {
 	pairs(t, "released-wiring.txtar", func(t *testing.T, source, wired []byte) {
-		for _, input := range []testkit.Template{source, wired} {
-			if diff := cmp.Diff(string(wired), string(input.Wired())); diff != "" {
-				t.Error(diff)
-			}
+		if diff := cmp.Diff(string(wired), string(testkit.Template(wired).Wired())); diff != "" {
+			t.Error(diff)
+		}
+		fresh := strings.ReplaceAll(string(wired), "ServiceTimeout: 120", "ServiceTimeout: 600")
+		if diff := cmp.Diff(fresh, string(testkit.Template(source).Wired())); diff != "" {
+			t.Error(diff)
 		}
 		a := testkit.NewAccount(t, sandbox.Options{}).Running(wired, 50)
 		a.Succeeds(testkit.Template(wired).Renamed("shop:1", "shop:2"))

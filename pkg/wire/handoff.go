@@ -1,0 +1,165 @@
+package wire
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/headcount/headcount/pkg/internal/count"
+	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/internal/wiring"
+)
+
+// A handoff acts whatever the service's count says, so this file gives it a Condition that
+// takes it out of the stack while autoscaling is off.
+
+const (
+	// conditionSuffix ends the name of a condition that is written for a handoff.
+	conditionSuffix = "IsAutoscaled"
+	// maxOperands is CloudFormation's limit on one Fn::Or.
+	maxOperands = 10
+)
+
+// switchHandoff returns the handoff's Condition, and fits the job's values to it.
+func (w *wirer) switchHandoff(j *job, helper *template.Resource) (*tree.Node, error) {
+	w.releaseCondition(j.Resource, helper)
+	if !j.scaled && w.conditionsOfHandoff(j) != nil {
+		return j.helper.Node.Get("Condition"), nil // the target is gone, but the count still follows its condition
+	}
+	mayBeOff := j.conditions != nil && wiring.CanBe(w.Template, []string{j.Condition}, j.conditions)
+	if !mayBeOff || w.isHarmlessAsWritten(j) {
+		return j.Node.Get("Condition"), nil
+	}
+	if user := w.needsWhileOff(j, helper); user != "" {
+		j.warning = true
+		j.remark("it acts even with autoscaling off, because " + user + " refers to it; give " + user + " the scalable target's Condition")
+		return j.Node.Get("Condition"), nil
+	}
+	name, err := w.conditionOfScaling(j)
+	if err != nil {
+		return nil, err
+	}
+	if helper.Condition != name {
+		j.remark("it exists only while autoscaling is on, under the condition " + name)
+	}
+	j.minimum = whenAnyOn(j.minimum, j.conditions)
+	j.maximum = whenAnyOn(j.maximum, j.conditions)
+	if j.initialIsOwn {
+		j.initial = whenAnyOn(j.initial, j.conditions)
+	}
+	return tree.String(name), nil
+}
+
+// isHarmlessAsWritten recognises a handoff that an earlier release wired for these conditions,
+// and that cannot overrule a count of the template's while autoscaling is off. It stays as it is.
+func (w *wirer) isHarmlessAsWritten(j *job) bool {
+	if !j.has(handoff) || j.helper.Condition != j.Condition {
+		return false
+	}
+	boundsAreWrapped := j.maximum == nil || forkOf(j.kept("MaxCapacity")) != nil
+	if !boundsAreWrapped {
+		return false
+	}
+	offCount := whenOff(j.ownCount, j.conditions)
+	if offCount == nil {
+		return true
+	}
+	// Any other policy carries the old service's count over to its replacement.
+	policy := whenOff(w.setting(j, "OnReplacement"), j.conditions)
+	return policy.Text() == string(count.Initial) && isAtMost(whenOff(j.initial, j.conditions), offCount)
+}
+
+func isAtMost(a, b *tree.Node) bool {
+	if a == nil || tree.Equal(a, b) {
+		return true
+	}
+	low, lowErr := strconv.Atoi(a.Text())
+	high, highErr := strconv.Atoi(b.Text())
+	return lowErr == nil && highErr == nil && low <= high
+}
+
+// needsWhileOff returns a resource or an output that would break if the handoff were gone, or "".
+func (w *wirer) needsWhileOff(j *job, helper *template.Resource) string {
+	if w.Resource(helper.ID) == nil || helper.Condition != j.Condition {
+		return "" // it is new, or comes and goes already
+	}
+	for _, user := range slices.Concat(w.Root.Get("Resources").Fields(), w.Root.Get("Outputs").Fields()) {
+		dependsOnIt := slices.Contains(user.Value.Get("DependsOn").Texts(), helper.ID)
+		needsIt := dependsOnIt || refersTo(everywhereOff(user.Value, j.conditions), helper.ID)
+		if needsIt && wiring.CanBe(w.Template, []string{user.Value.Get("Condition").Text()}, j.conditions) {
+			return user.Key
+		}
+	}
+	return ""
+}
+
+func everywhereOff(n *tree.Node, conditions []string) *tree.Node {
+	return whenOff(n, conditions).Rewrite(func(_ string, child *tree.Node) *tree.Node { return everywhereOff(child, conditions) })
+}
+
+// conditionOfScaling returns a condition that holds where the service exists and is autoscaled.
+// It declares one if the template has none.
+func (w *wirer) conditionOfScaling(j *job) (string, error) {
+	mayLackService := func(condition string) bool {
+		return wiring.CanBe(w.Template, []string{condition}, []string{j.Condition})
+	}
+	needsServiceCondition := slices.ContainsFunc(j.conditions, mayLackService)
+	if len(j.conditions) == 1 && !needsServiceCondition {
+		return j.conditions[0], nil
+	}
+	definition := anyOf(j.conditions)
+	if needsServiceCondition {
+		definition = tree.Pair("Fn::And", tree.NewList(namedCondition(j.Condition), definition))
+	}
+	name := j.ID + conditionSuffix
+	existing := w.Root.Get("Conditions", name)
+	isOurs := j.helper != nil && j.helper.Condition == name && !slices.Contains(j.conditions, name)
+	if existing != nil && !isOurs && !tree.Equal(existing, definition) {
+		return "", existing.Errorf("%s: its handoff needs a new condition %s, and that name is taken; rename that one", j.ID, name)
+	}
+	w.declared = append(w.declared, declaration{section: "Conditions", name: name, definition: definition})
+	return name, nil
+}
+
+func namedCondition(name string) *tree.Node { return tree.Pair("Condition", tree.String(name)) }
+
+func anyOf(conditions []string) *tree.Node {
+	if len(conditions) == 1 {
+		return namedCondition(conditions[0])
+	}
+	last := min(len(conditions), maxOperands) - 1
+	var operands []*tree.Node
+	for _, name := range conditions[:last] {
+		operands = append(operands, namedCondition(name))
+	}
+	operands = append(operands, anyOf(conditions[last:]))
+	return tree.Pair("Fn::Or", tree.NewList(operands...))
+}
+
+// releaseCondition lets a condition that was written for a helper go, once nothing uses it.
+func (e *editor) releaseCondition(service, helper *template.Resource) {
+	if helper.Condition == service.ID+conditionSuffix && onlyCombines(e.Root.Get("Conditions", helper.Condition)) {
+		e.released = append(e.released, declaration{section: "Conditions", name: helper.Condition})
+	}
+}
+
+func onlyCombines(definition *tree.Node) bool {
+	return !definition.Contains(func(n *tree.Node) bool { return n.Get("Fn::Equals") != nil })
+}
+
+// conditionsOfHandoff returns the conditions that an earlier run gave the handoff, and under
+// which it left the service's count out.
+func (w *wirer) conditionsOfHandoff(j *job) []string {
+	if !j.has(handoff) || j.helper.Condition == j.Condition {
+		return nil
+	}
+	switched := tree.String(j.helper.Condition)
+	if j.helper.Condition == j.ID+conditionSuffix {
+		switched = tree.NewList(switched, w.Root.Get("Conditions", j.helper.Condition))
+	}
+	var conditions []string
+	for f := forkOf(j.ownCount); f != nil && f.yes == nil && mentions(switched, f.condition); f = forkOf(f.no) {
+		conditions = append(conditions, f.condition)
+	}
+	return conditions
+}

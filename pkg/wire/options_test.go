@@ -1,0 +1,108 @@
+package wire_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/headcount/headcount/pkg/internal/testkit"
+	"github.com/headcount/headcount/pkg/wire"
+)
+
+func TestOptions(t *testing.T) {
+	const attribute, handoff = "WebDesiredCount.ServiceLogicalId = Web", "WebHandoff.ServiceArn = !Ref Web"
+	byHandoff := wire.Options{Wiring: "Handoff"}
+	named := wire.Options{Services: []string{"Web", "Elsewhere"}}
+	for name, c := range map[string]struct {
+		options  wire.Options
+		template testkit.Template
+		want     string
+	}{
+		"a default":                  {byHandoff, shop, handoff},
+		"switches a wired service":   {byHandoff, shop.Wired(), handoff},
+		"over the template's":        {byHandoff, shop.With("/Metadata.Headcount.Wiring = Attribute"), handoff},
+		"but not over None":          {byHandoff, shop.With("/Metadata.Headcount.Wiring = None"), "WebHandoff ="},
+		"under the service's":        {byHandoff, shop.With(settings + ".Wiring = Attribute"), attribute},
+		"selects no service":         {byHandoff, unscaled, "WebHandoff ="},
+		"gives way to a count of 0":  {byHandoff, shop.With("Web.DesiredCount = 0"), attribute},
+		"as does the template's":     {wire.Options{}, shop.With("Web.DesiredCount = 0", "/Metadata.Headcount.Wiring = Handoff"), attribute},
+		"a named service":            {named, unscaled, attribute},
+		"named, over a default None": {named, unscaled.With("/Metadata.Headcount.Wiring = None"), attribute},
+		"named, beside the macro":    {wire.Options{Services: named.Services, TrustMacro: true}, unscaled.ByMacro(), attribute},
+		"OnChange over Refresh":      {wire.Options{Refresh: true}, shop.With(settings + ".Refresh = OnChange"), "/Parameters ="},
+	} {
+		t.Run(name, func(t *testing.T) {
+			wired := testkit.Template(add(t, c.options, c.template).Text)
+			expect(t, wired, c.want)
+			if again := add(t, c.options, wired); string(again.Text) != string(wired) {
+				t.Errorf("a second run:\n%s", again.Text)
+			}
+		})
+	}
+	refuses(t, wire.Options{Wiring: "None"}, shop, "must be Attribute or Handoff")
+	refuses(t, named, shop.With("Web.SchedulingStrategy = DAEMON"), "Web cannot be wired")
+	refuses(t, named, shop.With(settings+".Wiring = None"), "its Wiring is None")
+}
+
+func TestTrustMacro(t *testing.T) {
+	trusting := wire.Options{TrustMacro: true}
+	looped := testkit.Template(`Transform: [AWS::LanguageExtensions, Headcount]
+Parameters:
+  Names: {Type: CommaDelimitedList}
+Resources:
+  Fn::ForEach::Services: [Name, !Ref Names, {"Web${Name}": {Type: AWS::ECS::Service, Properties: {InitialDesiredCount: 3}}}]
+`)
+	for want, template := range map[string]testkit.Template{
+		"Web the macro will wire it by attribute": shop.ByMacro(),
+		"WebSample the macro will wire it":        looped,
+		"Services not checked":                    looped.Renamed("!Ref Names", "!Split [',', !Ref AWS::Region]"),
+	} {
+		result := add(t, trusting, template)
+		if string(result.Text) != string(template) || !strings.Contains(fmt.Sprint(result.Notes), want) {
+			t.Errorf("got %v, want %s", result.Notes, want)
+		}
+	}
+	expect(t, add(t, trusting, shop).Text, "WebDesiredCount.ServiceLogicalId = Web")
+	refuses(t, trusting, shop.ByMacro().With("Web.SchedulingStrategy = DAEMON", settings+" = {}"), "the macro would fail")
+	refuses(t, trusting, looped.With("/Transform = [Headcount, AWS::LanguageExtensions]"), "has not been expanded")
+	refuses(t, trusting, looped.Renamed("Count: 3", "Count: -3"), "InitialDesiredCount must be")
+}
+
+func TestCloudFormationsLimits(t *testing.T) {
+	repeat := func(n int, format string) string {
+		var out strings.Builder
+		for i := range n {
+			fmt.Fprintf(&out, format, i)
+		}
+		return out.String()
+	}
+	withResources := func(n int) testkit.Template {
+		return testkit.Template(string(shop) + repeat(n-4, "  Q%d: {Type: AWS::SQS::Queue}\n"))
+	}
+	withParameters := func(n int) testkit.Template {
+		return testkit.Template(string(shop.With(everyDeploy)) + "Parameters:\n" + repeat(n, "  P%d: {Type: String}\n"))
+	}
+	withReferences := func(n int) testkit.Template {
+		return shop.With("Web.Tags = [" + repeat(n, "'{{resolve:ssm:p%d}}', ") + "]")
+	}
+	withBytes := func(n int) testkit.Template { return shop.With("Web.Role = " + strings.Repeat("x", n)) }
+
+	for limit, c := range map[string]struct{ fits, crosses testkit.Template }{
+		"limit of 500 resources":         {withResources(499), withResources(500)},
+		"limit of 200 parameters":        {withParameters(199), withParameters(200)},
+		"limit of 60 dynamic references": {withReferences(30), withReferences(31)},
+		"limit of 1 MB":                  {withBytes(499_000), withBytes(500_000)},
+	} {
+		add(t, wire.Options{}, c.fits)
+		refuses(t, wire.Options{}, c.crosses, limit)
+		response, _ := invoke(t, c.crosses)
+		macroAddsToIt := !strings.Contains(limit, "parameters")
+		if strings.Contains(response.Get("/errorMessage").Text(), limit) != macroAddsToIt {
+			t.Errorf("%s: the macro says %q", limit, response.Get("/errorMessage").Text())
+		}
+	}
+	notes := add(t, wire.Options{}, withResources(501)).Notes
+	if last := notes[len(notes)-1]; !last.Warning || !strings.Contains(last.Message, "limit of 500 resources") {
+		t.Errorf("got %+v", last)
+	}
+}

@@ -1,0 +1,52 @@
+package wire
+
+import (
+	"slices"
+
+	"github.com/headcount/headcount/pkg/internal/template"
+)
+
+func unwire(t *template.Template) (outcome, error) {
+	t, err := writeOutMacro(t)
+	if err != nil {
+		return outcome{}, err
+	}
+	e, err := newEditor(t)
+	if err != nil {
+		return outcome{}, err
+	}
+	for _, service := range t.OfType(template.ServiceType) {
+		if e.helpers[service.ID] == nil {
+			e.note(service.ID, "left alone: it is not wired")
+			continue
+		}
+		e.unwireService(service)
+	}
+	e.releaseRefreshParameter()
+	return e.finish()
+}
+
+// writeOutMacro puts the macro's edits in the place of the macro. Merely taking it off would
+// bring the counts that it replaces back into force.
+func writeOutMacro(t *template.Template) (*template.Template, error) {
+	if !usesMacro(t) {
+		return t, nil
+	}
+	if i := slices.IndexFunc(t.Loops, holdsService); i >= 0 {
+		loop := t.Loops[i]
+		return nil, loop.Node.Errorf("%s holds a service or its scalable target, which unwire cannot edit; take the counts out of the loop and remove the transform by hand", loop.ID)
+	}
+	wired, err := wire(t, run{})
+	if err != nil {
+		return nil, err
+	}
+	return template.New(wired.WithoutTransform(template.HeadcountTransform))
+}
+
+func (e *editor) unwireService(service *template.Resource) {
+	for _, helper := range e.helpers[service.ID] {
+		e.removeHelper(service, helper)
+	}
+	e.setCount(service, e.ownCount(service))
+	e.note(service.ID, "unwired: its count is left out, so the next deploy keeps the live one")
+}
