@@ -116,6 +116,10 @@ Resources:
                 Effect: Allow
                 Action: application-autoscaling:DescribeScalableTargets
                 Resource: "*" # this action takes no other
+              - Sid: RenewRefreshParameter
+                Effect: Allow
+                Action: [ssm:GetParameter, ssm:PutParameter]
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${RefreshParameter}
 
   # The function gives this parameter a new value after each deploy that used it. Never edit
   # this resource: an update would put the first value back, which some stack may still hold.

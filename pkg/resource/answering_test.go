@@ -142,10 +142,6 @@ func TestEarliestDeadlineHolds(t *testing.T) {
 	}
 }
 
-type clientFunc func(*http.Request) (*http.Response, error)
-
-func (f clientFunc) Do(r *http.Request) (*http.Response, error) { return f(r) }
-
 func TestBrokenProviderStillAnswers(t *testing.T) {
 	stuck := func(*http.Request) (*http.Response, error) {
 		time.Sleep(2 * time.Minute)
@@ -193,6 +189,7 @@ func TestUndeliveredAnswerKeepsItsBodyAndHidesItsURL(t *testing.T) {
 		if err == nil || strings.Contains(err.Error()+a.Log(), "Signature") {
 			t.Errorf("got %v, and the log: %s", err, a.Log())
 		}
+		expectAlarm(t, a, "undelivered")
 		bodies := map[string]int{}
 		for _, call := range a.TakeCalls() {
 			if call.Action == sandbox.Upload {
@@ -209,10 +206,13 @@ func TestUndeliveredAnswerKeepsItsBodyAndHidesItsURL(t *testing.T) {
 
 func TestFailedRollbackSaysHowToContinue(t *testing.T) {
 	a := running(t, wired, 50)
+	outgoing := a.Get("Web")
 	a.Fail("cloudformation:DescribeStackEvents", sandbox.Deny)
 	result := a.Try(sandbox.Deployment{Template: shop.With("Web.ServiceName = next").Broken().Wired()})
 	expectWords(t, result.Status+result.Answers[1].Reason, "UPDATE_ROLLBACK_FAILED", "cloudformation:DescribeStackEvents", "continue-update-rollback --stack-name arn:")
-	a.Expect("Web", 50)
+	if count := a.Reread(outgoing).Count(); count != 50 {
+		t.Errorf("the old service has %d", count)
+	}
 }
 
 func TestRollbackFinishesWhileECSIsDenied(t *testing.T) {

@@ -31,7 +31,7 @@ func (h *Handler) desiredCount(ctx context.Context, r *request) outcome {
 		return result.failed(err)
 	}
 	if seen.InPlace {
-		result.guard = newGuard(aws, r, own, seen, h.options)
+		result.guard = newGuard(h.aws, r, own, seen, h.options)
 	}
 	return result.decidedOn(r, seen.Observation)
 }

@@ -34,7 +34,7 @@ const (
 // attribute and puts back the stored count. What CloudFormation said on the request's arrival,
 // that it is rolling this service back, is the guard's licence to write.
 type guard struct {
-	aws      *observe.AWS
+	aws      *live.Client
 	request  *request
 	readOnly bool
 	address  live.Address
@@ -49,14 +49,14 @@ type guard struct {
 	hasWritten bool
 }
 
-func newGuard(aws *observe.AWS, r *request, own live.Resource, found observe.Rollback, options Options) *guard {
+func newGuard(aws *live.Client, r *request, own live.Resource, found observe.Rollback, options Options) *guard {
 	return &guard{
 		aws:           aws,
 		request:       r,
 		readOnly:      options.ReadOnly,
 		address:       found.Service.Address,
 		stored:        found.Facts.Stored,
-		progress:      progress{aws: aws, resource: own},
+		progress:      progress{aws: aws, request: r, resource: own},
 		releaseFailed: service.RunsOtherTask(r.Settings.Service, found.Service.Properties),
 		protected:     found.Service.Desired,
 		seen:          []int{found.Service.Desired},
@@ -129,7 +129,7 @@ func (g *guard) poll(ctx context.Context) (verdict, error) {
 }
 
 func (g *guard) readCount(ctx context.Context) error {
-	current, err := g.aws.Client.Service(ctx, g.address)
+	current, err := g.aws.Service(ctx, g.address)
 	if err != nil || current == nil {
 		return err
 	}
@@ -165,6 +165,7 @@ func (g *guard) restore(ctx context.Context, isOver bool) (verdict, error) {
 	}
 	g.fallen = false
 	g.hasWritten = true
+	g.progress.noteFall(ctx)
 
 	// A stale read or a scale-in looks like the rollback's fall, which may then be still to come.
 	// The rollback sets the count and the task definition in one call, so the latter tells.

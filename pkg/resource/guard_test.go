@@ -139,7 +139,7 @@ func TestReadOnlyGuardOnlyLogs(t *testing.T) {
 	a.Reinstall(func(o *resource.Options) { o.ReadOnly = true })
 	a.RollsBack(sandbox.Deployment{Template: atTwo.Broken().Wired()})
 	expectWrites(t, a.Get("Web"))
-	expectWords(t, a.Log(), "read-only")
+	expectAlarm(t, a, "read-only")
 }
 
 func TestGuardRestoresAFallThatItSeesAfterTheRollback(t *testing.T) {
@@ -191,7 +191,7 @@ func TestGuardLeavesBeforeItsDeadline(t *testing.T) {
 		a.TakeCalls()
 		a.Fail("ecs:DescribeServices", sandbox.Throttle)
 	})})
-	expectWords(t, a.Log(), "out of time")
+	expectAlarm(t, a, "out of time")
 	calls := a.TakeCalls()
 	polls := slices.DeleteFunc(slices.Clone(calls), func(c sandbox.Call) bool { return c.Action != "ecs:DescribeServices" })
 	if watched := calls[len(calls)-1].At.Sub(calls[0].At); watched < 880*time.Second || watched > 890*time.Second || len(polls) > 300 {
@@ -211,7 +211,118 @@ func TestGuardRetriesAThrottledWriteButNotADeniedOne(t *testing.T) {
 		})
 		a.RollsBack(sandbox.Deployment{Template: atTwo.Broken().Wired()})
 		expectWrites(t, a.Get("Web"), want...)
+		if want == nil {
+			expectAlarm(t, a, "failed", "ecs:UpdateService")
+		}
 	}
+}
+
+func TestGuardReadsAgainBeforeItWrites(t *testing.T) {
+	a := running(t, wired, 50)
+	readsAs(a, func(count int) int {
+		if count == 4 {
+			a.Scale(a.Get("Web"), 70) // just after the read that shows the fall
+		}
+		return count
+	})
+	a.RollsBack(sandbox.Deployment{Template: wired.Broken()})
+	a.Expect("Web", 70)
+	expectWrites(t, a.Get("Web"))
+}
+
+func TestGuardWritesOnlyToTheStacksOwnService(t *testing.T) {
+	a := running(t, wired, 50)
+	disowned := false
+	rewrite(a, "DescribeStackResource", func(reply string) string {
+		if disowned {
+			return strings.ReplaceAll(reply, "service/prod/", "service/prod/another-")
+		}
+		return reply
+	})
+	a.RollsBack(sandbox.Deployment{Template: wired.Broken(), Meanwhile: afterRollbackAnswer(a, func() {
+		disowned = true
+		a.Fail("ecs:DescribeServices", sandbox.Throttle)
+		a.Sleep(20 * time.Second)
+		a.Inject(nil)
+	})})
+	expectWrites(t, a.Get("Web"))
+	expectAlarm(t, a, "no longer owns")
+}
+
+func TestGuardGivesItsSlotBack(t *testing.T) {
+	fresh := sandbox.Options{Assumptions: sandbox.Assumptions{RollbackUsesFreshAttributes: true}}
+	slow := fresh
+	slow.TaskLimit = 10
+	for name, c := range map[string]struct {
+		options          sandbox.Options
+		live             int
+		earliest, latest time.Duration
+	}{
+		"the stored count is not below the live one": {sandbox.Options{}, 4, 0, 0},
+		"it has restored the fall":                   {sandbox.Options{}, 50, time.Second, 3 * time.Second},
+		"no fall comes":                              {fresh, 50, 40 * time.Second, 45 * time.Second},
+		"nor does the rollback end":                  {slow, 50, time.Minute, 62 * time.Second},
+	} {
+		a := testkit.NewAccount(t, c.options).Running(wired, c.live)
+		a.Try(sandbox.Deployment{Template: wired.Broken()})
+		var answered, lastCall time.Time
+		for _, call := range a.TakeCalls() {
+			lastCall = call.At
+			if call.Action == sandbox.Upload {
+				answered = call.At
+			}
+		}
+		if stayed := lastCall.Sub(answered); stayed < c.earliest || stayed > c.latest {
+			t.Errorf("%s: it stayed for %s", name, stayed)
+		}
+		expectNoAlarm(t, a)
+	}
+}
+
+func TestGuardLeavesAfterARestoreThoughCloudFormationIsSilent(t *testing.T) {
+	a := running(t, wired, 50)
+	tagged := shop.With("Web.Tags = [{Key: k, Value: v}]").Wired()
+	start := a.Now()
+	a.RollsBack(sandbox.Deployment{Template: tagged, FailAt: "Scaling", Meanwhile: afterRollbackAnswer(a, func() {
+		a.Fail("cloudformation:DescribeStackResource", sandbox.Throttle)
+	})})
+	expectWrites(t, a.Get("Web"), 50)
+	if took := a.Now().Sub(start); took > 2*time.Minute {
+		t.Errorf("it stayed for %s", took)
+	}
+}
+
+func TestGuardLeavesTheNextDeployAlone(t *testing.T) {
+	fresh := sandbox.Options{Assumptions: sandbox.Assumptions{RollbackUsesFreshAttributes: true}}
+	a := testkit.NewAccount(t, fresh).Running(wired, 50)
+	rewrite(a, "DescribeStacks", func(reply string) string {
+		return strings.ReplaceAll(reply, "UPDATE_ROLLBACK_COMPLETE<", "UPDATE_IN_PROGRESS<")
+	})
+	a.RollsBack(sandbox.Deployment{Template: wired.Broken(), Meanwhile: afterRollbackAnswer(a, func() {
+		a.Sleep(30 * time.Second)
+		a.Scale(a.Get("Web"), 4)
+	})})
+	expectWrites(t, a.Get("Web"))
+}
+
+// With one slot, each second delivery runs after its service's rollback, while others still wait for theirs.
+func TestSecondDeliveriesDoNotStrandARollback(t *testing.T) {
+	f := newFleet(t, sandbox.Options{DuplicateDelivery: true, LambdaConcurrency: 1}, shop, 3)
+	tagged := shop.With("Web.Tags = [{Key: k, Value: v}]").Times(3).With(afterAll(3), "Web2/DependsOn = Web1", "Web1/DependsOn = Web0")
+	f.RollsBack(sandbox.Deployment{Template: tagged.ByMacro(), FailAt: "Last"})
+	f.expect(f.count)
+}
+
+// A partial copy lets the resource answer minutes before the service's turn comes.
+func TestGuardWaitsForARollbackThatBeginsLate(t *testing.T) {
+	template := wired
+	for i := range 12 {
+		template = template.With(fmt.Sprintf("Step%d = {Type: AWS::ECS::Service, DependsOn: Step%d, Properties: {TaskDefinition: !Ref Task}}", i, i+1))
+	}
+	template = template.With("Step12/Type = AWS::SQS::Queue", "Web/DependsOn = Step0")
+	a := running(t, template, 50)
+	a.RollsBack(sandbox.Deployment{Template: template.Image("shop:2"), FailAt: "Scaling"})
+	expectWrites(t, a.Get("Web"), 50)
 }
 
 func TestThirtyGuardsUnderTheReadLimit(t *testing.T) {

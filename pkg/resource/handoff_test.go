@@ -1,6 +1,7 @@
 package resource_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -110,4 +111,17 @@ func TestHandoffThatCannotWriteNeedsNoStack(t *testing.T) {
 	a := running(t, handoff.Wired(), 50)
 	a.Fail("cloudformation:DescribeStacks", sandbox.Deny)
 	expectAnswer(t, a.Succeeds(handoff.With("Scaling.MinCapacity = 3").Wired()).Answers[0], "update", "50")
+}
+
+// Lambda may deliver a request again minutes later, when autoscaling has had its say.
+func TestHandoffWritesOnlyDuringADeploy(t *testing.T) {
+	a := running(t, handoff.Wired(), 2)
+	late := fmt.Appendf(nil, `{"RequestType": "Update", "RequestId": "r", "ResponseURL": "http://127.0.0.1/answers/r", "StackId": "shop",
+		"ResourceType": "Custom::DesiredCountHandoff", "LogicalResourceId": "WebHandoff", "PhysicalResourceId": "p",
+		"OldResourceProperties": {"ServiceArn": "arn:aws:ecs:us-east-1:123456789012:service/prod/earlier"},
+		"ResourceProperties": {"ServiceArn": %q, "InitialDesiredCount": "40"}}`, a.Get("Web").ARN)
+	_, err := a.Handler.Invoke(t.Context(), late)
+	must(t, err)
+	expectWords(t, a.TakeCalls()[2].Body, `"DesiredCount":"2"`)
+	a.Expect("Web", 2)
 }

@@ -1,12 +1,13 @@
 package resource
 
 import (
+	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"github.com/headcount/headcount/pkg/internal/clock"
 	"github.com/headcount/headcount/pkg/internal/live"
-	"github.com/headcount/headcount/pkg/internal/observe"
 )
 
 const (
@@ -19,12 +20,18 @@ const (
 
 // progress follows a service's rollback in CloudFormation, to tell the guard when it may leave.
 type progress struct {
-	aws      *observe.AWS
+	aws      *live.Client
+	request  *request
 	resource live.Resource // the service's, as it was before its rollback began
 
-	started  time.Time
-	asked    time.Time
-	overAt   time.Time // zero until the service's rollback is known to have begun
+	started time.Time
+	asked   time.Time
+	answers int
+
+	began    time.Time // when the service's rollback began; zero until CloudFormation says
+	ended    time.Time // and when it ended
+	fell     time.Time // when the guard saw a fall, which stands in for began while CloudFormation does not answer
+	overtook bool      // another deploy has started
 	disowned bool      // the stack's logical id no longer stands for the service
 }
 
@@ -33,7 +40,7 @@ func (p *progress) start(ctx context.Context) {
 	p.asked = p.started
 }
 
-// ask brings the progress up to date, if that is due and CloudFormation answers at once.
+// ask makes one call, if one is due. Its questions take turns.
 func (p *progress) ask(ctx context.Context) {
 	now := clock.Now(ctx)
 	if now.Sub(p.asked) < stackInterval {
@@ -42,22 +49,80 @@ func (p *progress) ask(ctx context.Context) {
 	p.asked = now
 	ctx, cancel := context.WithTimeout(ctx, stackTimeout)
 	defer cancel()
-	stack, resource, err := p.aws.StackAndResource(ctx, p.resource.LogicalID)
-	if err != nil {
-		return
+	questions := []func(context.Context) error{p.askAboutService, p.askAboutStack}
+	if p.began.IsZero() {
+		questions = append(questions, p.askAboutRequest)
 	}
-	p.disowned = resource.PhysicalID != p.resource.PhysicalID
-	hasBegun := resource.Status != p.resource.Status || !resource.Updated.Equal(p.resource.Updated)
-	switch {
-	case p.disowned, stack.Deploying():
-		p.overAt = now // what happens to the count from here on is another deploy's doing
-	case p.overAt.IsZero() && hasBegun && resource.Updated.After(p.started):
-		p.overAt = resource.Updated.Add(watchLength)
-	case p.overAt.IsZero() && (hasBegun || !stack.RollingBack()):
-		p.overAt = p.started.Add(watchLength)
+	if err := questions[p.answers%len(questions)](ctx); err == nil {
+		p.answers++
 	}
 }
 
+func (p *progress) askAboutService(ctx context.Context) error {
+	resource, err := p.aws.Resource(ctx, p.request.StackID, p.resource.LogicalID)
+	if err != nil {
+		return err
+	}
+	p.disowned = resource.PhysicalID != p.resource.PhysicalID
+	hasBegun := resource.Status != p.resource.Status || !resource.Updated.Equal(p.resource.Updated)
+	if !hasBegun {
+		p.fell = time.Time{} // so that was not the rollback's doing
+	}
+	if hasBegun && p.began.IsZero() {
+		p.began = later(resource.Updated, p.started)
+	}
+	if hasBegun && !strings.HasSuffix(resource.Status, "_IN_PROGRESS") {
+		p.ended = later(resource.Updated, p.started)
+	}
+	return nil
+}
+
+func (p *progress) askAboutStack(ctx context.Context) error {
+	stack, err := p.aws.Stack(ctx, p.request.StackID)
+	if err != nil {
+		return err
+	}
+	p.overtook = stack.Deploying()
+	if p.began.IsZero() && stack.Status != "UPDATE_ROLLBACK_IN_PROGRESS" {
+		p.began = clock.Now(ctx) // at the latest
+	}
+	return nil
+}
+
+// askAboutRequest finds out whether this is a second delivery of an earlier request. The
+// service's rollback may then be over already, or be waiting for this very Lambda slot.
+func (p *progress) askAboutRequest(ctx context.Context) error {
+	own, err := p.aws.Resource(ctx, p.request.StackID, p.request.LogicalResourceID)
+	if err != nil {
+		return err
+	}
+	tookThisAnswer := own.Status == "UPDATE_COMPLETE" && !own.Updated.Before(p.request.budget.start)
+	if !tookThisAnswer {
+		p.began = p.started
+	}
+	return nil
+}
+
+func (p *progress) noteFall(ctx context.Context) {
+	if p.fell.IsZero() {
+		p.fell = clock.Now(ctx)
+	}
+}
+
+// isOver reports whether a fall from now on cannot be this rollback's.
 func (p *progress) isOver(ctx context.Context) bool {
-	return !p.overAt.IsZero() && !clock.Now(ctx).Before(p.overAt)
+	if p.disowned || p.overtook {
+		return true
+	}
+	hasPassed := func(d time.Duration, since time.Time) bool {
+		return !since.IsZero() && clock.Now(ctx).Sub(since) >= d
+	}
+	return hasPassed(live.StaleReads, p.ended) || hasPassed(watchLength, cmp.Or(p.began, p.fell))
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
 }

@@ -57,6 +57,7 @@ func TestPolicyIsExactlyTheCallsMade(t *testing.T) {
 			a.Scale(a.Get("Web"), 50)
 			a.RollsBack(sandbox.Deployment{Template: shop.Broken()})
 			a.Try(sandbox.Deployment{Template: shop.With("Web.ServiceName = next")})
+			a.Succeeds(testkit.Shop.With("Web/Metadata.Headcount.Refresh = EveryDeploy").Wired())
 			called = append(called, slices.DeleteFunc(a.Actions(), func(action string) bool { return action == sandbox.Upload })...)
 		}
 		if diff := cmp.Diff(allowed(t, "ResourceRole", readOnly), slices.Compact(slices.Sorted(slices.Values(called)))); diff != "" {

@@ -1,0 +1,60 @@
+package resource_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/headcount/headcount/pkg/internal/testkit"
+	"github.com/headcount/headcount/pkg/sandbox"
+)
+
+func counted(wiring, policy string, count int, edits ...string) testkit.Template {
+	settings := fmt.Sprintf("Web/Metadata.Headcount = {Wiring: %s, OnCountEdit: %s}", wiring, policy)
+	return shop.With(settings, fmt.Sprint("Web.DesiredCount = ", count)).With(edits...).ByMacro()
+}
+
+func TestAnEditOfTheCount(t *testing.T) {
+	for _, c := range []struct {
+		wiring, policy string
+		count          int
+		edit           string
+		want           int
+		reason         string
+	}{
+		{"Attribute", "Keep", 80, unrelated, 50, "from 4 to 80 is not applied; set OnCountEdit to Apply"},
+		{"Handoff", "Keep", 80, unrelated, 50, "from 4 to 80 is not applied; set OnCountEdit to Apply"},
+		{"Attribute", "Apply", 80, unrelated, 80, "edited"},
+		{"Handoff", "Apply", 80, unrelated, 80, "edited"},
+		{"Attribute", "Apply", 8, unrelated, 8, "edited"},
+		{"Handoff", "Apply", 8, unrelated, 50, "never lowers it to 8. The edit of InitialDesiredCount from 4 to 8 is not applied"},
+		{"Attribute", "Apply", 1, unrelated, 2, "MinCapacity"},
+		{"Attribute", "Apply", 500, unrelated, 100, "MaxCapacity"},
+		{"Handoff", "Apply", 500, unrelated, 100, "MaxCapacity"},
+		{"Attribute", "Apply", 30, "Web.ServiceName = next", 30, "edited"},
+		{"Handoff", "Apply", 30, "Web.ServiceName = next", 30, "edited"},
+		{"Attribute", "Apply", 4, "Task.Cpu = 512", 50, "keeps its live count"},
+	} {
+		t.Run(fmt.Sprint(c.wiring, " ", c.policy, " ", c.count), func(t *testing.T) {
+			a := running(t, counted(c.wiring, c.policy, 4), 50)
+			answer := a.Succeeds(counted(c.wiring, c.policy, c.count, c.edit)).Answers[0]
+			a.Expect("Web", c.want)
+			expectWords(t, answer.Data["Reason"], c.reason)
+		})
+	}
+}
+
+func TestAdoptionIsNoEdit(t *testing.T) {
+	for _, wiring := range []string{"Attribute", "Handoff"} {
+		a := running(t, shop, 50)
+		a.Succeeds(counted(wiring, "Apply", 80))
+		a.Expect("Web", 50)
+	}
+}
+
+// A rollback's request has old and new swapped, and so looks like an edit too.
+func TestARollbackIsNoEdit(t *testing.T) {
+	const last = "Last = {Type: AWS::SQS::Queue, DependsOn: [Scaling, WebHandoff]}"
+	a := running(t, counted("Handoff", "Apply", 80), 50)
+	a.RollsBack(sandbox.Deployment{Template: counted("Handoff", "Apply", 10, last), FailAt: "Last"})
+	a.Expect("Web", 50)
+}
