@@ -57,6 +57,42 @@ var checks = []struct {
 	{"4 cluster name to ARN", replaces("ClusterAs", "arn")},
 	{"4 REPLICA added", replaces("Scheduling", "REPLICA")},
 	{"5 what the provider reads mid-deploy", readsMidDeploy},
+	{"6 the deploy after a rollback", func(t *testing.T, p *place) string {
+		s := p.probe(t, nil)
+		s.change("Service", toSix)
+		s.update(parameters{"Image": sandbox.BrokenImage})
+		s.change("Service", ecs.UpdateServiceInput{DesiredCount: new(int32(3))})
+		status := s.update(parameters{"Image": "nginx:stable", "Unrelated": "1"})
+		return fmt.Sprintf("%s; count %d", status, s.service("Service").DesiredCount)
+	}},
+	{"7 an import in a macro's output", func(t *testing.T, p *place) string {
+		s := p.create(t, "../../template/macro-service.yaml", parameters{})
+		return "created " + s.physicalID("WorkerDesiredCount")
+	}},
+	{"8 the refresh parameter and a stack tag", func(t *testing.T, p *place) string {
+		s := p.probe(t, parameters{"Wakes": "every-deploy"})
+		s.change("Service", toSix)
+		s.update(nil, cfn.Tag{Key: new("check"), Value: new("8")})
+		return fmt.Sprintf("custom resource invoked: %t; count %d", s.lastUpdate("Keeper") != nil, s.service("Service").DesiredCount)
+	}},
+	{"9 the guard's write in a blue/green deployment", guardWrites("Strategy", "BLUE_GREEN")},
+	{"9 the guard's write in a circuit breaker's rollback", guardWrites("BreakerRollsBack", "true")},
+	{"10 the stack's time after a rollback", func(t *testing.T, p *place) string {
+		s := p.probe(t, nil)
+		status := s.update(parameters{"Image": sandbox.BrokenImage})
+		return fmt.Sprintf("%s; LastUpdatedTime precedes the failure: %t", status, s.lastUpdated().Before(s.failedAt("Service")))
+	}},
+}
+
+// guardWrites makes the guard write while ECS is in the middle of a deployment of some kind.
+func guardWrites(parameter, value string) func(*testing.T, *place) string {
+	return func(t *testing.T, p *place) string {
+		s := p.probe(t, parameters{parameter: value})
+		s.change("Service", toSix)
+		status := s.update(parameters{"Image": sandbox.BrokenImage})
+		service := s.service("Service")
+		return fmt.Sprintf("%s; %d of %d running", status, service.RunningCount, service.DesiredCount)
+	}
 }
 
 func replaces(parameter, value string) func(*testing.T, *place) string {

@@ -35,6 +35,12 @@ func TestChecksAgainstTheSandbox(t *testing.T) {
 		"5 what the provider reads mid-deploy": `create: CREATE_IN_PROGRESS, service "" ""; ` +
 			`replace: UPDATE_IN_PROGRESS, service "first" "CREATE_COMPLETE"; replace: UPDATE_IN_PROGRESS, service "second" "UPDATE_COMPLETE"; ` +
 			`rollback: UPDATE_ROLLBACK_IN_PROGRESS, service "third" "UPDATE_FAILED"`,
+		"6 the deploy after a rollback":                       "UPDATE_COMPLETE; count 6",
+		"7 an import in a macro's output":                     "created headcount-WorkerDesiredCount",
+		"8 the refresh parameter and a stack tag":             "custom resource invoked: true; count 6",
+		"9 the guard's write in a blue/green deployment":      "UPDATE_ROLLBACK_COMPLETE; 6 of 6 running",
+		"9 the guard's write in a circuit breaker's rollback": "UPDATE_ROLLBACK_COMPLETE; 6 of 6 running",
+		"10 the stack's time after a rollback":                "UPDATE_ROLLBACK_COMPLETE; LastUpdatedTime precedes the failure: true",
 	}
 	if diff := cmp.Diff(want, observe(t, "worse", model(sandbox.Assumptions{}))); diff != "" {
 		t.Error(diff)
@@ -44,8 +50,13 @@ func TestChecksAgainstTheSandbox(t *testing.T) {
 	want["3 a count update after an outside release"] = "UPDATE_COMPLETE; release undone: false"
 	want["3 a count update under CODE_DEPLOY"] = "UPDATE_COMPLETE"
 	want["4 LaunchType removed"], want["4 cluster name to ARN"], want["4 REPLICA added"] = inPlace, inPlace, inPlace
+	want["6 the deploy after a rollback"] = "UPDATE_COMPLETE; count 3"
 	better := sandbox.Assumptions{RollbackUsesFreshAttributes: true, StackTagsSpareCount: true, CountUpdateSparesService: true, DoubtfulEditsStayInPlace: true}
 	if diff := cmp.Diff(want, observe(t, "better", model(better))); diff != "" {
 		t.Error(diff)
+	}
+	forgetful := observe(t, "forgetful", model(sandbox.Assumptions{RollbackRestoresAttributes: true}))
+	if got := forgetful["6 the deploy after a rollback"]; got != "UPDATE_COMPLETE; count 3" {
+		t.Errorf("got %s", got)
 	}
 }

@@ -127,3 +127,17 @@ func (s *stack) lastUpdate(logicalID string) (properties map[string]any) {
 	}
 	return properties
 }
+
+func (s *stack) lastUpdated() time.Time {
+	return *must(s.stacks.DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &s.id})).Stacks[0].LastUpdatedTime
+}
+
+// failedAt returns when a resource's update last failed.
+func (s *stack) failedAt(logicalID string) time.Time {
+	for _, e := range must(s.stacks.DescribeStackEvents(ctx, &cloudformation.DescribeStackEventsInput{StackName: &s.id})).StackEvents {
+		if *e.LogicalResourceId == logicalID && e.ResourceStatus == cfn.ResourceStatusUpdateFailed {
+			return *e.Timestamp
+		}
+	}
+	return time.Time{}
+}

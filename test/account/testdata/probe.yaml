@@ -11,8 +11,14 @@ Parameters:
   ClusterAs: {Type: String, Default: name, AllowedValues: [name, arn]}
   Scheduling: {Type: String, Default: omitted, AllowedValues: [omitted, REPLICA]}
   Controller: {Type: String, Default: ECS, AllowedValues: [ECS, CODE_DEPLOY]}
+  Strategy: {Type: String, Default: ROLLING, AllowedValues: [ROLLING, BLUE_GREEN]}
+  BreakerRollsBack: {Type: String, Default: "false", AllowedValues: ["true", "false"]}
+  Wakes: {Type: String, Default: on-change, AllowedValues: [on-change, every-deploy]}
+  HeadcountRefresh: {Type: "AWS::SSM::Parameter::Value<String>", Default: /headcount/refresh}
+  Unrelated: {Type: Number, Default: 0}
 
 Conditions:
+  Refreshed: !Equals [!Ref Wakes, every-deploy]
   Wired: !Equals [!Ref Count, wired]
   CountIsOne: !Equals [!Ref Count, "1"]
   OnEC2: !Equals [!Ref Launch, EC2]
@@ -48,14 +54,19 @@ Resources:
       ContainerDefinitions:
         - {Name: web, Image: "nginx:alpine"}
 
+  Queue:
+    Type: AWS::SQS::Queue
+    Properties: {DelaySeconds: !Ref Unrelated}
+
   Keeper:
     Type: Custom::DesiredCount
     Condition: Wired
     Properties:
       ServiceToken: !ImportValue headcount-ServiceToken
-      ServiceTimeout: 120
+      ServiceTimeout: 600
       ServiceLogicalId: Service
       InitialDesiredCount: 2
+      Refresh: !If [Refreshed, !Ref HeadcountRefresh, !Ref AWS::NoValue]
       Service: {Cluster: !Ref Cluster, ServiceName: !Ref Name, TaskDefinition: !Ref Task}
 
   Service:
@@ -71,7 +82,10 @@ Resources:
       CapacityProviderStrategy: !If [ByProvider, [{CapacityProvider: FARGATE, Weight: 1}], !Ref AWS::NoValue]
       SchedulingStrategy: !If [Replica, REPLICA, !Ref AWS::NoValue]
       DeploymentController: {Type: !Ref Controller}
-      DeploymentConfiguration: !If [CodeDeploy, !Ref AWS::NoValue, {DeploymentCircuitBreaker: {Enable: true, Rollback: false}}]
+      DeploymentConfiguration: !If
+        - CodeDeploy
+        - !Ref AWS::NoValue
+        - {Strategy: !Ref Strategy, DeploymentCircuitBreaker: {Enable: true, Rollback: !Ref BreakerRollsBack}}
       LoadBalancers: !If [CodeDeploy, [{ContainerName: web, ContainerPort: 80, TargetGroupArn: !Ref TargetGroup}], !Ref AWS::NoValue]
       NetworkConfiguration:
         AwsvpcConfiguration: {AssignPublicIp: !If [OnEC2, DISABLED, ENABLED], Subnets: !Ref Subnets}
