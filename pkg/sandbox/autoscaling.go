@@ -3,18 +3,28 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/headcount/headcount/pkg/internal/tree"
 )
 
+// maxTargetsInCall limits both the ids that a call may name and the length of its page.
+const maxTargetsInCall = 50
+
 var errBadRange = errors.New("MinCapacity and MaxCapacity must be a range of whole numbers")
 
 type scalableTarget struct {
-	logicalID string // empty for one that no stack owns
-	minimum   int
-	maximum   int
+	owner   owner // the zero owner for one that no stack has
+	minimum int
+	maximum int
+}
+
+// owner is a resource of a stack.
+type owner struct {
+	stack     *stack
+	logicalID string
 }
 
 // registerTarget creates or overwrites a target, and moves the service's count into its range.
@@ -22,7 +32,7 @@ func (s *Sandbox) registerTarget(service *ecsService, target scalableTarget) err
 	if target.minimum < 0 || target.minimum > target.maximum {
 		return errBadRange
 	}
-	s.targets[service.targetID()] = target
+	s.targets.set(service.targetID(), &target)
 	inRange := min(max(service.Count(), target.minimum), target.maximum)
 	if inRange != service.Count() {
 		s.write(service, serviceWrite{count: &inRange, by: ByAutoscaling})
@@ -36,48 +46,86 @@ func (targetHandler) replaces(old, properties *tree.Node) bool {
 	return !tree.Equal(old.Get("ResourceId"), properties.Get("ResourceId"))
 }
 
-func (h targetHandler) update(r, _ *resource) error { return h.create(r) }
-
 func (h targetHandler) create(r *resource) error {
 	h.pause(handlerDelay)
 	id := r.properties.Get("ResourceId").Text()
 	namespace := r.properties.Get("ServiceNamespace").Text()
-	r.physicalID = id + "|" + r.properties.Get("ScalableDimension").Text() + "|" + namespace
+	physicalID := id + "|" + r.properties.Get("ScalableDimension").Text() + "|" + namespace
+	if existing := h.targets.get(id); existing != nil && existing.owner.holds() && existing.owner != h.owner(r) {
+		return fmt.Errorf("%s already exists in stack %s", physicalID, existing.owner.stack.id)
+	}
+	r.physicalID = physicalID
 	if namespace != "ecs" {
 		return nil
 	}
+	return h.register(r)
+}
+
+// update sends the template's range, whatever a schedule or a person has made of the live one.
+func (h targetHandler) update(r, _ *resource) error {
+	h.pause(handlerDelay)
+	if r.properties.Get("ServiceNamespace").Text() != "ecs" {
+		return nil
+	}
+	if h.targets.get(r.properties.Get("ResourceId").Text()) == nil {
+		return fmt.Errorf("the scalable target %s was not found", r.physicalID)
+	}
+	return h.register(r)
+}
+
+func (h targetHandler) register(r *resource) error {
 	minimum, badMinimum := strconv.Atoi(r.properties.Get("MinCapacity").Text())
 	maximum, badMaximum := strconv.Atoi(r.properties.Get("MaxCapacity").Text())
 	if badMinimum != nil || badMaximum != nil {
 		return errBadRange
 	}
-	cluster, name, _ := strings.Cut(strings.TrimPrefix(id, "service/"), "/")
-	service, err := h.activeService(cluster, name)
+	id := r.properties.Get("ResourceId").Text()
+	parts := strings.Split(id, "/")
+	if len(parts) != 3 || parts[0] != "service" {
+		return fmt.Errorf("unsupported service namespace, resource type or scalable dimension: %s", id)
+	}
+	service, err := h.activeService(parts[1], parts[2])
 	if err != nil {
 		return fmt.Errorf("ECS service doesn't exist: %s", id)
 	}
-	return h.registerTarget(service, scalableTarget{logicalID: r.id, minimum: minimum, maximum: maximum})
+	return h.registerTarget(service, scalableTarget{owner: h.owner(r), minimum: minimum, maximum: maximum})
 }
 
 func (h targetHandler) delete(r *resource) {
 	id := r.properties.Get("ResourceId").Text()
-	// A target that was renamed is registered again before its old resource is deleted.
-	if h.targets[id].logicalID == r.id {
-		delete(h.targets, id)
+	if target := h.targets.get(id); target != nil && target.owner == h.owner(r) {
+		h.targets.remove(id)
 	}
 }
+
+func (h targetHandler) owner(r *resource) owner { return owner{stack: h.stack, logicalID: r.id} }
+
+// holds reports whether the stack still has the resource, and has not let go of it by retaining it.
+func (o owner) holds() bool { return o.stack != nil && o.stack.resources[o.logicalID] != nil }
 
 func (s *Sandbox) describeScalableTargets(in *tree.Node) (*tree.Node, *apiError) {
-	var targets []*tree.Node
-	for _, id := range in.Get("ResourceIds").Texts() {
-		if target, found := s.targets[id]; found {
-			targets = append(targets, target.describe(id))
-		}
+	ids := in.Get("ResourceIds").Texts()
+	if len(ids) > maxTargetsInCall {
+		return nil, badRequest("ValidationException", "ResourceIds must have length less than or equal to %d", maxTargetsInCall)
 	}
-	return tree.Pair("ScalableTargets", tree.NewList(targets...)), nil
+	if len(ids) == 0 {
+		ids = s.targets.keys
+	} else {
+		ids = slices.DeleteFunc(ids, func(id string) bool { return s.targets.get(id) == nil })
+	}
+	size, err := s.pageSize(in.Get("MaxResults"), maxTargetsInCall, maxTargetsInCall)
+	if err != nil {
+		return nil, err
+	}
+	ids, next := page(ids, in.Get("NextToken").Text(), size)
+	var targets []*tree.Node
+	for _, id := range ids {
+		targets = append(targets, s.targets.get(id).describe(id))
+	}
+	return tree.Pair("ScalableTargets", tree.NewList(targets...)).With("NextToken", optional(next)), nil
 }
 
-func (t scalableTarget) describe(id string) *tree.Node {
+func (t *scalableTarget) describe(id string) *tree.Node {
 	return tree.Pair("ResourceId", tree.String(id)).
 		With("ServiceNamespace", tree.String("ecs")).
 		With("ScalableDimension", tree.String("ecs:service:DesiredCount")).

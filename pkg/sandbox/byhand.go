@@ -1,24 +1,55 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 
 	"github.com/headcount/headcount/pkg/internal/tree"
 )
 
-// Service returns the service behind a stack's logical id, and whether there is one.
+// Resource is a stack's record of one resource.
+type Resource struct {
+	PhysicalID string
+	Properties []byte            // JSON, with every expression resolved
+	Attributes map[string]string // of a service, a Headcount resource or a nested stack
+}
+
+// Resource returns what stands behind a stack's logical id, and whether there is anything.
+func (s *Sandbox) Resource(stackName, logicalID string) (Resource, bool) {
+	defer s.lock()()
+	r := s.findResource(stackName, logicalID)
+	if r == nil {
+		return Resource{}, false
+	}
+	properties := cmp.Or(r.properties, tree.NewMap())
+	return Resource{PhysicalID: r.physicalID, Properties: properties.JSON(), Attributes: maps.Clone(r.attributes)}, true
+}
+
+// Service returns the service behind a stack's logical id, and whether there is one. That of a
+// service in a nested stack is a path, like App/Api/Web.
 func (s *Sandbox) Service(stackName, logicalID string) (Service, bool) {
 	defer s.lock()()
-	st := s.findStack(stackName)
-	if st == nil || st.resources[logicalID] == nil {
+	r := s.findResource(stackName, logicalID)
+	if r == nil || r.service == nil {
 		return Service{}, false
 	}
-	service := st.resources[logicalID].service
-	if service == nil {
-		return Service{}, false
+	return r.service.snapshot(), true
+}
+
+// CreateService makes a service that no stack owns.
+func (s *Sandbox) CreateService(cluster, name string, count int) (Service, error) {
+	defer s.lock()()
+	if cluster == "" || name == "" || count < 0 {
+		return Service{}, errors.New("a service needs a cluster, a name and a count of 0 or more")
 	}
-	return service.snapshot(), true
+	config := s.configure(tree.Pair("TaskDefinition", tree.String(name)), nil)
+	service, err := s.createService(cluster, name, serviceWrite{config: config, count: &count, by: ByHand})
+	if err != nil {
+		return Service{}, err
+	}
+	return service.snapshot(), nil
 }
 
 // Reread returns a service as it is now, even if it has been replaced or deleted. One that
@@ -90,15 +121,33 @@ func (s *Sandbox) SetRange(service Service, minimum, maximum int) error {
 	if err != nil {
 		return err
 	}
-	target := s.targets[found.targetID()]
-	target.minimum = minimum
-	target.maximum = maximum
+	target := scalableTarget{minimum: minimum, maximum: maximum}
+	if existing := s.targets.get(found.targetID()); existing != nil {
+		target.owner = existing.owner
+	}
 	return s.registerTarget(found, target)
 }
 
 // Target returns the logical id and the maximum of a service's scalable target, or "" and 0.
+// A target that no stack owns has no logical id.
 func (s *Sandbox) Target(service Service) (logicalID string, maximum int) {
 	defer s.lock()()
-	target := s.targets[service.targetID()]
-	return target.logicalID, target.maximum
+	target := s.targets.get(service.targetID())
+	if target == nil {
+		return "", 0
+	}
+	if !target.owner.holds() {
+		return "", target.maximum
+	}
+	return target.owner.stack.path(target.owner.logicalID), target.maximum
+}
+
+// Range returns the live range of a service's scalable target, and whether it has one.
+func (s *Sandbox) Range(service Service) (minimum, maximum int, found bool) {
+	defer s.lock()()
+	target := s.targets.get(service.targetID())
+	if target == nil {
+		return 0, 0, false
+	}
+	return target.minimum, target.maximum, true
 }

@@ -6,68 +6,130 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+
+	"github.com/headcount/headcount/pkg/internal/template"
 )
+
+// maxDescribedResources is all that DescribeStackResources gives: it has no pages.
+const maxDescribedResources = 100
 
 func validationError(format string, args ...any) *apiError {
 	return badRequest("ValidationError", format, args...)
 }
 
-// stackReads are the calls that read the one stack that StackName names.
-var stackReads = map[string]func(*Sandbox, *stack, url.Values) (queryResult, *apiError){
-	"DescribeStacks":        (*Sandbox).describeStack,
-	"GetTemplate":           (*Sandbox).getTemplate,
-	"DescribeStackResource": (*Sandbox).describeStackResource,
-	"ListStackResources":    (*Sandbox).listStackResources,
-	"DescribeStackEvents":   (*Sandbox).describeStackEvents,
+var cloudFormationReads = map[string]func(*Sandbox, url.Values) (queryResult, *apiError){
+	"DescribeChangeSet":      (*Sandbox).describeChangeSet,
+	"DescribeStackEvents":    (*Sandbox).describeStackEvents,
+	"DescribeStackResource":  (*Sandbox).describeStackResource,
+	"DescribeStackResources": (*Sandbox).describeStackResources,
+	"DescribeStacks":         (*Sandbox).describeStacks,
+	"GetTemplate":            (*Sandbox).getTemplate,
+	"ListExports":            (*Sandbox).listExports,
+	"ListStackResources":     (*Sandbox).listStackResources,
+	"ListStacks":             (*Sandbox).listStacks,
 }
 
 func (s *Sandbox) cloudFormation(form url.Values) (queryResult, *apiError) {
 	action := form.Get("Action")
-	name := form.Get("StackName")
 	switch action {
 	case "CreateStack", "UpdateStack":
 		return s.deployFromAPI(form)
 	case "DeleteStack":
-		s.deleteStack(name)
+		s.deleteStack(form.Get("StackName"))
 		return queryResult{}, nil
 	}
-	defer s.lock()()
-	if action == "ListExports" {
-		return s.listExports(form), nil
-	}
-	read := stackReads[action]
+	read := cloudFormationReads[action]
 	if read == nil {
 		return queryResult{}, badRequest("InvalidAction", "the sandbox has no %s", action)
 	}
-	st := s.findStack(name)
-	if st == nil {
-		return queryResult{}, validationError("Stack with id %s does not exist", name)
-	}
-	return read(s, st, form)
+	defer s.lock()()
+	return read(s, form)
 }
 
-func (s *Sandbox) listExports(form url.Values) queryResult {
-	names, next := page(slices.Sorted(maps.Keys(s.exports)), form.Get("NextToken"), s.options.PageSize)
+func (s *Sandbox) namedStack(form url.Values) (*stack, *apiError) {
+	st := s.findStack(form.Get("StackName"))
+	if st == nil {
+		return nil, validationError("Stack with id %s does not exist", form.Get("StackName"))
+	}
+	return st, nil
+}
+
+func (s *Sandbox) listExports(form url.Values) (queryResult, *apiError) {
+	names, next := page(s.exports.keys, form.Get("NextToken"), s.options.PageSize)
 	out := queryResult{NextToken: next}
 	for _, name := range names {
-		out.Exports = append(out.Exports, exportXML{Name: name, Value: s.exports[name]})
+		e := s.exports.get(name)
+		out.Exports = append(out.Exports, exportXML{Name: name, Value: e.value, ExportingStackID: e.stackID})
 	}
-	return out
+	return out, nil
 }
 
-func (s *Sandbox) describeStack(st *stack, _ url.Values) (queryResult, *apiError) {
-	return queryResult{Stacks: []stackXML{st.xml()}}, nil
+func (s *Sandbox) describeStacks(form url.Values) (queryResult, *apiError) {
+	if form.Has("StackName") {
+		st, err := s.namedStack(form)
+		if err != nil {
+			return queryResult{}, err
+		}
+		return queryResult{Stacks: []stackXML{st.xml()}}, nil
+	}
+	names, next := page(s.stacks.keys, form.Get("NextToken"), s.options.PageSize)
+	out := queryResult{NextToken: next}
+	for _, name := range names {
+		out.Stacks = append(out.Stacks, s.stacks.get(name).xml())
+	}
+	return out, nil
 }
 
-func (s *Sandbox) getTemplate(st *stack, form url.Values) (queryResult, *apiError) {
-	body := st.definition.processed
+// listStacks filters after it cuts the page, so a page may be short and yet not the last.
+func (s *Sandbox) listStacks(form url.Values) (queryResult, *apiError) {
+	var statuses []string
+	for i := 1; form.Has("StackStatusFilter.member." + strconv.Itoa(i)); i++ {
+		statuses = append(statuses, form.Get("StackStatusFilter.member."+strconv.Itoa(i)))
+	}
+	names, next := page(s.stacks.keys, form.Get("NextToken"), s.options.PageSize)
+	out := queryResult{NextToken: next}
+	for _, name := range names {
+		st := s.stacks.get(name)
+		if statuses == nil || slices.Contains(statuses, st.status) {
+			out.StackSummaries = append(out.StackSummaries, st.summaryXML())
+		}
+	}
+	return out, nil
+}
+
+func (s *Sandbox) getTemplate(form url.Values) (queryResult, *apiError) {
+	def, err := s.namedDefinition(form)
+	if err != nil || def == nil {
+		return queryResult{}, err
+	}
+	body := def.processed
 	if form.Get("TemplateStage") == "Original" {
-		body = st.definition.original
+		body = def.original
 	}
-	return queryResult{TemplateBody: string(body)}, nil
+	return queryResult{TemplateBody: template.Mangle(string(body))}, nil
 }
 
-func (s *Sandbox) describeStackResource(st *stack, form url.Values) (queryResult, *apiError) {
+// namedDefinition returns nil for a stack that is only under review.
+func (s *Sandbox) namedDefinition(form url.Values) (*definition, *apiError) {
+	if form.Has("ChangeSetName") {
+		set, err := s.findChangeSet(form)
+		if err != nil {
+			return nil, err
+		}
+		return set.definition, nil
+	}
+	st, err := s.namedStack(form)
+	if err != nil {
+		return nil, err
+	}
+	return st.definition, nil
+}
+
+func (s *Sandbox) describeStackResource(form url.Values) (queryResult, *apiError) {
+	st, err := s.namedStack(form)
+	if err != nil {
+		return queryResult{}, err
+	}
 	id := form.Get("LogicalResourceId")
 	r := st.resources[id]
 	if r == nil {
@@ -79,7 +141,42 @@ func (s *Sandbox) describeStackResource(st *stack, form url.Values) (queryResult
 	return queryResult{StackResourceDetail: &detail}, nil
 }
 
-func (s *Sandbox) listStackResources(st *stack, form url.Values) (queryResult, *apiError) {
+func (s *Sandbox) describeStackResources(form url.Values) (queryResult, *apiError) {
+	st, err := s.namedOrOwningStack(form)
+	if err != nil {
+		return queryResult{}, err
+	}
+	wanted := form.Get("LogicalResourceId")
+	var out queryResult
+	for _, id := range slices.Sorted(maps.Keys(st.resources)) {
+		if wanted == "" || id == wanted {
+			out.StackResources = append(out.StackResources, st.stampedXML(st.resources[id]))
+		}
+	}
+	out.StackResources, _ = page(out.StackResources, "", maxDescribedResources)
+	return out, nil
+}
+
+func (s *Sandbox) namedOrOwningStack(form url.Values) (*stack, *apiError) {
+	if !form.Has("PhysicalResourceId") {
+		return s.namedStack(form)
+	}
+	physicalID := form.Get("PhysicalResourceId")
+	if form.Has("StackName") {
+		return nil, validationError("Either StackName or PhysicalResourceId must be specified, but not both")
+	}
+	st := s.owners[physicalID]
+	if st == nil {
+		return nil, validationError("Stack for %s does not exist", physicalID)
+	}
+	return st, nil
+}
+
+func (s *Sandbox) listStackResources(form url.Values) (queryResult, *apiError) {
+	st, err := s.namedStack(form)
+	if err != nil {
+		return queryResult{}, err
+	}
 	ids, next := page(slices.Sorted(maps.Keys(st.resources)), form.Get("NextToken"), s.options.PageSize)
 	out := queryResult{NextToken: next}
 	for _, id := range ids {
@@ -90,7 +187,11 @@ func (s *Sandbox) listStackResources(st *stack, form url.Values) (queryResult, *
 
 // describeStackEvents goes from the newest back. Its token counts from the oldest, so that new
 // events do not shift the pages.
-func (s *Sandbox) describeStackEvents(st *stack, form url.Values) (queryResult, *apiError) {
+func (s *Sandbox) describeStackEvents(form url.Values) (queryResult, *apiError) {
+	st, err := s.namedStack(form)
+	if err != nil {
+		return queryResult{}, err
+	}
 	end := st.events.length
 	if token := form.Get("NextToken"); token != "" {
 		position, err := strconv.Atoi(token)
@@ -123,9 +224,9 @@ func (s *Sandbox) deployFromAPI(form url.Values) (queryResult, *apiError) {
 		return queryResult{}, validationError("%s", err)
 	}
 	defer s.lock()()
-	st := s.findStack(d.Stack)
-	if st == nil {
-		return queryResult{}, validationError("Stack with id %s does not exist", d.Stack)
+	st, err := s.namedStack(form)
+	if err != nil {
+		return queryResult{}, err
 	}
 	return queryResult{StackID: st.id}, nil
 }

@@ -5,18 +5,23 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/headcount/headcount/pkg/internal/template"
 )
 
 // queryResult is the result of any CloudFormation call; each fills in its own fields.
 type queryResult struct {
-	StackID                string     `xml:"StackId,omitempty"`
-	Stacks                 []stackXML `xml:"Stacks>member"`
+	StackID                string        `xml:"StackId,omitempty"`
+	Stacks                 []stackXML    `xml:"Stacks>member"`
+	StackSummaries         []stackXML    `xml:"StackSummaries>member"`
+	StackResources         []resourceXML `xml:"StackResources>member"`
 	StackResourceDetail    *resourceXML
 	StackResourceSummaries []resourceXML `xml:"StackResourceSummaries>member"`
 	StackEvents            []resourceXML `xml:"StackEvents>member"`
 	Exports                []exportXML   `xml:"Exports>member"`
 	TemplateBody           string        `xml:",omitempty"`
 	NextToken              string        `xml:",omitempty"`
+	*changeSetXML
 }
 
 type stackXML struct {
@@ -28,6 +33,45 @@ type stackXML struct {
 	LastUpdatedTime string         `xml:",omitempty"`
 	Parameters      []parameterXML `xml:"Parameters>member"`
 	Tags            []tagXML       `xml:"Tags>member"`
+	Outputs         []outputXML    `xml:"Outputs>member"`
+	ParentID        string         `xml:"ParentId,omitempty"`
+	RootID          string         `xml:"RootId,omitempty"`
+}
+
+type changeSetXML struct {
+	ChangeSetID         string `xml:"ChangeSetId"`
+	ChangeSetName       string
+	ParentChangeSetID   string `xml:"ParentChangeSetId,omitempty"`
+	RootChangeSetID     string `xml:"RootChangeSetId,omitempty"`
+	StackName           string
+	CreationTime        string
+	Status              string
+	StatusReason        string `xml:",omitempty"`
+	ExecutionStatus     string
+	IncludeNestedStacks bool
+	Parameters          []parameterXML `xml:"Parameters>member"`
+	Tags                []tagXML       `xml:"Tags>member"`
+	Changes             []changeXML    `xml:"Changes>member"`
+}
+
+type changeXML struct {
+	Type           string
+	ResourceChange resourceChangeXML
+}
+
+type resourceChangeXML struct {
+	Action             string
+	LogicalResourceID  string `xml:"LogicalResourceId"`
+	PhysicalResourceID string `xml:"PhysicalResourceId,omitempty"`
+	ResourceType       string
+	Replacement        string `xml:",omitempty"`
+	ChangeSetID        string `xml:"ChangeSetId,omitempty"`
+}
+
+type outputXML struct {
+	OutputKey   string
+	OutputValue string
+	ExportName  string `xml:",omitempty"`
 }
 
 // resourceXML serves for a resource's summary, its detail and its events.
@@ -54,7 +98,11 @@ type parameterXML struct {
 
 type tagXML struct{ Key, Value string }
 
-type exportXML struct{ Name, Value string }
+type exportXML struct {
+	Name             string
+	Value            string
+	ExportingStackID string `xml:"ExportingStackId,omitempty"`
+}
 
 // timestamp has CloudFormation's precision. A time that is not set is left out.
 func timestamp(t time.Time) string {
@@ -64,27 +112,43 @@ func timestamp(t time.Time) string {
 	return t.UTC().Format("2006-01-02T15:04:05.000Z")
 }
 
-func (st *stack) xml() stackXML {
-	return stackXML{
+func (st *stack) summaryXML() stackXML {
+	summary := stackXML{
 		StackID:         st.id,
 		StackName:       st.name,
 		StackStatus:     st.status,
 		DetailedStatus:  st.detailedStatus,
 		CreationTime:    timestamp(st.created),
 		LastUpdatedTime: timestamp(st.updated),
-		Parameters:      st.definition.parametersXML(),
-		Tags:            st.definition.tagsXML(),
 	}
+	if st.parent != nil {
+		summary.ParentID = st.parent.id
+		summary.RootID = st.root().id
+	}
+	return summary
+}
+
+func (st *stack) xml() stackXML {
+	described := st.summaryXML()
+	if st.definition == nil {
+		return described
+	}
+	described.Parameters = st.definition.parametersXML()
+	described.Tags = st.definition.tagsXML()
+	for _, out := range st.outputs {
+		described.Outputs = append(described.Outputs, outputXML{OutputKey: out.key, OutputValue: out.value, ExportName: out.exportName})
+	}
+	return described
 }
 
 func (def *definition) parametersXML() []parameterXML {
 	var parameters []parameterXML
 	for _, p := range def.template.Parameters() {
-		value := def.parameters[p.Name]
+		value := def.binding.Texts[p.Name].Text()
 		if p.Secret() {
 			value = "****"
 		}
-		parameters = append(parameters, parameterXML{ParameterKey: p.Name, ParameterValue: value, ResolvedValue: def.resolved[p.Name]})
+		parameters = append(parameters, parameterXML{ParameterKey: p.Name, ParameterValue: value, ResolvedValue: def.binding.Stored[p.Name].Text()})
 	}
 	return parameters
 }
@@ -101,7 +165,7 @@ func (r *resource) xml() resourceXML {
 	return resourceXML{
 		LogicalResourceID:    r.id,
 		PhysicalResourceID:   r.physicalID,
-		ResourceType:         r.kind,
+		ResourceType:         r.reportedType(),
 		ResourceStatus:       r.status,
 		ResourceStatusReason: r.reason,
 	}
@@ -113,16 +177,33 @@ func (r *resource) summaryXML() resourceXML {
 	return summary
 }
 
-func (st *stack) eventXML(position int) resourceXML {
-	e := st.events.at(position)
-	out := e.xml()
-	out.EventID = fmt.Sprintf("event-%d", position)
+func (st *stack) stampedXML(r *resource) resourceXML {
+	out := r.xml()
 	out.StackID = st.id
 	out.StackName = st.name
+	out.Timestamp = timestamp(r.updated)
+	return out
+}
+
+func (st *stack) eventXML(position int) resourceXML {
+	e := st.events.at(position)
+	out := st.stampedXML(&e.resource)
+	out.EventID = fmt.Sprintf("event-%d", position)
 	out.DetailedStatus = e.detailedStatus
-	out.Timestamp = timestamp(e.updated)
 	if e.properties != nil {
 		out.ResourceProperties = string(e.properties.JSON())
 	}
 	return out
+}
+
+func (r *resource) changeXML(action string) resourceChangeXML {
+	return resourceChangeXML{Action: action, LogicalResourceID: r.id, PhysicalResourceID: r.physicalID, ResourceType: r.reportedType()}
+}
+
+// reportedType has SAM's nested application as what SAM makes of it.
+func (r *resource) reportedType() string {
+	if template.IsNested(r.kind) {
+		return template.StackType
+	}
+	return r.kind
 }

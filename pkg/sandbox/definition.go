@@ -1,60 +1,59 @@
 package sandbox
 
 import (
-	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
 )
 
-// definition is what a deploy asks for, with its macros run.
+// definition is what a deploy asks of one stack, with its parameters bound and its macros run.
 type definition struct {
 	source
-	needs      graph
-	parameters map[string]string
-	resolved   map[string]string // the parameters that name a value in Parameter Store
-	values     map[string]*tree.Node
-	tags       map[string]string
+	binding template.Binding
+	tags    map[string]string
+	needs   graph
 }
 
-// source is a template in its two stages.
+// source is a template in its two stages, and where it came from.
 type source struct {
 	template   *template.Template
 	original   []byte
 	processed  []byte
 	serverless bool // SAM's resources stay opaque
+	origin     origin
 }
 
-func (s *Sandbox) define(st *stack, d Deployment) (*definition, error) {
-	src, err := sourceOf(st, d)
+func parseSource(body []byte, from origin) (source, error) {
+	t, err := template.Parse(body)
+	if err != nil {
+		return source{}, err
+	}
+	serverless := slices.Contains(t.Transforms(), template.ServerlessTransform)
+	return source{template: t, original: body, processed: body, serverless: serverless, origin: from}, nil
+}
+
+// defineRoot completes a Deployment with what the stack has had so far.
+func (s *Sandbox) defineRoot(st *stack, d Deployment) (*definition, error) {
+	src, err := rootSource(st, d)
 	if err != nil {
 		return nil, err
 	}
-	def := &definition{source: src, tags: d.Tags}
-	var previous map[string]string
+	arguments := template.Arguments{Given: template.Texts(d.Parameters)}
+	tags := d.Tags
 	if st.definition != nil {
-		previous = st.definition.parameters
-		if d.Tags == nil {
-			def.tags = st.definition.tags
+		arguments.Previous = st.definition.binding.Texts
+		if tags == nil {
+			tags = st.definition.tags
 		}
 	}
-	def.parameters, err = src.template.ChooseParameters(d.Parameters, previous)
-	if err != nil {
-		return nil, err
-	}
-	s.bindParameters(st, def)
-	if err := s.runTransforms(st, def); err != nil {
-		return nil, err
-	}
-	def.needs, err = dependencies(def.template)
-	return def, err
+	return s.define(st, src, arguments, tags)
 }
 
-func sourceOf(st *stack, d Deployment) (source, error) {
+func rootSource(st *stack, d Deployment) (source, error) {
 	if !d.UsePreviousTemplate {
-		t, err := template.Parse(d.Template)
-		return source{template: t, original: d.Template, processed: d.Template}, err
+		return parseSource(d.Template, origin{files: d.Files})
 	}
 	if st.definition == nil {
 		return source{}, fmt.Errorf("stack %s does not exist, so it has no previous template", st.name)
@@ -62,52 +61,29 @@ func sourceOf(st *stack, d Deployment) (source, error) {
 	return st.definition.source, nil
 }
 
-// bindParameters reads Parameter Store afresh, as every deploy does.
-func (s *Sandbox) bindParameters(st *stack, def *definition) {
-	def.resolved = map[string]string{}
-	def.values = template.PseudoParameters(s.partition(), s.options.Region, s.options.AccountID, st.name, st.id)
-	for _, p := range def.template.Parameters() {
-		text := def.parameters[p.Name]
-		if p.FromStore() {
-			text = s.storedOrMadeUp(text, p)
-			def.resolved[p.Name] = text
-		}
-		def.values[p.Name] = p.Value(text)
-	}
-}
-
-func (s *Sandbox) runTransforms(st *stack, def *definition) error {
-	names := def.template.Transforms()
-	if names == nil {
-		return nil
-	}
-	bare, err := template.New(def.template.Root.With("Transform", nil))
+// define reads Parameter Store afresh, as every deploy does, and runs the macros.
+func (s *Sandbox) define(st *stack, src source, arguments template.Arguments, tags map[string]string) (*definition, error) {
+	arguments.Pseudo = template.PseudoParameters(s.partition(), s.options.Region, s.options.AccountID, st.name, st.id)
+	arguments.Store = func(p template.Parameter, name string) *tree.Node { return tree.String(s.storedOrMadeUp(name, p)) }
+	binding, err := src.template.Bind(arguments)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	def.template = bare
-	for _, name := range names {
-		def.template, err = s.runTransform(name, st, def)
+	def := &definition{source: src, binding: binding, tags: tags}
+	if src.template.Transforms() != nil {
+		def.template, err = s.scope(st, def).Process(s.headcountMacro())
 		if err != nil {
-			return fmt.Errorf("transform %s failed: %w", name, err)
+			return nil, err
 		}
+		def.processed = def.template.Root.JSON()
 	}
-	def.processed = def.template.Root.JSON()
-	return nil
+	def.needs, err = dependencies(def.template)
+	return def, err
 }
 
-func (s *Sandbox) runTransform(name string, st *stack, def *definition) (*template.Template, error) {
-	switch name {
-	case template.ServerlessTransform:
-		def.serverless = true
-		return def.template, nil
-	case template.LanguageTransform:
-		return s.scope(st, def).ExpandLoops()
-	case template.HeadcountTransform:
-		if s.macro == nil {
-			return nil, errors.New("no macro is installed; call Install first")
-		}
-		return def.template.Through(s.macro.Invoke, s.unique("transform"))
+func (s *Sandbox) headcountMacro() template.Macro {
+	if s.macro == nil {
+		return template.Macro{}
 	}
-	return nil, errors.New("the sandbox cannot run it")
+	return template.Macro{Invoke: s.macro.Invoke, RequestID: s.unique("transform")}
 }

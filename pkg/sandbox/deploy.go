@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"fmt"
 	"slices"
 )
 
@@ -14,7 +13,12 @@ type Deployment struct {
 	// UsePreviousTemplate deploys the stack's processed template again, in place of Template.
 	// Its macros do not run.
 	UsePreviousTemplate bool
+	// Files reads the template of a nested stack that is named by a local path. It gets the path
+	// from the folder of Template, with slashes. For an S3 URL, see PutObject. A nested stack
+	// whose template the sandbox is not given is opaque, like any type that it does not know.
+	Files func(path string) ([]byte, error)
 	// FailAt is the logical id of a resource that fails when its turn comes, changed or not.
+	// Here as everywhere, that of a nested resource is a path, like App/Api/Web.
 	FailAt string
 	// Meanwhile runs beside the deploy, in the model's time.
 	Meanwhile func()
@@ -26,6 +30,10 @@ type Result struct {
 	Reason  string   // the first failure
 	Updated []string // the logical ids that it updated in place, going forward
 	Answers []Answer // one for each request to the provider
+	// FailedAt is the logical id of the first resource that failed.
+	FailedAt string
+	// MadeUpCounts names what Options.MakeUpCounts gave a number, like Web.DesiredCount.
+	MadeUpCounts []string
 }
 
 // Succeeded reports whether the deploy went through.
@@ -36,9 +44,10 @@ func (r Result) Succeeded() bool {
 // deploy is one call of Deploy while it runs.
 type deploy struct {
 	*Sandbox
-	failAt     string
-	result     Result
-	background taskGroup // invocations, and Meanwhile
+	failAt       string
+	nestedStacks int // so far
+	result       Result
+	background   taskGroup // invocations, and Meanwhile
 }
 
 // Deploy returns when the stack is at rest and every invocation has ended. An error means
@@ -49,7 +58,7 @@ func (s *Sandbox) Deploy(d Deployment) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	def, err := s.define(st, d)
+	def, err := s.defineRoot(st, d)
 	if err != nil {
 		return Result{}, err
 	}
@@ -73,11 +82,7 @@ func (s *Sandbox) stackToDeploy(name string) (*stack, error) {
 	if st == nil {
 		return s.newStack(name), nil
 	}
-	updatable := []string{"CREATE_COMPLETE", "UPDATE_COMPLETE", "UPDATE_ROLLBACK_COMPLETE"}
-	if !slices.Contains(updatable, st.status) {
-		return nil, fmt.Errorf("stack %s is in %s state and can not be updated", st.name, st.status)
-	}
-	return st, nil
+	return st, st.checkUpdatable()
 }
 
 func (s *Sandbox) newDeploy() *deploy {
@@ -95,6 +100,10 @@ func (s *Sandbox) deleteStack(name string) {
 	defer s.lock()()
 	st := s.findStack(name)
 	if st == nil {
+		return
+	}
+	if st.definition == nil { // only under review
+		s.stacks.remove(st.name)
 		return
 	}
 	run := s.newDeploy()

@@ -10,7 +10,7 @@ import (
 )
 
 type cluster struct {
-	services map[string]*ecsService // the latest of each name, active or not
+	services index[ecsService] // the latest of each name, active or not
 }
 
 type ecsService struct {
@@ -59,11 +59,12 @@ func (service *ecsService) snapshot() Service {
 }
 
 // findService returns the latest service of that name, active or not.
-func (s *Sandbox) findService(cluster, name string) *ecsService {
-	if s.clusters[cluster] == nil {
+func (s *Sandbox) findService(clusterName, name string) *ecsService {
+	cluster := s.clusters.get(clusterName)
+	if cluster == nil {
 		return nil
 	}
-	return s.clusters[cluster].services[name]
+	return cluster.services.get(name)
 }
 
 func (s *Sandbox) activeService(cluster, name string) (*ecsService, error) {
@@ -75,10 +76,18 @@ func (s *Sandbox) activeService(cluster, name string) (*ecsService, error) {
 }
 
 func (s *Sandbox) ensureCluster(name string) *cluster {
-	if s.clusters[name] == nil {
-		s.clusters[name] = &cluster{services: map[string]*ecsService{}}
+	if s.clusters.get(name) == nil {
+		s.clusters.set(name, &cluster{})
 	}
-	return s.clusters[name]
+	return s.clusters.get(name)
+}
+
+type clusterHandler struct{ opaque }
+
+func (h clusterHandler) create(r *resource) error {
+	r.physicalID = h.nameFor(r)
+	h.ensureCluster(r.physicalID)
+	return nil
 }
 
 // configure settles which revision a task definition's family means, as ECS does on a write.
@@ -89,15 +98,21 @@ func (s *Sandbox) configure(properties *tree.Node, stackTags map[string]string) 
 	return &serviceConfig{properties: properties, stackTags: stackTags}
 }
 
-func (s *Sandbox) createService(cluster, name string, config *serviceConfig, count int) *ecsService {
+func (s *Sandbox) createService(cluster, name string, w serviceWrite) (*ecsService, error) {
+	if existing := s.findService(cluster, name); existing != nil && existing.active {
+		return nil, fmt.Errorf("a service named %s already exists in cluster %s", name, cluster)
+	}
+	if err := s.checkDiscoveryNames(w.config.properties); err != nil {
+		return nil, err
+	}
 	service := &ecsService{
 		Service: Service{
 			Cluster: cluster,
 			Name:    name,
-			History: []Change{{At: s.Now(), Count: count, By: ByCloudFormation}},
+			History: []Change{{At: s.Now(), Count: *w.count, By: w.by}},
 		},
 		active:  true,
-		config:  config,
+		config:  w.config,
 		changed: s.clock.newSignal(),
 		written: s.Now(),
 	}
@@ -105,8 +120,17 @@ func (s *Sandbox) createService(cluster, name string, config *serviceConfig, cou
 	if s.options.ShortARNs {
 		service.ARN = s.arn("ecs", "service/"+name)
 	}
-	s.ensureCluster(cluster).services[name] = service
-	return service
+	s.ensureCluster(cluster).services.set(name, service)
+	s.claimDiscoveryNames(service)
+	return service, nil
+}
+
+// reportedARN is the service's ARN as ECS gives it, which a stack may not.
+func (s *Sandbox) reportedARN(service *ecsService) string {
+	if s.options.MigratedARNs {
+		return s.arn("ecs", service.targetID())
+	}
+	return service.ARN
 }
 
 func (s *Sandbox) write(service *ecsService, w serviceWrite) {
@@ -115,6 +139,7 @@ func (s *Sandbox) write(service *ecsService, w serviceWrite) {
 	service.readsSince = 0
 	if w.config != nil {
 		service.config = w.config
+		s.claimDiscoveryNames(service)
 	}
 	if w.count != nil {
 		service.History = append(service.History, Change{At: s.Now(), Count: *w.count, By: w.by})
@@ -126,7 +151,7 @@ func (s *Sandbox) write(service *ecsService, w serviceWrite) {
 func (s *Sandbox) deleteService(service *ecsService, by string) {
 	s.write(service, serviceWrite{count: new(0), by: by})
 	service.active = false
-	delete(s.targets, service.targetID())
+	s.targets.remove(service.targetID())
 }
 
 func (s *Sandbox) state(service *ecsService) *serviceState {

@@ -6,7 +6,11 @@ import (
 	"github.com/headcount/headcount/pkg/internal/tree"
 )
 
-const maxServicesInCall = 10
+const (
+	maxServicesInCall   = 10
+	usualServicesListed = 10
+	maxListed           = 100
+)
 
 var (
 	errNoCluster = badRequest("ClusterNotFoundException", "Cluster not found.")
@@ -22,14 +26,14 @@ func (s *Sandbox) describeServices(in *tree.Node) (*tree.Node, *apiError) {
 	if len(names) > maxServicesInCall {
 		return nil, invalidParameter("service names can have at most %d items.", maxServicesInCall)
 	}
-	cluster := s.clusters[clusterName(in.Get("cluster"))]
+	cluster := s.clusters.get(clusterName(in.Get("cluster")))
 	if cluster == nil {
 		return nil, errNoCluster
 	}
 	var services, failures []*tree.Node
 	for _, name := range names {
 		var state *serviceState
-		service := cluster.services[lastSegment(name)]
+		service := cluster.services.get(lastSegment(name))
 		if service != nil {
 			state = s.read(service)
 		}
@@ -67,4 +71,40 @@ func (s *Sandbox) updateService(in *tree.Node) (*tree.Node, *apiError) {
 	}
 	s.write(service, w)
 	return tree.Pair("service", s.describeService(service, s.state(service))), nil
+}
+
+func (s *Sandbox) listClusters(in *tree.Node) (*tree.Node, *apiError) {
+	size, err := s.pageSize(in.Get("maxResults"), maxListed, maxListed)
+	if err != nil {
+		return nil, err
+	}
+	names, next := page(s.clusters.keys, in.Get("nextToken").Text(), size)
+	var arns []string
+	for _, name := range names {
+		arns = append(arns, s.arn("ecs", "cluster/"+name))
+	}
+	return tree.Pair("clusterArns", tree.Strings(arns...)).With("nextToken", optional(next)), nil
+}
+
+// listServices drops deleted services after it cuts the page, so a page may be short and yet not the last.
+func (s *Sandbox) listServices(in *tree.Node) (*tree.Node, *apiError) {
+	cluster := s.clusters.get(clusterName(in.Get("cluster")))
+	if cluster == nil {
+		return nil, errNoCluster
+	}
+	size, err := s.pageSize(in.Get("maxResults"), usualServicesListed, maxListed)
+	if err != nil {
+		return nil, err
+	}
+	strategy := in.Get("schedulingStrategy").Text()
+	names, next := page(cluster.services.keys, in.Get("nextToken").Text(), size)
+	var arns []string
+	for _, name := range names {
+		service := cluster.services.get(name)
+		wanted := strategy == "" || (strategy == "DAEMON") == isDaemon(service.config.properties)
+		if service.active && wanted {
+			arns = append(arns, s.reportedARN(service))
+		}
+	}
+	return tree.Pair("serviceArns", tree.Strings(arns...)).With("nextToken", optional(next)), nil
 }

@@ -54,7 +54,7 @@ func (s *Sandbox) describeConfig(service *ecsService, config *serviceConfig) *tr
 	deployment := p.With("Status", tree.String("PRIMARY"))
 	p = p.With("Deployments", tree.NewList(deployment)).
 		With("PlacementStrategy", p.Get("PlacementStrategies").Rewrite(reportedStrategy)).
-		With("ServiceArn", tree.String(service.ARN)).
+		With("ServiceArn", tree.String(s.reportedARN(service))).
 		With("ServiceName", tree.String(service.Name)).
 		With("ClusterArn", tree.String(s.arn("ecs", "cluster/"+service.Cluster))).
 		With("RoleArn", tree.String(fmt.Sprintf("arn:%s:iam::%s:role/%s", s.partition(), s.options.AccountID, role)))

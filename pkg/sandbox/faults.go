@@ -15,6 +15,7 @@ type Call struct {
 	Action string // as IAM names it, or Upload
 	Body   string
 	At     time.Time
+	Stack  string // the name of the stack that a call to CloudFormation gives as StackName
 }
 
 // Fault is a way for a call to go wrong.

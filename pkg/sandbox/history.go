@@ -9,7 +9,7 @@ const (
 	ByCloudFormation = "CloudFormation"
 	ByAutoscaling    = "autoscaling"
 	ByAPI            = "UpdateService"
-	ByHand           = "hand" // DeleteService
+	ByHand           = "hand" // CreateService and DeleteService
 )
 
 // Service is an ECS service and its past.

@@ -34,6 +34,8 @@ var jsonServices = map[string]string{
 
 var jsonActions = map[string]func(*Sandbox, *tree.Node) (*tree.Node, *apiError){
 	"ecs:DescribeServices":                            (*Sandbox).describeServices,
+	"ecs:ListClusters":                                (*Sandbox).listClusters,
+	"ecs:ListServices":                                (*Sandbox).listServices,
 	"ecs:UpdateService":                               (*Sandbox).updateService,
 	"ecs:DescribeTaskDefinition":                      (*Sandbox).describeTaskDefinition,
 	"ecs:ListContainerInstances":                      (*Sandbox).listContainerInstances,
@@ -54,6 +56,8 @@ func (s *Sandbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case r.Method == http.MethodPut:
 		s.serveAnswer(w, r, body)
+	case r.Method == http.MethodGet:
+		s.serveObject(w, r)
 	case r.Method != http.MethodPost:
 		http.Error(w, "the sandbox serves nothing by "+r.Method, http.StatusMethodNotAllowed)
 	case isJSON:
@@ -106,13 +110,17 @@ func (s *Sandbox) callJSON(r *http.Request, call Call) (*tree.Node, *apiError) {
 		return nil, badRequest("SerializationException", "%s", err)
 	}
 	defer s.lock()()
+	if s.forbids(r.Context(), call.Action, in.Root) {
+		return nil, errDenied
+	}
 	return serve(s, in.Root)
 }
 
 func (s *Sandbox) serveQuery(w http.ResponseWriter, r *http.Request, body string) {
 	form, _ := url.ParseQuery(body) // a bad form has no Action, and is refused for that
 	action := form.Get("Action")
-	if err := s.admit(r.Context(), Call{Action: "cloudformation:" + action, Body: body}); err != nil {
+	call := Call{Action: "cloudformation:" + action, Body: body, Stack: stackName(form.Get("StackName"))}
+	if err := s.admit(r.Context(), call); err != nil {
 		writeQueryError(w, err)
 		return
 	}
@@ -124,10 +132,14 @@ func (s *Sandbox) serveQuery(w http.ResponseWriter, r *http.Request, body string
 	writeXML(w, http.StatusOK, action+"Response", action+"Result", out)
 }
 
+type errorXML struct{ Code, Message string }
+
+func (e *apiError) xml() errorXML {
+	return errorXML{Code: strings.TrimSuffix(e.code, "Exception"), Message: e.message}
+}
+
 func writeQueryError(w http.ResponseWriter, err *apiError) {
-	type queryError struct{ Code, Message string }
-	code := strings.TrimSuffix(err.code, "Exception")
-	writeXML(w, err.status, "ErrorResponse", "Error", queryError{Code: code, Message: err.message})
+	writeXML(w, err.status, "ErrorResponse", "Error", err.xml())
 }
 
 func writeXML[T any](w http.ResponseWriter, status int, outer, inner string, content T) {
@@ -148,6 +160,18 @@ func page[T any](items []T, token string, size int) ([]T, string) {
 		return items[start:], ""
 	}
 	return items[start:end], strconv.Itoa(end)
+}
+
+// pageSize returns the length that a call asks for, or else the API's usual one, within Options.PageSize.
+func (s *Sandbox) pageSize(asked *tree.Node, usual, most int) (int, *apiError) {
+	if asked == nil {
+		return min(usual, s.options.PageSize), nil
+	}
+	size, err := strconv.Atoi(asked.Text())
+	if err != nil || size < 1 || size > most {
+		return 0, badRequest("ValidationException", "the most results must be between 1 and %d", most)
+	}
+	return min(size, s.options.PageSize), nil
 }
 
 // optional leaves an empty text out of a JSON response.

@@ -28,7 +28,11 @@ func (s *Sandbox) invokeProvider(payload []byte) {
 func (s *Sandbox) invokeOnce(payload []byte) error {
 	provider := s.takeLambdaSlot()
 	defer s.freeLambdaSlot()
-	ctx, cancel := context.WithTimeout(context.Background(), lambdaTimeout)
+	if provider == nil {
+		return nil // removed since the request was sent
+	}
+	ctx := context.WithValue(context.Background(), providerRole{}, providerRole{})
+	ctx, cancel := context.WithTimeout(ctx, lambdaTimeout)
 	defer cancel()
 	_, err := provider.Invoke(ctx, payload)
 	return err

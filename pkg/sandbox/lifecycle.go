@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 
@@ -26,43 +25,16 @@ func (o *operation) handler(kind string) handler {
 		return serviceHandler{base}
 	case template.TaskDefinitionType:
 		return taskDefinitionHandler{base}
+	case template.ClusterType:
+		return clusterHandler{base}
+	case template.StackType, template.ApplicationType:
+		return stackHandler{base}
 	case template.TargetType:
 		return targetHandler{base}
 	case "Custom::DesiredCount", "Custom::DesiredCountHandoff":
 		return customHandler{base}
 	}
 	return base
-}
-
-// resolve evaluates a resource's properties. Only those that the model acts on must be
-// valid, since a made-up value can break an expression that is right on AWS.
-func (o *operation) resolve(scope *template.Scope, r *template.Resource) (*tree.Node, error) {
-	properties := asText("", scope.Eval(r.Properties))
-	var actedOn *tree.Node
-	switch o.handler(r.Type).(type) {
-	case serviceHandler:
-		actedOn = tree.NewList(properties.Get("DesiredCount"), properties.Get("Cluster"), properties.Get("ServiceName"))
-	case targetHandler, customHandler:
-		actedOn = properties.With("Service", nil).With("RoleARN", nil)
-	}
-	return properties, invalid(actedOn)
-}
-
-// asText turns numbers and booleans into strings, as CloudFormation passes them on.
-func asText(_ string, n *tree.Node) *tree.Node {
-	if n.Kind() == tree.Scalar {
-		return tree.String(n.Text())
-	}
-	return n.Rewrite(asText)
-}
-
-func invalid(value *tree.Node) error {
-	for _, unknown := range template.Unknowns(value) {
-		if unknown.Kind != template.Kept {
-			return errors.New(unknown.What)
-		}
-	}
-	return nil
 }
 
 // converge brings a resource to the given properties, and leaves alone one that has them.
@@ -78,11 +50,19 @@ func (o *operation) converge(declared *template.Resource, properties *tree.Node)
 	if old.kind != declared.Type {
 		return untouched, fmt.Errorf("update of resource type is not permitted: %s was %s", old.id, old.kind)
 	}
-	retagged := old.kind == template.ServiceType && !maps.Equal(old.stackTags, o.stack.definition.tags)
-	if tree.Equal(old.properties, properties) && !retagged {
+	if !o.isDue(old, properties, o.stack.definition.tags) {
 		return untouched, nil
 	}
 	return o.updateResource(declared, properties)
+}
+
+// isDue reports whether CloudFormation has reason to update a resource.
+func (o *operation) isDue(old *resource, properties *tree.Node, stackTags map[string]string) bool {
+	if old.child != nil {
+		return !o.rollingBack() // only the child can tell whether anything in it changes
+	}
+	retagged := old.kind == template.ServiceType && !maps.Equal(old.stackTags, stackTags)
+	return retagged || !tree.Equal(old.properties, properties)
 }
 
 // updateResource updates or replaces a resource, whether or not its properties differ.
@@ -92,6 +72,7 @@ func (o *operation) updateResource(declared *template.Resource, properties *tree
 	r.physicalID = old.physicalID
 	r.attributes = old.attributes
 	r.service = old.service
+	r.child = old.child
 
 	h := o.handler(r.kind)
 	if h.replaces(old.properties, properties) {

@@ -26,11 +26,15 @@ func (opaque) replaces(old, properties *tree.Node) bool {
 	return givenName(old) != givenName(properties)
 }
 
-func (h opaque) create(r *resource) error {
-	r.physicalID = givenName(r.properties)
-	if r.physicalID == "" {
-		r.physicalID = h.generatedName(r)
+func (h opaque) nameFor(r *resource) string {
+	if name := givenName(r.properties); name != "" {
+		return name
 	}
+	return h.generatedName(r)
+}
+
+func (h opaque) create(r *resource) error {
+	r.physicalID = h.nameFor(r)
 	return nil
 }
 

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"errors"
 	"maps"
+	"strings"
 	"time"
 
 	"github.com/headcount/headcount/pkg/internal/template"
@@ -17,11 +18,13 @@ var errInjected = errors.New("an injected failure")
 // operation is what a deploy does to one stack, with its rollback and cleanup.
 type operation struct {
 	*deploy
-	stack   *stack
-	wanted  *definition
-	earlier *definition          // nil for a new stack
-	before  map[string]*resource // the records from before the deploy
+	stack          *stack
+	wanted         *definition
+	earlier        *definition          // nil for a new stack
+	before         map[string]*resource // the records from before the deploy
+	earlierOutputs []output
 
+	children   map[string]*operation  // the updates of nested stacks
 	changes    map[string]change      // what the deploy did, going forward
 	superseded map[string][]*resource // replaced, and so due for cleanup
 	ready      map[string]signal      // each fires when a resource's dependents may start
@@ -38,13 +41,15 @@ const (
 
 func (d *deploy) newOperation(st *stack, wanted *definition) *operation {
 	return &operation{
-		deploy:     d,
-		stack:      st,
-		wanted:     wanted,
-		earlier:    st.definition,
-		before:     maps.Clone(st.resources),
-		changes:    map[string]change{},
-		superseded: map[string][]*resource{},
+		deploy:         d,
+		stack:          st,
+		wanted:         wanted,
+		earlier:        st.definition,
+		earlierOutputs: st.outputs,
+		before:         maps.Clone(st.resources),
+		children:       map[string]*operation{},
+		changes:        map[string]change{},
+		superseded:     map[string][]*resource{},
 	}
 }
 
@@ -67,11 +72,11 @@ func (o *operation) updateOrRollBack() {
 }
 
 func (o *operation) create() error {
-	o.stacks[o.stack.name] = o.stack
+	o.stacks.set(o.stack.name, o.stack)
 	o.stack.definition = o.wanted
 	o.stack.created = o.Now()
 	o.enter("CREATE_IN_PROGRESS")
-	if err := o.inOrder(o.wanted, o.apply); err != nil {
+	if err := o.goForward(); err != nil {
 		return err
 	}
 	o.enter("CREATE_COMPLETE")
@@ -84,12 +89,22 @@ func (o *operation) update() error {
 	o.stack.definition = o.wanted
 	o.stack.updated = o.Now()
 	o.enter("UPDATE_IN_PROGRESS")
-	if err := o.inOrder(o.wanted, o.apply); err != nil {
+	if err := o.goForward(); err != nil {
 		return err
 	}
 	o.enter("UPDATE_COMPLETE_CLEANUP_IN_PROGRESS")
 	return nil
 }
+
+func (o *operation) goForward() error {
+	if err := o.inOrder(o.wanted, o.apply); err != nil {
+		return err
+	}
+	o.setOutputs(o.stack, evaluateOutputs(o.scope(o.stack, o.wanted)))
+	return nil
+}
+
+func (o *operation) rollingBack() bool { return strings.Contains(o.stack.status, "ROLLBACK") }
 
 func (o *operation) finishUpdate() {
 	scope := o.scope(o.stack, o.wanted)
@@ -106,6 +121,7 @@ func (o *operation) rollBack() error {
 		o.enter("UPDATE_ROLLBACK_FAILED")
 		return err
 	}
+	o.setOutputs(o.stack, o.earlierOutputs)
 	o.enter("UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS")
 	return nil
 }
@@ -125,14 +141,15 @@ func (o *operation) deleteAll() {
 	o.enter("DELETE_IN_PROGRESS")
 	o.cleanUp(o.wanted, everything)
 	o.enter("DELETE_COMPLETE")
-	delete(o.stacks, o.stack.name)
+	o.setOutputs(o.stack, nil)
+	o.stacks.remove(o.stack.name)
 }
 
 func everything(string) bool { return true }
 
 // apply takes one resource forward.
 func (o *operation) apply(scope *template.Scope, declared *template.Resource) error {
-	if declared.ID == o.failAt {
+	if o.stack.path(declared.ID) == o.failAt {
 		o.pause(stepTime)
 		return errInjected
 	}
@@ -142,8 +159,8 @@ func (o *operation) apply(scope *template.Scope, declared *template.Resource) er
 	}
 	did, err := o.converge(declared, properties)
 	o.changes[declared.ID] = did
-	if did == updatedInPlace {
-		o.result.Updated = append(o.result.Updated, declared.ID)
+	if did == updatedInPlace && !template.IsNested(declared.Type) {
+		o.result.Updated = append(o.result.Updated, o.stack.path(declared.ID))
 	}
 	return err
 }
@@ -188,8 +205,10 @@ func (o *operation) supersede(r *resource) {
 // cleanUp deletes what was replaced, and those resources of a definition that are unwanted.
 func (o *operation) cleanUp(def *definition, unwanted func(id string) bool) {
 	o.inReverseOrder(def, func(declared *template.Resource) {
+		o.finishChild(declared.ID)
 		for _, old := range o.superseded[declared.ID] {
 			o.deleteResource(old)
+			o.disown(old)
 		}
 		r := o.stack.resources[declared.ID]
 		if r == nil || !unwanted(r.id) {
@@ -198,6 +217,7 @@ func (o *operation) cleanUp(def *definition, unwanted func(id string) bool) {
 		if declared.Node.Get("DeletionPolicy").Text() != "Retain" {
 			o.deleteResource(r)
 		}
+		o.disown(r)
 		delete(o.stack.resources, r.id)
 	})
 }

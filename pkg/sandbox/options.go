@@ -36,6 +36,11 @@ type Options struct {
 	PageSize int
 	// ShortARNs gives services the ARNs of before 2021, which name no cluster.
 	ShortARNs bool
+	// MigratedARNs, beside ShortARNs, makes ECS report the long ARN, while stacks keep the short one.
+	MigratedARNs bool
+	// MakeUpCounts gives a number to a count or a capacity that an expression takes from outside
+	// the model, such as from another custom resource. Otherwise that resource fails.
+	MakeUpCounts bool
 	// DuplicateDelivery invokes the provider twice for each request.
 	DuplicateDelivery bool
 	// TaskLimit, if set, is the most tasks that any one service gets running.

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/headcount/headcount/pkg/internal/template"
@@ -51,10 +50,17 @@ func (o *operation) inOrder(def *definition, step func(*template.Scope, *templat
 		}
 		if err != nil && failure == nil {
 			failure = fmt.Errorf("%s: %w", r.ID, err)
-			o.result.Reason = cmp.Or(o.result.Reason, failure.Error())
+			o.noteFailure(r.ID, err)
 		}
 	})
 	return failure
+}
+
+func (o *operation) noteFailure(logicalID string, err error) {
+	if o.result.FailedAt == "" {
+		o.result.FailedAt = o.stack.path(logicalID)
+		o.result.Reason = o.result.FailedAt + ": " + err.Error()
+	}
 }
 
 // inReverseOrder visits each resource as soon as those that need it have been visited.

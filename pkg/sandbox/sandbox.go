@@ -35,51 +35,48 @@ type Sandbox struct {
 	faults func(Call) Fault
 	limits rateLimits
 
-	provider Function
-	macro    Function
-	lambda   lambdaQueue
-	requests map[string]*awaitedAnswer // by request id
+	provider         Function
+	macro            Function
+	providerSettings Provider
+	lambda           lambdaQueue
+	requests         map[string]*awaitedAnswer // by request id
 
-	stacks  map[string]*stack // by name
-	exports map[string]string
-	store   map[string]storeValue
+	stacks     index[stack]          // by name
+	owners     map[string]*stack     // by the physical id of a resource
+	changeSets map[string]*changeSet // by ARN
+	exports    index[export]
+	store      map[string]storeValue
+	objects    map[string][]byte // by s3:// URL
 
-	clusters    map[string]*cluster   // by name
+	clusters    index[cluster]        // by name
+	targets     index[scalableTarget] // by resource id
 	definitions map[string]*tree.Node // task definitions, by ARN
 	revisions   map[string]int        // the latest of each family
-	targets     map[string]scalableTarget
+	discovered  map[discoveryName]*ecsService
 	instances   map[string][]map[string]string // each container instance's attributes, by cluster
 }
 
-// New returns an account that holds only what the provider stack publishes.
+// New returns an account that holds only the provider's stack, whose code Install supplies.
 func New(options Options) *Sandbox {
 	s := &Sandbox{
 		options:     options.withDefaults(),
 		clock:       newModelClock(),
 		limits:      newRateLimits(options),
 		requests:    map[string]*awaitedAnswer{},
-		stacks:      map[string]*stack{},
-		exports:     map[string]string{},
+		owners:      map[string]*stack{},
+		changeSets:  map[string]*changeSet{},
 		store:       map[string]storeValue{},
-		clusters:    map[string]*cluster{},
+		objects:     map[string][]byte{},
 		definitions: map[string]*tree.Node{},
 		revisions:   map[string]int{},
-		targets:     map[string]scalableTarget{},
+		discovered:  map[discoveryName]*ecsService{},
 		instances:   map[string][]map[string]string{},
 	}
 	if options.WallClock {
 		s.clock = wallClock{}
 	}
-	s.SetExport("headcount-ServiceToken", s.arn("lambda", "function:headcount-resource"))
-	s.SetStoreValue("/headcount/refresh", "headcount-refresh-0")
+	s.SetProvider(Provider{})
 	return s
-}
-
-// Install supplies the provider's code: the custom resources' function, and the macro's.
-func (s *Sandbox) Install(provider, macro Function) {
-	defer s.lock()()
-	s.provider = provider
-	s.macro = macro
 }
 
 // Config returns an SDK configuration that reaches the sandbox in memory, and nothing else.
@@ -97,12 +94,6 @@ func (s *Sandbox) Config() aws.Config {
 
 // Client returns an HTTP client that reaches the sandbox in memory, whatever the URL's host.
 func (s *Sandbox) Client() *http.Client { return &http.Client{Transport: inMemory{s}} }
-
-// SetExport defines what Fn::ImportValue finds. Any other export is made up on demand.
-func (s *Sandbox) SetExport(name, value string) {
-	defer s.lock()()
-	s.exports[name] = value
-}
 
 func (s *Sandbox) lock() (unlock func()) {
 	s.mutex.Lock()

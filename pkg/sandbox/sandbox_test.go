@@ -8,8 +8,6 @@ import (
 	"github.com/headcount/headcount/pkg/sandbox"
 )
 
-func TestMain(m *testing.M) { testkit.Main(m) }
-
 // The product's tests mean something only if the model has the problems that AWS has.
 func TestModelHasTheProblem(t *testing.T) {
 	type D = sandbox.Deployment
@@ -63,9 +61,9 @@ func TestReplacementNeedsAnotherName(t *testing.T) {
 
 func TestBadDeploysAreRefused(t *testing.T) {
 	for want, template := range map[string]testkit.Template{
-		"circular":   testkit.Shop.With("Task/DependsOn = Web"),
-		"no default": testkit.Shop.With("/Parameters.P.Type = String"),
-		"cannot run": testkit.Shop.With("/Transform = Other"),
+		"circular":    testkit.Shop.With("Task/DependsOn = Web"),
+		"no default":  testkit.Shop.With("/Parameters.P.Type = String"),
+		"only inside": testkit.Shop.With("/Transform = Other"),
 	} {
 		if _, err := sandbox.New(sandbox.Options{}).Deploy(sandbox.Deployment{Stack: "s", Template: template}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

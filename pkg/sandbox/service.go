@@ -63,10 +63,11 @@ func (h serviceHandler) create(r *resource) error {
 	if name == "" {
 		name = h.generatedName(r)
 	}
-	if existing := h.findService(cluster, name); existing != nil && existing.active {
-		return fmt.Errorf("a service named %s already exists in cluster %s", name, cluster)
+	config := h.configure(r.properties, r.stackTags)
+	service, err := h.createService(cluster, name, serviceWrite{config: config, count: count, by: ByCloudFormation})
+	if err != nil {
+		return err
 	}
-	service := h.createService(cluster, name, h.configure(r.properties, r.stackTags), *count)
 	r.service = service
 	r.physicalID = service.ARN
 	r.attributes = map[string]string{"Name": service.Name, "ServiceArn": service.ARN}

@@ -1,13 +1,14 @@
 package sandbox
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
 )
-
-const stackType = "AWS::CloudFormation::Stack"
 
 type stack struct {
 	id             string
@@ -15,10 +16,15 @@ type stack struct {
 	status         string
 	detailedStatus string
 	created        time.Time
-	updated        time.Time // when the latest update began
-	definition     *definition
+	updated        time.Time   // when the latest update began
+	definition     *definition // nil while the stack is only under review
 	resources      map[string]*resource
 	events         eventLog
+	outputs        []output
+	changeSets     map[string]*changeSet // by name
+
+	parent    *stack // nil for a root
+	logicalID string // in the parent
 }
 
 // resource is CloudFormation's record of a resource. A step of a deploy makes a new record,
@@ -29,6 +35,7 @@ type resource struct {
 	physicalID string
 	properties *tree.Node
 	service    *ecsService // what an AWS::ECS::Service created
+	child      *stack      // what a nested stack created
 	attributes map[string]string
 	stackTags  map[string]string
 	status     string
@@ -44,12 +51,49 @@ func (s *Sandbox) newStack(name string) *stack {
 	}
 }
 
-func (s *Sandbox) findStack(nameOrID string) *stack {
+func (s *Sandbox) findStack(nameOrID string) *stack { return s.stacks.get(stackName(nameOrID)) }
+
+func stackName(nameOrID string) string {
 	parts := strings.Split(nameOrID, "/")
 	if len(parts) == 3 {
-		return s.stacks[parts[1]]
+		return parts[1]
 	}
-	return s.stacks[nameOrID]
+	return nameOrID
+}
+
+// findResource follows a path of logical ids down through nested stacks.
+func (s *Sandbox) findResource(stackName, path string) *resource {
+	r := &resource{child: s.findStack(stackName)}
+	for id := range strings.SplitSeq(path, "/") {
+		if r == nil || r.child == nil {
+			return nil
+		}
+		r = r.child.resources[id]
+	}
+	return r
+}
+
+// path returns the way from the root to one of the stack's resources.
+func (st *stack) path(logicalID string) string {
+	if st.parent == nil {
+		return logicalID
+	}
+	return st.parent.path(st.logicalID) + "/" + logicalID
+}
+
+func (st *stack) root() *stack {
+	if st.parent == nil {
+		return st
+	}
+	return st.parent.root()
+}
+
+func (st *stack) checkUpdatable() error {
+	updatable := []string{"REVIEW_IN_PROGRESS", "CREATE_COMPLETE", "UPDATE_COMPLETE", "UPDATE_ROLLBACK_COMPLETE"}
+	if !slices.Contains(updatable, st.status) {
+		return fmt.Errorf("stack %s is in %s state and can not be updated", st.name, st.status)
+	}
+	return nil
 }
 
 // record gives a resource a status, and the stack the event.
@@ -58,6 +102,16 @@ func (o *operation) record(r *resource, status, reason string) {
 	r.reason = reason
 	r.updated = o.Now()
 	o.stack.events.add(event{resource: *r})
+	if r.physicalID != "" {
+		o.owners[r.physicalID] = o.stack
+	}
+}
+
+// disown makes the stack forget a resource that it has deleted or retained.
+func (o *operation) disown(r *resource) {
+	if o.owners[r.physicalID] == o.stack {
+		delete(o.owners, r.physicalID)
+	}
 }
 
 // enter gives the stack a status.
@@ -70,7 +124,7 @@ func (o *operation) enter(status string) {
 
 func (o *operation) recordStack() {
 	st := o.stack
-	self := resource{id: st.name, kind: stackType, physicalID: st.id, status: st.status, updated: o.Now()}
+	self := resource{id: st.name, kind: template.StackType, physicalID: st.id, status: st.status, updated: o.Now()}
 	st.events.add(event{resource: self, detailedStatus: st.detailedStatus})
 }
 
@@ -81,8 +135,7 @@ func (o *operation) recordConfigured(r *resource) {
 	r.updated = o.Now()
 	o.stack.events.add(event{resource: *r, detailedStatus: configured})
 
-	rollingBack := strings.Contains(o.stack.status, "ROLLBACK")
-	if !rollingBack && o.stack.detailedStatus == "" {
+	if !o.rollingBack() && o.stack.detailedStatus == "" {
 		o.stack.detailedStatus = configured
 		o.recordStack()
 	}

@@ -14,13 +14,18 @@ const putTime = 100 * time.Millisecond
 type storeValue struct {
 	text      string
 	version   int
+	modified  time.Time
 	busyUntil time.Time
 }
 
 // SetStoreValue defines a value in Parameter Store. A deploy makes up any other that it needs.
 func (s *Sandbox) SetStoreValue(name, value string) {
 	defer s.lock()()
-	s.store[name] = storeValue{text: value, version: s.store[name].version + 1}
+	s.putStoreValue(name, value)
+}
+
+func (s *Sandbox) putStoreValue(name, text string) {
+	s.store[name] = storeValue{text: text, version: s.store[name].version + 1, modified: s.Now()}
 }
 
 // StoreValue returns a value in Parameter Store, and whether there is one.
@@ -38,7 +43,7 @@ func (s *Sandbox) storedOrMadeUp(name string, p template.Parameter) string {
 	if p.IsList() {
 		text = madeUpList(name)
 	}
-	s.store[name] = storeValue{text: text, version: 1}
+	s.putStoreValue(name, text)
 	return text
 }
 
@@ -50,6 +55,7 @@ func (s *Sandbox) getParameter(in *tree.Node) (*tree.Node, *apiError) {
 	parameter := tree.Pair("Name", in.Get("Name")).
 		With("Type", tree.String("String")).
 		With("Value", tree.String(value.text)).
+		With("LastModifiedDate", epochSeconds(value.modified)).
 		With("Version", tree.Int(value.version))
 	return tree.Pair("Parameter", parameter), nil
 }
@@ -67,6 +73,6 @@ func (s *Sandbox) putParameter(in *tree.Node) (*tree.Node, *apiError) {
 		return nil, badRequest("TooManyUpdates", "There are concurrent updates for a resource that supports one update at a time.")
 	}
 	version := old.version + 1
-	s.store[name] = storeValue{text: text, version: version, busyUntil: s.Now().Add(putTime)}
+	s.store[name] = storeValue{text: text, version: version, modified: s.Now(), busyUntil: s.Now().Add(putTime)}
 	return tree.Pair("Version", tree.Int(version)), nil
 }

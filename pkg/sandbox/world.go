@@ -11,7 +11,7 @@ import (
 )
 
 func (s *Sandbox) scope(st *stack, def *definition) *template.Scope {
-	return template.NewScope(def.template, def.values, world{s, st, def})
+	return template.NewScope(def.template, def.binding.Values, world{s, st, def})
 }
 
 // world answers a template's references from the stack as it stands.
@@ -42,10 +42,30 @@ func (w world) Lookup(logicalID, attribute string) *tree.Node {
 }
 
 func (w world) Import(name string) *tree.Node {
-	if _, found := w.exports[name]; !found {
-		w.exports[name] = madeUpExport(name)
+	if e := w.exports.get(name); e != nil {
+		return tree.String(e.value)
 	}
-	return tree.String(w.exports[name])
+	if name == serviceTokenExport {
+		return template.Invalid.Value("No export named %s found", name)
+	}
+	value := madeUpExport(name)
+	w.exports.set(name, &export{value: value})
+	return tree.String(value)
+}
+
+// StackOutput makes up the outputs of a stack that the sandbox does not have.
+func (w world) StackOutput(wanted template.StackOutput) *tree.Node {
+	st := w.findStack(wanted.Stack)
+	inThisRegion := wanted.Region == "" || wanted.Region == w.options.Region
+	if st == nil || !inThisRegion {
+		return tree.String(madeUpExport(wanted.Stack + "-" + wanted.Name))
+	}
+	for _, out := range st.outputs {
+		if out.key == wanted.Name {
+			return tree.String(out.value)
+		}
+	}
+	return template.Invalid.Value("stack %s has no output %s", st.name, wanted.Name)
 }
 
 func madeUpExport(name string) string {

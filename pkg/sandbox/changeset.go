@@ -1,0 +1,228 @@
+package sandbox
+
+import (
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/tree"
+)
+
+// knownAfterApply is what a change set shows for a value that only the deploy will give.
+const knownAfterApply = "{{changeSet:KNOWN_AFTER_APPLY}}"
+
+// ChangeSet asks what a Deployment would change.
+type ChangeSet struct {
+	Name string
+	Deployment
+	IncludeNestedStacks bool
+}
+
+type changeSet struct {
+	id             string
+	name           string
+	stack          *stack
+	parent         *changeSet
+	created        time.Time
+	definition     *definition
+	includesNested bool
+	changes        []resourceChangeXML
+}
+
+// CreateChangeSet returns the new change set's ARN. A stack that does not exist is left in
+// REVIEW_IN_PROGRESS. To execute the change set, give its Deployment to Deploy.
+func (s *Sandbox) CreateChangeSet(c ChangeSet) (string, error) {
+	defer s.lock()()
+	st, err := s.stackToDeploy(c.Stack)
+	if err != nil {
+		return "", err
+	}
+	if st.changeSets[c.Name] != nil {
+		return "", fmt.Errorf("ChangeSet [%s] already exists", c.Name)
+	}
+	def, err := s.defineRoot(st, c.Deployment)
+	if err != nil {
+		return "", err
+	}
+	set := &changeSet{name: c.Name, includesNested: c.IncludeNestedStacks}
+	if _, err := s.newDeploy().newOperation(st, def).preview(set); err != nil {
+		return "", err
+	}
+	return set.id, nil
+}
+
+// previewWorld is the stack as the change set would leave it, as far as that can be told.
+type previewWorld struct {
+	world
+	unsettled map[string]bool                  // the resources whose id or attributes may change
+	outputs   map[string]map[string]*tree.Node // of the nested stacks that were previewed
+}
+
+func (w previewWorld) Lookup(logicalID, attribute string) *tree.Node {
+	if value := w.outputs[logicalID][attribute]; value != nil {
+		return value
+	}
+	if w.unsettled[logicalID] {
+		return tree.String(knownAfterApply)
+	}
+	return w.world.Lookup(logicalID, attribute)
+}
+
+// preview lists the operation's changes in a change set, and returns the stack's outputs as attributes.
+func (o *operation) preview(set *changeSet) (map[string]*tree.Node, error) {
+	set.id = o.arn("cloudformation", "changeSet/"+set.name+"/"+o.unique("id"))
+	set.stack = o.stack
+	set.definition = o.wanted
+	set.created = o.Now()
+
+	w := previewWorld{world{o.Sandbox, o.stack, o.wanted}, map[string]bool{}, map[string]map[string]*tree.Node{}}
+	scope := template.NewScope(o.wanted.template, o.wanted.binding.Values, w)
+	waves, err := o.wanted.template.Waves()
+	if err != nil {
+		return nil, err
+	}
+	for _, declared := range slices.Concat(waves...) {
+		if scope.Exists(declared).Text() != "true" {
+			continue
+		}
+		if err := o.previewResource(set, w, declared, o.evaluate(scope, declared)); err != nil {
+			return nil, fmt.Errorf("%s: %w", declared.ID, err)
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(o.before)) {
+		if scope.Exists(o.wanted.template.Resource(id)).Text() != "true" {
+			set.changes = append(set.changes, o.before[id].changeXML("Remove"))
+		}
+	}
+	o.register(set)
+
+	outputs := map[string]*tree.Node{}
+	for _, f := range declaredOutputs(scope) {
+		outputs["Outputs."+f.Key] = scope.Eval(f.Value.Get("Value"))
+	}
+	return outputs, nil
+}
+
+func (o *operation) previewResource(set *changeSet, w previewWorld, declared *template.Resource, properties *tree.Node) error {
+	old := o.before[declared.ID]
+	var listed resourceChangeXML
+	switch {
+	case old == nil:
+		listed = (&resource{id: declared.ID, kind: declared.Type}).changeXML("Add")
+		w.unsettled[declared.ID] = true
+	case o.isDue(old, properties, o.wanted.tags):
+		h := o.handler(declared.Type)
+		_, isCustom := h.(customHandler)
+		replaces := h.replaces(old.properties, properties)
+		listed = old.changeXML("Modify")
+		listed.Replacement = "False"
+		if replaces {
+			listed.Replacement = "True"
+		}
+		w.unsettled[declared.ID] = replaces || isCustom
+	default:
+		return nil
+	}
+	isOpaque := old != nil && old.child == nil
+	if template.IsNested(declared.Type) && set.includesNested && !isOpaque {
+		child := &changeSet{name: o.unique(set.name + "-" + declared.ID), parent: set, includesNested: true}
+		outputs, err := o.previewChild(child, declared.ID, properties)
+		if err != nil {
+			return err
+		}
+		w.outputs[declared.ID] = outputs
+		listed.ChangeSetID = child.id
+		if old != nil && len(child.changes) == 0 && tree.Equal(old.properties, properties) {
+			return nil
+		}
+	}
+	set.changes = append(set.changes, listed)
+	return nil
+}
+
+func (o *operation) previewChild(set *changeSet, logicalID string, properties *tree.Node) (map[string]*tree.Node, error) {
+	st := o.newChild(logicalID)
+	if old := o.before[logicalID]; old != nil {
+		st = old.child
+	}
+	def, err := o.defineChild(st, logicalID, properties)
+	if err != nil {
+		return nil, err
+	}
+	return o.newOperation(st, def).preview(set)
+}
+
+func (s *Sandbox) register(set *changeSet) {
+	st := set.stack
+	if st.definition == nil {
+		st.status = "REVIEW_IN_PROGRESS"
+		st.created = s.Now()
+		s.stacks.set(st.name, st)
+	}
+	if st.changeSets == nil {
+		st.changeSets = map[string]*changeSet{}
+	}
+	st.changeSets[set.name] = set
+	s.changeSets[set.id] = set
+}
+
+func (s *Sandbox) findChangeSet(form url.Values) (*changeSet, *apiError) {
+	name := form.Get("ChangeSetName")
+	if set := s.changeSets[name]; set != nil {
+		return set, nil
+	}
+	if !form.Has("StackName") {
+		return nil, validationError("StackName must be specified if ChangeSetName is not specified as an ARN.")
+	}
+	st, err := s.namedStack(form)
+	if err != nil {
+		return nil, err
+	}
+	if st.changeSets[name] == nil {
+		return nil, &apiError{404, "ChangeSetNotFound", "ChangeSet [" + name + "] does not exist"}
+	}
+	return st.changeSets[name], nil
+}
+
+func (s *Sandbox) describeChangeSet(form url.Values) (queryResult, *apiError) {
+	set, err := s.findChangeSet(form)
+	if err != nil {
+		return queryResult{}, err
+	}
+	described := &changeSetXML{
+		ChangeSetID:         set.id,
+		ChangeSetName:       set.name,
+		StackName:           set.stack.name,
+		CreationTime:        timestamp(set.created),
+		Status:              "CREATE_COMPLETE",
+		ExecutionStatus:     "AVAILABLE",
+		IncludeNestedStacks: set.includesNested,
+		Parameters:          set.definition.parametersXML(),
+		Tags:                set.definition.tagsXML(),
+	}
+	if set.parent != nil {
+		described.ExecutionStatus = "UNAVAILABLE" // only its root can be executed
+		described.ParentChangeSetID = set.parent.id
+		described.RootChangeSetID = set.root().id
+	}
+	if len(set.changes) == 0 {
+		described.Status = "FAILED"
+		described.ExecutionStatus = "UNAVAILABLE"
+		described.StatusReason = "The submitted information didn't contain changes. Submit different information to create a change set."
+	}
+	changes, next := page(set.changes, form.Get("NextToken"), s.options.PageSize)
+	for _, listed := range changes {
+		described.Changes = append(described.Changes, changeXML{Type: "Resource", ResourceChange: listed})
+	}
+	return queryResult{StackID: set.stack.id, changeSetXML: described, NextToken: next}, nil
+}
+
+func (set *changeSet) root() *changeSet {
+	if set.parent == nil {
+		return set
+	}
+	return set.parent.root()
+}
