@@ -97,7 +97,13 @@ func Run(source []byte, options Options) (*Report, error) {
 func (r *rehearsal) create(t *template.Template) (*sandbox.Sandbox, error) {
 	aws := sandbox.New(r.account)
 	aws.Install(resource.New(resource.Options{AWS: aws.Config(), Uploader: aws.Client(), Clock: aws}), wire.Macro{})
-	return aws, deploy(aws, sandbox.Deployment{Template: t.Root.JSON(), Parameters: r.parameters}, "CREATE_COMPLETE")
+	parameters := map[string]string{}
+	for _, p := range t.Parameters() {
+		if text, chosen := r.parameters[p.Name]; chosen {
+			parameters[p.Name] = text
+		}
+	}
+	return aws, deploy(aws, sandbox.Deployment{Template: t.Root.JSON(), Parameters: parameters}, "CREATE_COMPLETE")
 }
 
 func deploy(aws *sandbox.Sandbox, d sandbox.Deployment, expected ...string) error {
