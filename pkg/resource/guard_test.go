@@ -349,3 +349,10 @@ func TestThirtyGuardsUnderTheReadLimit(t *testing.T) {
 		}
 	})
 }
+
+// A forward request that comes again during the rollback looks like the rollback's, and must not keep that one queued.
+func TestALateForwardRequestGivesItsSlotBack(t *testing.T) {
+	f := newFleet(t, sandbox.Options{DuplicateDelivery: true, LambdaConcurrency: 1, CloudFormationRate: 1}, shop, 2)
+	f.RollsBack(sandbox.Deployment{Template: shop.Image("shop:2").Times(2).With("Web1/DependsOn = Web0").ByMacro(), FailAt: "Web0"})
+	f.expect(f.count)
+}

@@ -125,3 +125,15 @@ func TestHandoffWritesOnlyDuringADeploy(t *testing.T) {
 	expectWords(t, a.TakeCalls()[2].Body, `"DesiredCount":"2"`)
 	a.Expect("Web", 2)
 }
+
+func TestHandoffKeepsTheOldServiceIfTheNewOneVanishes(t *testing.T) {
+	a := running(t, handoff.Wired(), 50)
+	intercept(a, func(action string) (int, string) {
+		if action == "DescribeServices" {
+			return 200, `{"failures": [{"reason": "MISSING"}]}`
+		}
+		return passOn, ""
+	})
+	expectWords(t, a.RollsBack(sandbox.Deployment{Template: handoff.With("Web.ServiceName = next").Wired()}).Reason, "deleted during the deploy")
+	a.Expect("Web", 50)
+}

@@ -2,6 +2,7 @@ package resource_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -129,4 +130,13 @@ func TestAStackEventInTheMiddleIsNotTheStartOfADeploy(t *testing.T) {
 	a = testkit.NewAccount(t, options).Running(shop, 50)
 	a.Succeeds(handoff.With("Web.ServiceName = next").Wired())
 	a.Expect("Web", 50)
+}
+
+func TestTheRunningReleaseTellsWhereTheTimesMislead(t *testing.T) {
+	a := running(t, wired, 50)
+	lastUpdated := regexp.MustCompile(`<LastUpdatedTime>\d{4}`)
+	rewrite(a, "DescribeStacks", func(reply string) string { return lastUpdated.ReplaceAllString(reply, "<LastUpdatedTime>2999") })
+	a.Fail(readEvents, sandbox.Throttle)
+	a.RollsBack(sandbox.Deployment{Template: wired.Image("shop:2"), FailAt: "Scaling"})
+	expectWrites(t, a.Get("Web"), 50)
 }

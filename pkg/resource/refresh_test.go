@@ -123,3 +123,11 @@ func TestARenewalThatLosesToAnotherWriterTriesAgain(t *testing.T) {
 	}
 	expectNoAlarm(t, a)
 }
+
+func TestAValueThatIsAlreadyOldIsNotRenewed(t *testing.T) {
+	a := testkit.NewAccount(t, sandbox.Options{})
+	a.Succeeds(wired.With("WebDesiredCount.Refresh = headcount-refresh-earlier"))
+	if actions := a.Actions(); slices.Contains(actions, putParameter) {
+		t.Error(actions)
+	}
+}
