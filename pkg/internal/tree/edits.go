@@ -5,14 +5,33 @@ import (
 	"strings"
 )
 
-var blankLine = regexp.MustCompile(`\n\s*\n`)
+var (
+	blankLine = regexp.MustCompile(`\n\s*\n`)
+	comment   = regexp.MustCompile(`\s(#[^\r\n]*)`)
+)
+
+// collection is a list or a map that is being edited.
+type collection struct {
+	*Node
+	children []Field
+}
+
+// slot is one written entry of a collection.
+type slot struct {
+	collection
+	index    int
+	lastKept *Node // the value of the nearest earlier entry that stays, or nil
+}
+
+func (at slot) entry() entry { return at.entries[at.index] }
+func (at slot) value() *Node { return at.children[at.index].Value }
 
 // margin returns the line break and indentation of an entry, or "" if it shares its line
 // with others between brackets.
-func (s *splicer) margin(parent *Node, i int) string {
-	start := parent.entries[i].start
+func (s *splicer) margin(at slot) string {
+	start := at.entry().start
 	switch {
-	case !parent.flow:
+	case !at.flow:
 		return s.newline + strings.Repeat(" ", column(s.text, start))
 	case opensLine(s.text, start):
 		return s.newline + indentAt(s.text, start)
@@ -20,134 +39,165 @@ func (s *splicer) margin(parent *Node, i int) string {
 	return ""
 }
 
-func (s *splicer) replace(parent *Node, i int, old, changed *Node) {
-	var out strings.Builder
-	keyEnd := parent.entries[i].keyEnd
-	afterColon := keyEnd
-	if colon := skipBlank(s.text, keyEnd, ""); parent.kind == Map && byteAt(s.text, colon) == ':' {
+func (s *splicer) replace(at slot, changed *Node) {
+	old := at.value()
+	afterColon := at.entry().keyEnd
+	if colon := skipBlank(s.text, afterColon); at.kind == Map && byteAt(s.text, colon) == ':' {
 		afterColon = colon + 1
 	}
-	s.spareComments(parent, i, old)
-	beside := old.start > afterColon && !strings.Contains(s.text[afterColon:old.start], "\n")
-	switch {
-	case parent.flow:
+	end := max(afterColon, old.end)
+	var out strings.Builder
+
+	if at.flow {
 		start := old.start
-		if old.start == old.end && parent.kind == Map { // a key with no value
-			start = keyEnd
+		if old.start == old.end && at.kind == Map { // a key with no value
+			start = at.entry().keyEnd
 			out.WriteString(s.colon)
 		}
-		s.writeFlow(&out, changed, s.margin(parent, i))
-		s.edits = append(s.edits, edit{start, max(afterColon, old.end), out.String()})
-	case beside && s.fitsOneLine(changed):
-		s.writeBlockValue(&out, parent.kind, changed, "")
-		s.edits = append(s.edits, edit{old.start, old.end, out.String()[len(" "):]})
-	default:
-		s.writeBlockValue(&out, parent.kind, changed, s.margin(parent, i))
-		s.edits = append(s.edits, edit{afterColon, max(afterColon, old.end), out.String()})
+		s.writeFlow(&out, changed, s.margin(at))
+		s.put(start, end, out.String())
+		return
 	}
+
+	s.insert(lineStart(s.text, at.entry().start), s.commentsInside(at))
+	s.writeBlockValue(&out, at.kind, changed, s.margin(at))
+	isBesideKey := old.start > afterColon && !strings.Contains(s.text[afterColon:old.start], "\n")
+	if isBesideKey && s.fitsOneLine(changed) {
+		s.put(old.start, old.end, strings.TrimPrefix(out.String(), " ")) // keeps the author's spacing
+		return
+	}
+	s.put(afterColon, end, out.String())
 }
 
-var comment = regexp.MustCompile(`\s(#[^\r\n]*)`)
-
-// spareComments moves the comments inside a value that goes to above its key, and reports
-// whether there were any. They are in the gaps between its scalars.
-func (s *splicer) spareComments(parent *Node, i int, value *Node) bool {
-	start, from := parent.entries[i].start, parent.entries[i].keyEnd
-	if parent.flow || !opensLine(s.text, start) {
-		return false
+// commentsInside returns the comments inside a value that goes, as lines to put above its
+// key. They are in the gaps between its scalars.
+func (s *splicer) commentsInside(at slot) string {
+	if !opensLine(s.text, at.entry().start) {
+		return ""
 	}
-	var lines string
-	scanTo := func(end int) {
-		for _, match := range comment.FindAllStringSubmatch(s.text[min(from, end):end], -1) {
-			lines += indentAt(s.text, start) + match[1] + s.newline
-		}
-	}
-	value.Contains(func(inner *Node) bool {
-		if inner.kind == Scalar && from <= inner.start && inner.end <= value.end {
-			scanTo(inner.start)
+	var gaps []string
+	from := at.entry().keyEnd
+	end := at.value().end
+	at.value().Contains(func(inner *Node) bool {
+		if inner.kind == Scalar && from <= inner.start && inner.end <= end {
+			gaps = append(gaps, s.text[from:inner.start])
 			from = inner.end
 		}
 		return false
 	})
-	if scanTo(value.end); lines != "" {
-		s.edits = append(s.edits, edit{lineStart(s.text, start), lineStart(s.text, start), lines})
+	gaps = append(gaps, s.text[min(from, end):end])
+
+	var lines strings.Builder
+	for _, gap := range gaps {
+		for _, match := range comment.FindAllStringSubmatch(gap, -1) {
+			lines.WriteString(indentAt(s.text, at.entry().start) + match[1] + s.newline)
+		}
 	}
-	return lines != ""
+	return lines.String()
 }
 
-func (s *splicer) insertAfter(parent *Node, children []Field, i int, added []Field) {
-	if len(added) == 0 {
-		return
-	}
-	var out strings.Builder
-	at, margin := children[i].Value.end, s.margin(parent, i)
-	if parent.flow {
-		for _, child := range added {
-			if margin == "" {
-				out.WriteString(s.comma)
-			} else {
-				out.WriteString("," + margin)
-			}
-			s.writeFlowEntry(&out, parent.kind, child, margin)
-		}
-		s.edits = append(s.edits, edit{at, at, out.String()})
-		return
-	}
-	indent := strings.TrimPrefix(margin, s.newline)
+func (s *splicer) insertBefore(at slot, added []Field) {
 	for _, child := range added {
-		if !s.fitsOneLine(child.Value) && s.spaced(parent, children, i) {
-			out.WriteString(s.newline)
+		if at.flow {
+			s.insert(at.entry().start, s.flowEntry(at, child)+s.separator(at))
+		} else {
+			s.insert(startOfBlockEntry(s.text, at.entry().start), s.blockEntry(at, child)+s.spacing(at, child))
 		}
-		out.WriteString(indent)
-		s.writeBlockEntry(&out, parent.kind, child, margin)
-		out.WriteString(s.newline)
 	}
-	at = endOfBlockEntry(s.text, at, len(indent))
-	s.edits = append(s.edits, edit{at, at, out.String()})
 }
 
-// spaced reports whether a blank line parts entry i from its neighbour.
-func (s *splicer) spaced(parent *Node, children []Field, i int) bool {
-	next := min(i+1, len(parent.entries)-1)
-	if next == 0 {
-		return false
+func (s *splicer) insertAfter(at slot, added []Field) {
+	for _, child := range added {
+		if at.flow {
+			s.insert(at.value().end, s.separator(at)+s.flowEntry(at, child))
+		} else {
+			end := endOfBlockEntry(s.text, at.value().end, column(s.text, at.entry().start))
+			s.insert(end, s.spacing(at, child)+s.blockEntry(at, child))
+		}
 	}
-	end := parent.entries[next].start
-	return blankLine.MatchString(s.text[min(children[next-1].Value.end, end):end])
 }
 
-// remove cuts an entry out, and keeps any comment beside it. followsOne says whether an
-// earlier entry stays.
-func (s *splicer) remove(parent *Node, children []Field, i int, followsOne bool) {
-	start, end := parent.entries[i].start, children[i].Value.end
-	if parent.flow {
-		s.removeFromFlow(parent, children, i, followsOne)
+func (s *splicer) flowEntry(at slot, child Field) string {
+	var out strings.Builder
+	s.writeFlowEntry(&out, at.kind, child, s.margin(at))
+	return out.String()
+}
+
+// separator is what stands between an entry in brackets and its neighbour.
+func (s *splicer) separator(at slot) string {
+	margin := s.margin(at)
+	if margin == "" {
+		return s.comma
+	}
+	return "," + margin
+}
+
+// blockEntry returns the whole lines of a new entry.
+func (s *splicer) blockEntry(at slot, child Field) string {
+	margin := s.margin(at)
+	var out strings.Builder
+	out.WriteString(strings.TrimPrefix(margin, s.newline))
+	s.writeBlockEntry(&out, at.kind, child, margin)
+	out.WriteString(s.newline)
+	return out.String()
+}
+
+// spacing is a blank line for a new entry of several lines, if one parts its neighbours.
+func (s *splicer) spacing(at slot, child Field) string {
+	next := min(at.index+1, len(at.entries)-1)
+	if next == 0 || s.fitsOneLine(child.Value) {
+		return ""
+	}
+	end := at.entries[next].start
+	gap := s.text[min(at.children[next-1].Value.end, end):end]
+	if !blankLine.MatchString(gap) {
+		return ""
+	}
+	return s.newline
+}
+
+// remove cuts an entry out, and keeps any comment in it or beside it.
+func (s *splicer) remove(at slot) {
+	if at.flow {
+		s.removeFromFlow(at)
 		return
 	}
-	spared := s.spareComments(parent, i, children[i].Value)
-	if hash := upTo(s.text, end, "#\n"); byteAt(s.text, hash) == '#' {
-		s.edits = append(s.edits, edit{start, hash, ""})
+	start := lineStart(s.text, at.entry().start)
+	comments := s.commentsInside(at)
+	s.insert(start, comments)
+	if hash := upTo(s.text, at.value().end, "#\n"); byteAt(s.text, hash) == '#' {
+		s.cut(at.entry().start, hash)
 		return
 	}
-	from := lineStart(s.text, start)
-	if blank, found := blankLineAbove(s.text, start); found && !spared && !s.fitsOneLine(children[i].Value) {
-		from = blank
+
+	end := nextLine(s.text, at.value().end)
+	hadSpacing := comments == "" && !s.fitsOneLine(at.value())
+	switch {
+	case at.lastKept != nil && at.lastKept.openEnded:
+		end = pastBlankLines(s.text, end) // they would join the block scalar above
+	case hadSpacing && isBlank(lineAbove(s.text, start)):
+		start -= len(lineAbove(s.text, start))
+	case hadSpacing && at.index == 0:
+		end = pastBlankLines(s.text, end)
 	}
-	s.edits = append(s.edits, edit{from, nextLine(s.text, end), ""})
+	s.cut(start, end)
 }
 
 // removeFromFlow cuts an entry with the comma before it or, for a leading entry, after it.
-func (s *splicer) removeFromFlow(parent *Node, children []Field, i int, followsOne bool) {
-	start, end := parent.entries[i].start, children[i].Value.end
-	var gapStart, gapEnd int
-	if followsOne {
-		gapStart, gapEnd = children[i-1].Value.end, start
+func (s *splicer) removeFromFlow(at slot) {
+	s.cut(at.entry().start, at.value().end)
+	if at.lastKept == nil {
+		s.cutComma(at.value().end, at.entries[at.index+1].start)
 	} else {
-		gapStart, gapEnd = end, parent.entries[i+1].start
+		s.cutComma(at.children[at.index-1].Value.end, at.entry().start)
 	}
-	if strings.Contains(s.text[min(gapStart, gapEnd):gapEnd], "#") {
-		gapStart = skipBlank(s.text, gapStart, "")
-		gapEnd = gapStart + len(",")
+}
+
+// cutComma cuts the gap between two entries, or only its comma if it holds a comment.
+func (s *splicer) cutComma(start, end int) {
+	if strings.Contains(s.text[min(start, end):end], "#") {
+		start = skipBlank(s.text, start)
+		end = start + len(",")
 	}
-	s.edits = append(s.edits, edit{start, end, ""}, edit{gapStart, gapEnd, ""})
+	s.cut(start, end)
 }

@@ -29,7 +29,8 @@ func (n *Node) MarshalJSON() ([]byte, error) { return n.JSON(), nil }
 var jsonLiteral = regexp.MustCompile(`^(true|false|-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?)$`)
 
 func quoteJSON(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }) {
+	needsEscape := func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }
+	if !strings.ContainsFunc(text, needsEscape) {
 		return `"` + text + `"`
 	}
 	var out strings.Builder
@@ -42,94 +43,118 @@ func quoteJSON(text string) string {
 // readJSON lets encoding/json judge the text, then locates its values. The YAML parser
 // will not do: it rejects the escapes that JSON uses for emoji.
 func readJSON(text string) (*Node, error) {
-	if json.Valid([]byte(text)) {
-		return (&jsonReader{text: text, line: 1}).value(0)
+	if !json.Valid([]byte(text)) {
+		return nil, jsonError(text)
 	}
-	syntax, _ := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), &struct{}{}))
+	r := jsonReader{text: text, line: 1}
+	return r.value(0)
+}
+
+func jsonError(text string) error {
+	err := json.Unmarshal([]byte(text), &struct{}{})
+	syntax, _ := errors.AsType[*json.SyntaxError](err)
 	if strings.Contains(syntax.Error(), "max depth") {
-		return nil, &Error{Cause: errTooDeep}
+		return &Error{Cause: tooDeep}
 	}
-	return nil, &Error{1 + strings.Count(text[:max(syntax.Offset-1, 0)], "\n"), "not valid JSON: " + syntax.Error()}
+	return &Error{lineOf(text, int(max(syntax.Offset-1, 0))), "not valid JSON: " + syntax.Error()}
 }
 
 // jsonReader walks text that is known to be valid.
 type jsonReader struct {
-	text     string
-	at, line int
+	text string
+	at   int
+	line int
 }
 
 // next moves to the next value, key or closing bracket, and returns its first byte.
 func (r *jsonReader) next() byte {
-	for ; strings.IndexByte(" \t\r\n,:", r.text[r.at]) >= 0; r.at++ {
+	for strings.IndexByte(" \t\r\n,:", r.text[r.at]) >= 0 {
 		if r.text[r.at] == '\n' {
 			r.line++
 		}
+		r.at++
 	}
 	return r.text[r.at]
 }
 
 func (r *jsonReader) value(depth int) (*Node, error) {
 	if depth > maxDepth {
-		return nil, &Error{r.line, errTooDeep}
+		return nil, &Error{r.line, tooDeep}
 	}
 	first := r.next()
-	n := &Node{kind: Scalar, origin: origin{line: r.line, start: r.at}}
+	start := r.at
+	line := r.line
+	var n *Node
+	var err error
 	switch first {
-	case '{', '[':
-		if err := r.collection(n, depth); err != nil {
-			return nil, err
-		}
+	case '{':
+		n, err = r.collection(Map, depth)
+	case '[':
+		n, err = r.collection(List, depth)
 	case '"':
-		n.text = r.quoted()
+		n = String(r.quoted())
 	default:
-		for r.at < len(r.text) && strings.IndexByte(" \t\r\n,]}", r.text[r.at]) < 0 {
-			r.at++
-		}
-		if n.text, n.bare = r.text[n.start:r.at], true; first == 'n' {
-			n.kind, n.text = Null, ""
-		}
+		n = r.literal()
 	}
+	if err != nil {
+		return nil, err
+	}
+	n.line = line
+	n.start = start
 	n.end = r.at
-	if raw := r.text[n.start:n.end]; n.line == r.line {
-		n.raw = raw
+	if line == r.line {
+		n.raw = r.text[start:r.at]
 	}
 	return n, nil
 }
 
-func (r *jsonReader) collection(n *Node, depth int) error {
-	n.kind, n.flow = List, true
-	if r.text[r.at] == '{' {
-		n.kind = Map
+func (r *jsonReader) literal() *Node {
+	start := r.at
+	r.at = upTo(r.text, start, " \t\r\n,]}")
+	text := r.text[start:r.at]
+	if text == "null" {
+		return &Node{kind: Null}
 	}
-	for r.at++; r.next() != '}' && r.next() != ']'; {
-		start, key := r.at, ""
-		if n.kind == Map {
+	return Bare(text)
+}
+
+func (r *jsonReader) collection(kind Kind, depth int) (*Node, error) {
+	n := &Node{kind: kind, origin: origin{flow: true}}
+	r.at++ // the opening bracket
+	for {
+		first := r.next()
+		if first == '}' || first == ']' {
+			break
+		}
+		start := r.at
+		key := ""
+		if kind == Map {
 			key = r.quoted()
 		}
 		n.entries = append(n.entries, entry{start, r.at})
 		child, err := r.value(depth + 1)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if n.kind == Map {
+		if kind == Map {
 			n.fields = append(n.fields, Field{key, child})
 		} else {
 			n.items = append(n.items, child)
 		}
 	}
-	r.at++
+	r.at++ // the closing bracket
 	n.keepLastOfEachKey()
-	return nil
+	return n, nil
 }
 
 func (r *jsonReader) quoted() string {
 	start := r.at
 	r.at = endOfDoubleQuoted(r.text, start)
 	text := r.text[start+1 : r.at-1]
-	if strings.Contains(text, `\`) {
-		var unescaped string
-		_ = json.Unmarshal([]byte(r.text[start:r.at]), &unescaped) // already judged valid
-		return unescaped
+	if !strings.Contains(text, `\`) {
+		return text
 	}
-	return text
+	var unescaped string
+	_ = json.Unmarshal([]byte(r.text[start:r.at]), &unescaped) // already judged valid
+	return unescaped
 }

@@ -2,6 +2,8 @@ package tree
 
 import "strings"
 
+func lineOf(text string, at int) int { return 1 + strings.Count(text[:at], "\n") }
+
 func lineStart(text string, at int) int {
 	return strings.LastIndexByte(text[:at], '\n') + 1
 }
@@ -9,6 +11,9 @@ func lineStart(text string, at int) int {
 func nextLine(text string, at int) int {
 	return min(upTo(text, at, "\n")+1, len(text))
 }
+
+// restOfLine returns the text from at to the start of the next line.
+func restOfLine(text string, at int) string { return text[at:nextLine(text, at)] }
 
 func column(text string, at int) int { return at - lineStart(text, at) }
 
@@ -24,25 +29,48 @@ func opensLine(text string, at int) bool {
 	return before == "" || strings.HasSuffix(before, "\n")
 }
 
-// blankLineAbove returns the start of the line above at, if that line is blank.
-func blankLineAbove(text string, at int) (start int, found bool) {
+func isBlank(line string) bool { return line != "" && strings.TrimSpace(line) == "" }
+
+// lineAbove returns the line above the one that holds at, or "" for the first.
+func lineAbove(text string, at int) string {
 	end := lineStart(text, at)
 	if end == 0 {
-		return 0, false
+		return ""
 	}
-	start = lineStart(text, end-1)
-	return start, strings.TrimSpace(text[start:end]) == ""
+	return text[lineStart(text, end-1):end]
+}
+
+// pastBlankLines returns the start of the first line from at on that is not blank.
+func pastBlankLines(text string, at int) int {
+	for isBlank(restOfLine(text, at)) {
+		at = nextLine(text, at)
+	}
+	return at
+}
+
+// startOfBlockEntry returns the start of an entry's first line. Comments right above it, at its
+// indentation, belong to it, unless they open the file.
+func startOfBlockEntry(text string, at int) int {
+	comment := indentAt(text, at) + "#"
+	start := lineStart(text, at)
+	for strings.HasPrefix(lineAbove(text, start), comment) {
+		start -= len(lineAbove(text, start))
+	}
+	if start == 0 {
+		return lineStart(text, at)
+	}
+	return start
 }
 
 // endOfBlockEntry returns the start of the first line that is not part of an entry ending
 // at end. Comments indented beyond the entry belong to it.
 func endOfBlockEntry(text string, end, indent int) int {
-	for end = nextLine(text, end); end < len(text); end = nextLine(text, end) {
-		line := text[end:nextLine(text, end)]
+	for {
+		end = nextLine(text, end)
+		line := restOfLine(text, end)
 		content := strings.TrimLeft(line, " ")
 		if !strings.HasPrefix(content, "#") || len(line)-len(content) <= indent {
-			break
+			return end
 		}
 	}
-	return end
 }

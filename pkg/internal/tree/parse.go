@@ -15,12 +15,20 @@ const (
 
 const byteOrderMark = "\ufeff"
 
+var (
+	sizeLimit = fmt.Sprintf("the limit of %d MB", MaxBytes>>20)
+	tooDeep   = fmt.Sprintf("nesting goes deeper than the limit of %d levels", maxDepth)
+
+	opensLikeJSON = regexp.MustCompile(`^\s*\{\s*["}]`)
+)
+
 // Document is a parsed text.
 type Document struct {
 	Root *Node
 
-	text   string // without the byte order mark
 	mark   string // the byte order mark, if there was one
+	source string // as it was saved, less the mark
+	text   string // the source with a line feed for each lone carriage return, so offsets fit both
 	isJSON bool
 }
 
@@ -30,10 +38,11 @@ type origin struct {
 	start, end int     // byte offsets, with any tag and anchor
 	entries    []entry // one for each item, or each field that no merge key brought in
 	raw        string  // the node's own spelling, where that can be repeated elsewhere
-	flow       bool    // in brackets or braces
-	tagged     bool    // an intrinsic function written as a short tag
 	anchor     string  // the anchor on this node, if an alias uses it
 	frozen     string  // why the text inside the node cannot be edited
+	flow       bool    // in brackets or braces
+	tagged     bool    // an intrinsic function written as a short tag
+	openEnded  bool    // it ends in a block scalar whose value would change if lines were put after it
 }
 
 // entry locates a field or an item: from its key or dash to the end of that key or dash.
@@ -57,34 +66,47 @@ func (n *Node) Errorf(format string, args ...any) error {
 	return &Error{n.Line(), fmt.Sprintf(format, args...)}
 }
 
-var (
-	opensLikeJSON = regexp.MustCompile(`^\s*\{\s*["}]`)
-	errTooDeep    = fmt.Sprintf("nesting goes deeper than the limit of %d levels", maxDepth)
-)
-
 // Parse reads one YAML or JSON document.
 func Parse(source []byte) (*Document, error) {
 	if len(source) > MaxBytes {
-		return nil, &Error{Cause: fmt.Sprintf("the input is larger than the limit of %d MB", MaxBytes>>20)}
+		return nil, &Error{Cause: "the input is larger than " + sizeLimit}
 	}
-	text, marked := strings.CutPrefix(string(source), byteOrderMark)
-	doc := &Document{text: text, isJSON: opensLikeJSON.MatchString(text)}
+	unmarked, marked := strings.CutPrefix(string(source), byteOrderMark)
+	doc := &Document{source: unmarked, text: withLineFeeds(unmarked), isJSON: opensLikeJSON.MatchString(unmarked)}
 	if marked {
 		doc.mark = byteOrderMark
 	}
-	line := 0
-	for content := range strings.Lines(text) {
-		if line++; !utf8.ValidString(content) {
-			return nil, &Error{line, "the text is not UTF-8; save the file as UTF-8"}
-		}
+	if err := checkEncoding(doc.text); err != nil {
+		return nil, err
 	}
 	read := readYAML
 	if doc.isJSON {
 		read = readJSON
 	}
-	var err error
-	doc.Root, err = read(text)
-	return doc, err
+	root, err := read(doc.text)
+	if err != nil {
+		return nil, err
+	}
+	doc.Root = root
+	return doc, nil
+}
+
+func withLineFeeds(source string) string {
+	if strings.Count(source, "\r") == strings.Count(source, "\r\n") {
+		return source
+	}
+	return strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(source)
+}
+
+func checkEncoding(text string) error {
+	line := 1
+	for content := range strings.Lines(text) {
+		if !utf8.ValidString(content) {
+			return &Error{line, "the text is not UTF-8; save the file as UTF-8"}
+		}
+		line++
+	}
+	return nil
 }
 
 // keepLastOfEachKey resolves repeated keys as CloudFormation does, and bars edits, since

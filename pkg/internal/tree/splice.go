@@ -2,7 +2,6 @@ package tree
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -11,36 +10,47 @@ import (
 // It parses the result again, and fails rather than return anything else.
 func (d *Document) Splice(root *Node) ([]byte, error) {
 	if Equal(d.Root, root) {
-		return []byte(d.mark + d.text), nil
+		return []byte(d.mark + d.source), nil
 	}
-	s := splicer{text: d.text, style: d.style()}
+	s := splicer{style: d.style(), text: d.text, source: d.source}
 	// Edits work on whole lines, so lend the last line an end.
-	unended := !strings.HasSuffix(s.text, "\n")
+	unended := !strings.HasSuffix(d.text, "\n")
 	if unended {
-		s.text += s.newline
+		s.text += withLineFeeds(s.newline)
+		s.source += s.newline
 	}
-	done, err := s.editInside(d.Root, root, "")
-	if err != nil {
+	if _, err := s.editInside(d.Root, root, ""); err != nil {
 		return nil, err
 	}
-	text := s.apply()
+	edited := d.mark + s.apply()
+	if len(edited) > MaxBytes {
+		return nil, &Error{Cause: "the result would be larger than " + sizeLimit}
+	}
+
+	candidates := []string{edited}
 	if unended {
-		text = strings.TrimSuffix(text, s.newline)
+		// The loan is taken back, unless a block scalar now ends the file and needs it.
+		candidates = []string{strings.TrimSuffix(edited, s.newline), edited}
 	}
-	result := []byte(d.mark + text)
-	if len(result) > MaxBytes {
-		return nil, &Error{Cause: fmt.Sprintf("the result would be larger than the limit of %d MB", MaxBytes>>20)}
+	var misread *Node
+	for _, candidate := range candidates {
+		again, err := Parse([]byte(candidate))
+		if err != nil {
+			continue
+		}
+		if Equal(again.Root, root) {
+			return []byte(candidate), nil
+		}
+		misread = again.Root
 	}
-	if again, err := Parse(result); !done || err != nil || !Equal(again.Root, root) {
-		return nil, &Error{Cause: "the file's layout cannot be edited safely; reformat it as plain block YAML or JSON"}
-	}
-	return result, nil
+	return nil, &Error{s.troubleLine(d.Root, root, misread), "the layout here cannot be edited safely; rewrite this part as plain block YAML or JSON"}
 }
 
 type splicer struct {
 	style
-	text  string
-	edits []edit
+	text   string // what is searched
+	source string // what is copied
+	edits  []edit
 }
 
 // edit puts text in the place of the bytes from start to end.
@@ -49,125 +59,139 @@ type edit struct {
 	text       string
 }
 
+func (s *splicer) put(start, end int, text string) { s.edits = append(s.edits, edit{start, end, text}) }
+func (s *splicer) insert(at int, text string)      { s.put(at, at, text) }
+func (s *splicer) cut(start, end int)              { s.put(start, end, "") }
+
 func (s *splicer) apply() string {
 	// Stable, because at one offset an inner insertion must precede an outer one.
 	slices.SortStableFunc(s.edits, func(a, b edit) int { return cmp.Or(a.start-b.start, a.end-b.end) })
 	var out strings.Builder
+	out.Grow(len(s.source))
 	at := 0
 	for _, e := range s.edits {
-		out.WriteString(s.text[at:max(at, e.start)])
+		out.WriteString(s.source[at:max(at, e.start)])
 		out.WriteString(e.text)
 		at = max(at, e.end)
 	}
-	out.WriteString(s.text[at:])
+	out.WriteString(s.source[at:])
 	return out.String()
 }
 
-// alignment says, for each entry written in the old collection, what becomes of it.
-type alignment []struct {
-	becomes *Node   // nil if it is removed
-	then    []Field // the new entries that follow it
+// troubleLine returns the line at which the edits went wrong. misread is what the edited text
+// reads as, or nil if it does not parse.
+func (s *splicer) troubleLine(old, wanted, misread *Node) int {
+	if misread == nil && len(s.edits) > 0 {
+		return lineOf(s.text, s.edits[0].start)
+	}
+	for _, key := range keysOf(wanted, misread) {
+		if old.Get(key) != nil && !Equal(wanted.Get(key), misread.Get(key)) {
+			return s.troubleLine(old.Get(key), wanted.Get(key), misread.Get(key))
+		}
+	}
+	for i, item := range old.Items() {
+		if !Equal(wanted.Item(i), misread.Item(i)) {
+			return s.troubleLine(item, wanted.Item(i), misread.Item(i))
+		}
+	}
+	return old.Line()
+}
+
+func keysOf(a, b *Node) []string {
+	var keys []string
+	for _, f := range slices.Concat(a.Fields(), b.Fields()) {
+		keys = append(keys, f.Key)
+	}
+	return keys
 }
 
 // editInside turns old into changed entry by entry. It reports false, with no edit made,
 // where the value has to be written anew.
 func (s *splicer) editInside(old, changed *Node, path string) (bool, error) {
-	if old.kind != changed.kind || old.kind < List || old.tagged {
+	isCollection := old.kind == List || old.kind == Map
+	if !isCollection || old.kind != changed.Kind() || old.tagged {
 		return false, nil
 	}
 	if old.frozen != "" {
 		return false, old.Errorf("%s %s", cmp.Or(path, "the template"), old.frozen)
 	}
 	plan, err := align(old, changed, path)
-	if plan == nil || !old.flow && plan[0].becomes == nil && !opensLine(s.text, old.entries[0].start) {
+	if err != nil || plan == nil {
 		return false, err
 	}
-	children, keptOne := old.children(), false
+	// The first entry of "- key: value" shares its line with the dash, and cannot simply be cut.
+	if !old.flow && plan[0].becomes == nil && !opensLine(s.text, old.entries[0].start) {
+		return false, nil
+	}
+	c := collection{Node: old, children: old.children()}
+	var lastKept *Node
 	for i, fate := range plan {
-		child, childPath := children[i].Value, strings.Trim(path+"."+children[i].Key, ".")
-		if Equal(child, fate.becomes) {
-			s.insertAfter(old, children, i, fate.then)
-			keptOne = true
-			continue
-		}
-		done, err := s.editInside(child, fate.becomes.orNull(), childPath)
-		if err == nil && !done {
-			err = refuseAnchors(child, childPath)
-		}
-		switch {
-		case err != nil:
+		if err := s.editEntry(slot{c, i, lastKept}, fate, path); err != nil {
 			return false, err
-		case fate.becomes == nil:
-			s.remove(old, children, i, keptOne)
-			continue
-		case !done:
-			s.replace(old, i, child, fate.becomes)
 		}
-		s.insertAfter(old, children, i, fate.then)
-		keptOne = true
+		if fate.becomes != nil {
+			lastKept = c.children[i].Value
+		}
 	}
 	return true, nil
 }
 
-// align returns nil if no entry of old survives to carry the new ones.
-func align(old, changed *Node, path string) (alignment, error) {
-	if old.kind == List {
-		return alignItems(old.items, changed.items), nil
-	}
-	plan := make(alignment, len(old.entries))
-	position := make(map[string]int, len(old.fields))
-	for i, f := range old.fields {
-		position[f.Key] = i
-		if i >= len(plan) && changed.Get(f.Key) == nil {
-			return nil, old.Errorf("%s gets %s through a merge key (<<), so it cannot be removed; write it out in each place", path, f.Key)
+func (s *splicer) editEntry(at slot, fate fate, parentPath string) error {
+	path := strings.Trim(parentPath+"."+at.children[at.index].Key, ".")
+	if fate.becomes == nil {
+		if err := refuseAnchors(at.value(), path); err != nil {
+			return err
 		}
-	}
-	last := -1
-	var waiting []Field
-	for _, f := range changed.fields {
-		i, existed := position[f.Key]
-		if existed && i < len(plan) {
-			last, plan[i].becomes = i, f.Value
-		} else if !existed || !Equal(old.fields[i].Value, f.Value) {
-			waiting = append(waiting, f)
-		}
-		if last >= 0 {
-			plan[last].then, waiting = append(plan[last].then, waiting...), nil
-		}
-	}
-	if last < 0 {
-		return nil, nil
-	}
-	return plan, nil
-}
-
-// alignItems keeps the common tail, and pairs the other items by position.
-func alignItems(old, changed []*Node) alignment {
-	plan := make(alignment, len(old))
-	o, c := len(old), len(changed)
-	for ; o > 0 && c > 0 && Equal(old[o-1], changed[c-1]); o, c = o-1, c-1 {
-		plan[o-1].becomes = changed[c-1]
-	}
-	if len(changed) == 0 || o == 0 {
+		s.remove(at)
 		return nil
 	}
-	for i, item := range changed[:c] {
-		if i < o {
-			plan[i].becomes = item
-		} else {
-			plan[o-1].then = append(plan[o-1].then, Field{Value: item})
-		}
+	before, after := s.sides(at, fate)
+	s.insertBefore(at, before)
+	if err := s.editValue(at, fate.becomes, path); err != nil {
+		return err
 	}
-	return plan
+	s.insertAfter(at, after)
+	return nil
+}
+
+// sides moves new fields to the other side of an entry, where one side has no room for them.
+func (s *splicer) sides(at slot, fate fate) (before, after []Field) {
+	if at.flow || at.kind == List {
+		return fate.before, fate.after
+	}
+	if !opensLine(s.text, at.entry().start) {
+		return nil, slices.Concat(fate.before, fate.after)
+	}
+	if at.value().openEnded {
+		return slices.Concat(fate.before, fate.after), nil
+	}
+	return fate.before, fate.after
+}
+
+func (s *splicer) editValue(at slot, changed *Node, path string) error {
+	if Equal(at.value(), changed) {
+		return nil
+	}
+	done, err := s.editInside(at.value(), changed, path)
+	if err != nil || done {
+		return err
+	}
+	if err := refuseAnchors(at.value(), path); err != nil {
+		return err
+	}
+	s.replace(at, changed)
+	return nil
 }
 
 // refuseAnchors fails if dropping n's text would orphan an alias.
-func refuseAnchors(n *Node, path string) (err error) {
-	n.Contains(func(inner *Node) bool {
-		if inner.anchor != "" && n.start <= inner.start && inner.end <= n.end {
-			err = inner.Errorf("%s holds the anchor &%s, which is used elsewhere; write it out in each place", path, inner.anchor)
-		}
-		return err != nil
+func refuseAnchors(n *Node, path string) error {
+	var anchored *Node
+	found := n.Contains(func(inner *Node) bool {
+		anchored = inner
+		return inner.anchor != "" && n.start <= inner.start && inner.end <= n.end
 	})
-	return err
+	if found {
+		return anchored.Errorf("%s holds the anchor &%s, which is used elsewhere; write it out in each place", path, anchored.anchor)
+	}
+	return nil
 }

@@ -42,6 +42,7 @@ func TestBadInputGetsItsLineAndCause(t *testing.T) {
 		"":                                "empty",
 		"a: 1\n\tb: 2":                    "line 2: not valid YAML: found a tab",
 		"a:\n\tb: 2":                      `in "\tb: 2"`,
+		"a: 1\rb: caf\xe9":                "line 2: the text is not UTF-8",
 		"a: 1\nb: *x":                     "line 2: not valid YAML: unknown anchor",
 		"a: 1\n---\nb: 2":                 "line 2: a second YAML document",
 		"a: 1\nb: {{ name }}":             "line 2: a key must be text",
@@ -58,7 +59,8 @@ func TestBadInputGetsItsLineAndCause(t *testing.T) {
 		bomb: "aliases expand to more than the limit of 8 MB",
 		"a: &x " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*x,", 9) + "]": "aliases expand",
 	} {
-		if _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := Parse([]byte(text))
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: got %v, want %s", text, err, want)
 		}
 	}
@@ -71,26 +73,34 @@ func TestSplice(t *testing.T) {
 		value      *Node
 		want       string
 	}{
-		"keeps a comment":   {"a:   1 # why\nb: 2\n", "a", Int(3), "a:   3 # why\nb: 2\n"},
-		"block for scalar":  {"a: 1\n", "a", added, "a:\n  k:\n    - x: !Ref \"y\"\n      z: \"no\"\n"},
-		"scalar for block":  {"a:\n  - 1\nb: 2", "a", Int(3), "a: 3\nb: 2"},
-		"inner comments":    {"m:\n  a: !If # why\n    # four\n    - '# x' # one\n    - 2\n", "m.a", Int(3), "m:\n  # why\n  # four\n  # one\n  a: 3\n"},
-		"also on removal":   {"a: 1\nb:\n  # why\n  - 2\nc: 3\n", "b", nil, "a: 1\n# why\nc: 3\n"},
-		"fills a null":      {"a:\nb: {c, d: }\n", "b.c", Int(1), "a:\nb: {c: 1, d: }\n"},
-		"the file's style":  {"a:\n    l:\n    - Ref: x\n", "a.b", added, "a:\n    l:\n    - Ref: x\n    b:\n        k:\n        - x:\n              Ref: \"y\"\n          z: \"no\"\n"},
-		"after a literal":   {"a:\n  s: |\n    é\n    # text\n   # note\n# next\nb: 1\n", "a.t", Int(1), "a:\n  s: |\n    é\n    # text\n   # note\n  t: 1\n# next\nb: 1\n"},
-		"CRLF and a mark":   {"\ufeffa: 'it''s'\r\nb: 1", "c", Int(2), "\ufeffa: 'it''s'\r\nb: 1\r\nc: 2"},
-		"removes a line":    {"a: 1\nb: 2\n", "a", nil, "b: 2\n"},
-		"spares a comment":  {"a: 1 # why\nb: 2\n", "a", nil, "# why\nb: 2\n"},
-		"overrides a merge": {"a: &x {k: 1}\nb:\n  <<: *x\n  l: 2\n", "b.k", Int(3), "a: &x {k: 1}\nb:\n  <<: *x\n  l: 2\n  k: 3\n"},
-		"replaces an alias": {"a: &x 1\nb: *x\n", "b", Int(2), "a: &x 1\nb: 2\n"},
-		"appends an item":   {"a:\n- x # one\n", "a", Strings("x", "z"), "a:\n- x # one\n- z\n"},
-		"drops an item":     {"a: [x, w, z]\n", "a", Strings("x", "z"), "a: [x, z]\n"},
-		"flow, first":       {"m: {a: 1, b: 2}\n", "m.a", nil, "m: {b: 2}\n"},
-		"flow, comments":    {"m: {a: 1, # one\n  b: 2}\n", "m.b", nil, "m: {a: 1 # one\n  }\n"},
-		"JSON with tabs":    {"{\n\t\"a\" : 1\n}", "b", Strings("<é>"), "{\n\t\"a\" : 1,\n\t\"b\" : [\n\t\t\"<é>\"\n\t]\n}"},
-		"minified JSON":     {`{"a":1}`, "b", Strings("x", "y"), `{"a":1,"b":["x","y"]}`},
-		"text stays text":   {"a: 1\n", "b", String("012: #\n\u2028"), "a: 1\nb: \"012: #\\n\\u2028\"\n"},
+		"keeps a comment":      {"a:   1 # why\nb: 2\n", "a", Int(3), "a:   3 # why\nb: 2\n"},
+		"block for scalar":     {"a: 1\n", "a", added, "a:\n  k:\n    - x: !Ref \"y\"\n      z: \"no\"\n"},
+		"scalar for block":     {"a:\n  - 1\nb: 2", "a", Int(3), "a: 3\nb: 2"},
+		"inner comments":       {"m:\n  a: !If # why\n    # four\n    - '# x' # one\n    - 2\n", "m.a", Int(3), "m:\n  # why\n  # four\n  # one\n  a: 3\n"},
+		"also on removal":      {"a: 1\nb:\n  # why\n  - 2\nc: 3\n", "b", nil, "a: 1\n# why\nc: 3\n"},
+		"fills a null":         {"a:\nb: {c, d: }\n", "b.c", Int(1), "a:\nb: {c: 1, d: }\n"},
+		"the file's style":     {"a:\n    l:\n    - Ref: x\n", "a.b", added, "a:\n    l:\n    - Ref: x\n    b:\n        k:\n        - x:\n              Ref: \"y\"\n          z: \"no\"\n"},
+		"after a literal":      {"a:\n  s: |\n    é\n    # text\n   # note\n# next\nb: 1\n", "a.t", Int(1), "a:\n  s: |\n    é\n    # text\n   # note\n  t: 1\n# next\nb: 1\n"},
+		"CRLF and a mark":      {"\ufeffa: 'it''s'\r\nb: 1", "c", Int(2), "\ufeffa: 'it''s'\r\nb: 1\r\nc: 2"},
+		"removes a line":       {"a: 1\nb: 2\n", "a", nil, "b: 2\n"},
+		"spares a comment":     {"a: 1 # why\nb: 2\n", "a", nil, "# why\nb: 2\n"},
+		"overrides a merge":    {"a: &x {k: 1}\nb:\n  <<: *x\n  l: 2\n", "b.k", Int(3), "a: &x {k: 1}\nb:\n  <<: *x\n  l: 2\n  k: 3\n"},
+		"replaces an alias":    {"a: &x 1\nb: *x\n", "b", Int(2), "a: &x 1\nb: 2\n"},
+		"appends an item":      {"a:\n- x # one\n", "a", Strings("x", "z"), "a:\n- x # one\n- z\n"},
+		"drops an item":        {"a: [x, w, z]\n", "a", Strings("x", "z"), "a: [x, z]\n"},
+		"flow, first":          {"m: {a: 1, b: 2}\n", "m.a", nil, "m: {b: 2}\n"},
+		"flow, comments":       {"m: {a: 1, # one\n  b: 2}\n", "m.b", nil, "m: {a: 1 # one\n  }\n"},
+		"JSON with tabs":       {"{\n\t\"a\" : 1\n}", "b", Strings("<é>"), "{\n\t\"a\" : 1,\n\t\"b\" : [\n\t\t\"<é>\"\n\t]\n}"},
+		"minified JSON":        {`{"a":1}`, "b", Strings("x", "y"), `{"a":1,"b":["x","y"]}`},
+		"CR line ends":         {"a:\r  k: 1 # one\rb: 1\r", "a.l", Strings("x"), "a:\r  k: 1 # one\r  l:\r    - x\rb: 1\r"},
+		"CR in JSON":           {"{\r  \"a\": 1\r}", "b", Int(2), "{\r  \"a\": 1,\r  \"b\": 2\r}"},
+		"kept blank lines":     {"# top\nz: 1\n# on a\na: |+\n  x\n\n", "b", Int(2), "# top\nz: 1\nb: 2\n# on a\na: |+\n  x\n\n"},
+		"no more of them":      {"m:\n  a: |+\n    x\n  b: 1\n\nc: 1\n", "m.b", nil, "m:\n  a: |+\n    x\nc: 1\n"},
+		"nor fewer":            {"a: |+\n  x\n\nb:\n  - 1\n", "b", nil, "a: |+\n  x\n\n"},
+		"spaces in a literal":  {"a: |\n  x\n     \n", "b", Int(2), "b: 2\na: |\n  x\n     \n"},
+		"an unended literal":   {"m:\n  a: !Sub |\n    x", "b", Int(2), "b: 2\nm:\n  a: !Sub |\n    x"},
+		"a literal comes last": {"a: |\n  x\nb: 1", "b", nil, "a: |\n  x\n"},
+		"text stays text":      {"a: 1\n", "b", String("012: #\n\u2028"), "a: 1\nb: \"012: #\\n\\u2028\"\n"},
 	} {
 		doc := parse(t, c.text)
 		got, err := doc.Splice(doc.Root.WithAt(strings.Split(c.path, "."), c.value))
@@ -109,8 +119,51 @@ func TestSpliceRefusesWhatIsSharedOrAmbiguous(t *testing.T) {
 		{"a:\n  k: 1\n  k: 2\n  l: 3\n", "a.l", "a has the key k twice (lines 2 and 3)"},
 	} {
 		doc := parse(t, c.text)
-		if _, err := doc.Splice(doc.Root.WithAt(strings.Split(c.path, "."), nil)); err == nil || !strings.Contains(err.Error(), c.want) {
+		_, err := doc.Splice(doc.Root.WithAt(strings.Split(c.path, "."), nil))
+		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v: got %v", c, err)
 		}
+	}
+}
+
+func TestSpliceAddsAFirstField(t *testing.T) {
+	for text, want := range map[string]string{
+		"# top\na: 1\n\nb: 2\n": "# top\nk:\n  - x\n\na: 1\n\nb: 2\n",
+		"{a: 1}":                "{k: [x], a: 1}",
+		"{\n \"a\": 1\n}":       "{\n \"k\": [\n  \"x\"\n ],\n \"a\": 1\n}",
+	} {
+		doc := parse(t, text)
+		got, err := doc.Splice(NewMap(append([]Field{{"k", Strings("x")}}, doc.Root.Fields()...)...))
+		if string(got) != want {
+			t.Fatalf("got %q, %v", got, err)
+		}
+		back, err := parse(t, want).Splice(doc.Root)
+		if string(back) != text {
+			t.Errorf("got back %q, %v", back, err)
+		}
+	}
+}
+
+// Only the second parse can tell that these edits go wrong.
+func TestSpliceRefusesWhatReadsBackWrong(t *testing.T) {
+	for text, want := range map[string]string{
+		"z: 1\na:\n- k: |+\n    x\n\n": "line 3: the layout", // the scalar would lose its blank line
+		"z: 1\na:\n- ? k\n  : 1\n":     "line 5: the layout", // the result would not parse
+	} {
+		doc := parse(t, text)
+		item := doc.Root.Get("a").Item(0).With("l", Int(1))
+		got, err := doc.Splice(doc.Root.With("a", NewList(item)))
+		if err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("got %q, %v", got, err)
+		}
+	}
+}
+
+func TestCopiesKeepAYAMLBooleanPlain(t *testing.T) {
+	doc := parse(t, "a: yes\nb: &x off\nc: 'on'\n")
+	root := doc.Root
+	got, err := doc.Splice(root.With("d", NewList(root.Get("a"), root.Get("b"), root.Get("c"))))
+	if !strings.HasSuffix(string(got), "d:\n  - yes\n  - off\n  - 'on'\n") || !root.Get("b").Unquoted() {
+		t.Errorf("got %q, %v", got, err)
 	}
 }

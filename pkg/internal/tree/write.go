@@ -6,60 +6,6 @@ import (
 	"strings"
 )
 
-// style is how a document is written, so that what is added can match.
-type style struct {
-	isJSON    bool
-	respell   bool   // ignore how nodes were spelled: they may come from another format
-	shortTags bool   // !Ref X rather than Ref: X
-	newline   string // "\n" or "\r\n"
-	indent    string // one level
-	dash      string // the indentation of a list under its key
-	colon     string // between key and value inside braces
-	comma     string // between entries on one line
-}
-
-func (d *Document) style() style {
-	s := style{isJSON: d.isJSON, newline: "\n", indent: "  ", colon: ": ", comma: ", "}
-	if strings.HasPrefix(d.text[upTo(d.text, 0, "\r\n"):], "\r\n") {
-		s.newline = "\r\n"
-	}
-	isCall := func(n *Node) bool { name, _ := n.Call(); return name != "" }
-	s.shortTags = !d.isJSON && (d.Root.Contains(func(n *Node) bool { return n.tagged }) || !d.Root.Contains(isCall))
-	if d.isJSON && len(d.Root.entries) > 0 {
-		first := d.Root.entries[0]
-		s.colon = d.text[first.keyEnd:d.Root.fields[0].Value.start]
-		s.indent = strings.TrimPrefix(indentAt(d.text, first.start), indentAt(d.text, d.Root.start))
-		if s.colon == ":" {
-			s.comma = ","
-		} else if strings.Contains(s.colon, "\n") {
-			s.colon = ": "
-		}
-		return s
-	}
-	if step, found := d.firstStep(Map); found && step != "" {
-		s.indent = step
-	}
-	s.dash = s.indent
-	if step, found := d.firstStep(List); found {
-		s.dash = step
-	}
-	return s
-}
-
-// firstStep returns how far the first block collection of a kind is indented under its key.
-func (d *Document) firstStep(kind Kind) (step string, found bool) {
-	found = d.Root.Contains(func(n *Node) bool {
-		for i, f := range n.fields[:min(len(n.fields), len(n.entries))] {
-			if child := f.Value; child.kind == kind && !child.flow && len(child.entries) > 0 && child.frozen == "" && n.frozen == "" {
-				step = strings.Repeat(" ", max(column(d.text, child.entries[0].start)-column(d.text, n.entries[i].start), 0))
-				return true
-			}
-		}
-		return false
-	})
-	return step, found
-}
-
 var (
 	plainText   = regexp.MustCompile(`^[A-Za-z]([\w.:/-]*\w)?$`)
 	yamlKeyword = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|true|false|null)$`)
@@ -76,26 +22,34 @@ func (s style) quote(text string) string {
 	return strconv.Quote(text) // Go's escapes are all YAML's too
 }
 
-// shortTag returns the tag to write n with, and what follows it.
+// shortTag returns the tag to write n with, and what follows it, or "" and nil.
 func (s style) shortTag(n *Node) (tag string, argument *Node) {
 	name, argument := n.Call()
-	inner, _ := argument.Call()
-	wanted := n.tagged || s.shortTags && n.line == 0
-	if name == "" || s.isJSON || !wanted || inner != "" && !n.tagged || argument.Kind() == Null {
-		return "", nil // YAML allows one tag on a node
+	if name == "" || s.isJSON || argument.Kind() == Null {
+		return "", nil
 	}
-	if parts := argument.items; name == "Fn::GetAtt" && len(parts) == 2 && parts[0].kind == Scalar && parts[1].kind == Scalar {
-		argument = String(parts[0].text + "." + parts[1].text)
+	inner, _ := argument.Call()
+	// YAML allows one tag on a node, so a call directly inside a call rules it out.
+	mayGainTag := s.shortTags && n.isBuilt() && inner == ""
+	if !n.tagged && !mayGainTag {
+		return "", nil
+	}
+	isDottable := len(argument.items) == 2 && argument.Item(0).Kind() == Scalar && argument.Item(1).Kind() == Scalar
+	if name == "Fn::GetAtt" && isDottable {
+		argument = String(strings.Join(argument.Texts(), "."))
 	}
 	return "!" + strings.TrimPrefix(name, "Fn::"), argument
 }
+
+func (n *Node) isBuilt() bool { return n.line == 0 }
 
 // survivesInFlow reports whether a spelling reads the same between brackets.
 func (s style) survivesInFlow(raw string) bool {
 	if raw[0] == '!' {
 		_, raw, _ = strings.Cut(raw, " ")
 	}
-	return s.isJSON || strings.IndexAny(raw, `"'[{`) == 0 || !strings.ContainsAny(raw, ",[]{}?")
+	isEnclosed := strings.IndexAny(raw, `"'[{`) == 0
+	return s.isJSON || isEnclosed || !strings.ContainsAny(raw, ",[]{}?")
 }
 
 // writeFlow writes n in brackets and braces. margin is "" for one line, or else the line
@@ -124,14 +78,17 @@ func (s style) writeFlow(out *strings.Builder, n *Node, margin string) {
 }
 
 func (s style) writeBracketed(out *strings.Builder, n *Node, margin string) {
-	brackets, children := "[]", n.children()
+	brackets := "[]"
 	if n.kind == Map {
 		brackets = "{}"
 	}
-	inner, comma := "", s.comma
+	inner := ""
+	comma := s.comma
 	if margin != "" {
-		inner, comma = margin+s.indent, ","
+		inner = margin + s.indent
+		comma = ","
 	}
+	children := n.children()
 	out.WriteByte(brackets[0])
 	for i, child := range children {
 		if i > 0 {
@@ -169,7 +126,7 @@ func (n *Node) children() []Field {
 // fitsOneLine reports whether block style writes n beside its key.
 func (s style) fitsOneLine(n *Node) bool {
 	if _, argument := s.shortTag(n); argument != nil {
-		return n.line == 0 || s.fitsOneLine(argument)
+		return n.isBuilt() || s.fitsOneLine(argument)
 	}
 	return n.raw != "" || n.flow || len(n.items)+len(n.fields) == 0
 }
@@ -209,7 +166,8 @@ func (s style) writeBlockValue(out *strings.Builder, parent Kind, n *Node, margi
 		margin += s.indent
 	}
 	for i, child := range n.children() {
-		if i == 0 && parent == List && tag == "" {
+		followsDash := i == 0 && parent == List && tag == ""
+		if followsDash {
 			out.WriteString(" ")
 		} else {
 			out.WriteString(margin)

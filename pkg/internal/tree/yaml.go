@@ -15,14 +15,15 @@ var loneDash = regexp.MustCompile(`([\[,]\s*)-([,\]])`)
 
 const dashStandIn = "\U0010FFFD"
 
-func loadYAML(text string) (documents []yaml.Node, err error) {
+func loadYAML(text string) ([]yaml.Node, error) {
 	limits := loaderlimits.New(loaderlimits.DepthFunc(func(depth int, _ *yaml.DepthContext) error {
 		if depth > maxDepth {
-			return errors.New(errTooDeep)
+			return errors.New(tooDeep)
 		}
 		return nil
 	}))
-	err = yaml.Load([]byte(text), &documents, yaml.WithAllDocuments(), yaml.WithPlugin(limits))
+	var documents []yaml.Node
+	err := yaml.Load([]byte(text), &documents, yaml.WithAllDocuments(), yaml.WithPlugin(limits))
 	return documents, err
 }
 
@@ -31,29 +32,32 @@ func readYAML(text string) (*Node, error) {
 	if err != nil && loneDash.MatchString(text) {
 		documents, err = loadYAML(loneDash.ReplaceAllString(text, "${1}"+dashStandIn+"${2}"))
 	}
-	if fault, ok := errors.AsType[*yaml.LoadError](err); ok {
-		return nil, syntaxError(text, fault)
-	}
 	switch {
 	case err != nil:
-		return nil, &Error{Cause: "not valid YAML: " + err.Error()}
+		return nil, yamlError(text, err)
 	case len(documents) == 0:
 		return nil, &Error{Cause: "the input is empty"}
 	case len(documents) > 1:
 		return nil, &Error{documents[1].Line, "a second YAML document starts here, and a template is one document"}
 	}
-	r := yamlReader{cursor: cursor{text: text, line: 1, column: 1}, anchors: map[*yaml.Node]anchored{}}
+	r := yamlReader{cursor: newCursor(text), anchors: map[*yaml.Node]anchored{}}
 	return r.node(documents[0].Content[0], 0)
 }
 
-// syntaxError quotes the line, which shows up a tab or a no-break space.
-func syntaxError(text string, fault *yaml.LoadError) error {
+// yamlError quotes the line, which shows up a tab or a no-break space.
+func yamlError(text string, err error) error {
+	fault, isLocated := errors.AsType[*yaml.LoadError](err)
+	if !isLocated {
+		return &Error{Cause: "not valid YAML: " + err.Error()}
+	}
 	cause := "not valid YAML: " + fault.Message
 	if fault.ContextMsg != "" && fault.ContextMark.Line != fault.Mark.Line {
 		cause += fmt.Sprintf(" (%s from line %d)", fault.ContextMsg, fault.ContextMark.Line)
 	}
-	start := (&cursor{text: text, line: 1, column: 1}).seek(fault.Mark.Line, 1)
-	if line := text[start:upTo(text, start, "\r\n")]; fault.Mark.Line > 0 && line != "" {
+	c := newCursor(text)
+	start := c.seek(fault.Mark.Line, 1)
+	line := text[start:upTo(text, start, "\r\n")]
+	if fault.Mark.Line > 0 && line != "" {
 		cause += fmt.Sprintf(" in %.60q", line)
 	}
 	return &Error{fault.Mark.Line, cause}

@@ -2,11 +2,13 @@ package tree
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 )
+
+// nodeOverhead is about what a node adds to its own text when it is written out.
+const nodeOverhead = len(`"": {}, `)
 
 // yamlReader turns the parser's nodes into Nodes that know their bytes.
 type yamlReader struct {
@@ -14,37 +16,53 @@ type yamlReader struct {
 	anchors map[*yaml.Node]anchored
 	size    int // of the values so far, with aliases expanded
 	aliased int // the part of size that aliases add
-	deepest int // since the innermost open anchor
+	deepest int // the greatest depth inside the node that is being read
 }
 
 // anchored is what an alias stands for, and what it adds to the limits.
 type anchored struct {
-	node         *Node
-	size, height int
+	node   *Node
+	size   int
+	height int
 }
 
+// node reads one node, and holds it to the limits.
 func (r *yamlReader) node(y *yaml.Node, depth int) (*Node, error) {
-	start := r.seek(y.Line, y.Column)
-	sizeBefore, deepestBefore := r.size, r.deepest
-	r.size, r.deepest = r.size+len(y.Value)+len(`"": {}, `), depth
-	read := r.written
-	if y.Kind == yaml.AliasNode {
-		read = r.alias
-	}
-	n, err := read(y, start, depth)
+	sizeBefore := r.size
+	deepestBefore := r.deepest
+	r.size += len(y.Value) + nodeOverhead
+	r.deepest = depth
+
+	n, err := r.read(y, depth)
 	switch {
 	case err != nil:
 		return nil, err
 	case r.aliased > MaxBytes:
-		return nil, &Error{y.Line, fmt.Sprintf("the aliases expand to more than the limit of %d MB", MaxBytes>>20)}
+		return nil, &Error{y.Line, "the aliases expand to more than " + sizeLimit}
 	case r.deepest > maxDepth:
-		return nil, &Error{y.Line, errTooDeep}
+		return nil, &Error{y.Line, tooDeep}
 	}
 	if y.Anchor != "" {
-		r.anchors[y] = anchored{n, r.size - sizeBefore, r.deepest - depth}
+		r.anchors[y] = anchored{node: n, size: r.size - sizeBefore, height: r.deepest - depth}
 	}
 	r.deepest = max(r.deepest, deepestBefore)
 	return n, nil
+}
+
+func (r *yamlReader) read(y *yaml.Node, depth int) (*Node, error) {
+	start := r.seek(y.Line, y.Column)
+	if y.Kind == yaml.AliasNode {
+		return r.alias(y, start, depth)
+	}
+	place := origin{line: y.Line, start: start, end: endOfProperties(r.text, start, y)}
+	if y.Kind == yaml.ScalarNode {
+		return longForm(y.Tag, r.scalar(y, place)), nil
+	}
+	n, err := r.collection(y, place, depth)
+	if err != nil {
+		return nil, err
+	}
+	return longForm(y.Tag, n), nil
 }
 
 func (r *yamlReader) alias(y *yaml.Node, start, depth int) (*Node, error) {
@@ -52,96 +70,153 @@ func (r *yamlReader) alias(y *yaml.Node, start, depth int) (*Node, error) {
 	if !closed {
 		return nil, &Error{y.Line, fmt.Sprintf("the alias *%s is inside its own anchor", y.Value)}
 	}
-	r.size, r.aliased, r.deepest = r.size+target.size, r.aliased+target.size, depth+target.height
+	r.size += target.size
+	r.aliased += target.size
+	r.deepest = depth + target.height
 	target.node.anchor = y.Value
 	target.node.frozen = fmt.Sprintf("is shared through the anchor &%s; write it out in each place", y.Value)
+
 	n := *target.node
-	n.line, n.start, n.end, n.anchor = y.Line, start, min(start+len("*")+len(y.Value), len(r.text)), ""
+	n.line = y.Line
+	n.start = start
+	n.end = min(start+len("*")+len(y.Value), len(r.text))
+	n.anchor = ""
+	n.openEnded = false
 	return &n, nil
 }
 
-func (r *yamlReader) written(y *yaml.Node, start, depth int) (*Node, error) {
-	n := &Node{origin: origin{line: y.Line, start: start, end: endOfProperties(r.text, start, y)}}
-	if y.Kind == yaml.ScalarNode {
-		y.Value = strings.ReplaceAll(y.Value, dashStandIn, "-")
-		n.end = endOfScalar(r.text, n.end, y)
-		n.setScalar(y)
-	} else if err := r.collection(n, y, depth); err != nil {
+// scalar reads a scalar. place ends, so far, after its tag and anchor.
+func (r *yamlReader) scalar(y *yaml.Node, place origin) *Node {
+	y.Value = strings.ReplaceAll(y.Value, dashStandIn, "-")
+	n := &Node{kind: Scalar, text: y.Value, origin: place}
+	n.end = endOfScalar(r.text, place.end, y)
+	if y.Style&blockStyles != 0 {
+		n.openEnded = isOpenEnded(r.text, skipBlank(r.text, place.end), n.end, y.Value)
+	}
+	if y.Value != "" {
+		n.raw = r.spelling(y, n.start, n.end)
+	}
+	switch y.Tag {
+	case "!!null":
+		n.kind = Null
+		n.text = ""
+	case "!!bool":
+		n.bare = true
+		n.text = strings.ToLower(y.Value)
+	case "!!int", "!!float":
+		n.bare = true
+	}
+	return n
+}
+
+// spelling returns a scalar's text less its anchor, or "" if that cannot be pasted elsewhere.
+func (r *yamlReader) spelling(y *yaml.Node, start, end int) string {
+	if y.Anchor != "" {
+		if y.Style&yaml.TaggedStyle != 0 {
+			return ""
+		}
+		start = min(skipBlank(r.text, endOfWord(r.text, start)), end)
+	}
+	if strings.ContainsFunc(r.text[start:end], isLineBreak) {
+		return ""
+	}
+	return r.text[start:end]
+}
+
+// collection reads a list or a map. place ends, so far, after its tag and anchor.
+func (r *yamlReader) collection(y *yaml.Node, place origin, depth int) (*Node, error) {
+	place.flow = y.Style&yaml.FlowStyle != 0
+	open := skipBlank(r.text, place.end)
+	// A pair in a flow list, as in [a: b], is a map with no braces.
+	bracketed := place.flow && (y.Kind == yaml.SequenceNode || byteAt(r.text, open) == '{')
+	if bracketed {
+		place.end = open + 1
+	}
+	var n *Node
+	var err error
+	if y.Kind == yaml.SequenceNode {
+		n, err = r.list(y, place, depth)
+	} else {
+		n, err = r.mapping(y, place, depth)
+	}
+	if err != nil {
 		return nil, err
 	}
-	if n.repeatable(r.text[n.start:n.end], y) {
-		n.raw = r.text[n.start:n.end]
+	y.Content = nil // so that both trees are never whole at once
+
+	if !n.flow {
+		return n, nil
 	}
-	if name, local := strings.CutPrefix(y.Tag, "!"); local && name != "" && name[0] != '!' {
-		return longForm(name, n), nil
+	if !bracketed {
+		n.frozen = "is a flow mapping with no braces; write it in block style"
+		return n, nil
+	}
+	n.end = endOfBrackets(r.text, n.end)
+	raw := r.text[n.start:n.end]
+	if n.frozen == "" && !strings.ContainsAny(raw, "&*") && !strings.ContainsFunc(raw, isLineBreak) {
+		n.raw = raw
 	}
 	return n, nil
 }
 
-func (n *Node) setScalar(y *yaml.Node) {
-	n.kind, n.text = Scalar, y.Value
-	switch y.Tag {
-	case "!!null":
-		n.kind, n.text = Null, ""
-	case "!!bool":
-		n.bare, n.text = true, strings.ToLower(y.Value)
-	case "!!int", "!!float":
-		n.bare = true
-	}
-}
-
-// repeatable reports whether a node's text means the same wherever it is pasted.
-func (n *Node) repeatable(raw string, y *yaml.Node) bool {
-	if y.Kind == yaml.ScalarNode {
-		return y.Value != "" && y.Anchor == "" && !strings.ContainsFunc(raw, isLineBreak)
-	}
-	return n.flow && n.frozen == "" && !strings.ContainsAny(raw, "&*") && !strings.ContainsFunc(raw, isLineBreak)
-}
-
-func (r *yamlReader) collection(n *Node, y *yaml.Node, depth int) error {
-	n.kind, n.flow = List, y.Style&yaml.FlowStyle != 0
-	if y.Kind == yaml.MappingNode {
-		n.kind = Map
-	}
-	open := skipBlank(r.text, n.end, "")
-	bracketed := n.flow && (n.kind == List || byteAt(r.text, open) == '{')
-	if bracketed {
-		n.end = open + 1
-	}
-	var key *Node
-	var merged []*Node
-	for i, content := range y.Content {
-		child, err := r.node(content, depth+1)
-		switch {
-		case err != nil:
-			return err
-		case n.kind == List && n.flow:
-			n.items, n.entries = append(n.items, child), append(n.entries, entry{child.start, child.start})
-		case n.kind == List:
-			dash := skipBlank(r.text, n.end, "")
-			n.items, n.entries = append(n.items, child), append(n.entries, entry{dash, dash + 1})
-		case i%2 == 0 && child.kind != Scalar && child.kind != Null:
-			return child.Errorf("a key must be text; if this is a {{placeholder}}, render the template first")
-		case i%2 == 0:
-			key = child
-		case y.Content[i-1].Tag == "!!merge":
-			merged = append(append(merged, child), child.items...)
-		default:
-			n.fields = append(n.fields, Field{y.Content[i-1].Value, child})
-			n.entries = append(n.entries, entry{key.start, key.end})
+func (r *yamlReader) list(y *yaml.Node, place origin, depth int) (*Node, error) {
+	n := &Node{kind: List, origin: place, items: make([]*Node, 0, len(y.Content))}
+	n.entries = make([]entry, 0, len(y.Content))
+	for _, content := range y.Content {
+		item, err := r.node(content, depth+1)
+		if err != nil {
+			return nil, err
 		}
-		n.end = max(n.end, child.end)
+		at := entry{item.start, item.start}
+		if !n.flow {
+			dash := skipBlank(r.text, n.end)
+			at = entry{dash, dash + 1}
+		}
+		n.items = append(n.items, item)
+		n.entries = append(n.entries, at)
+		n.extendOver(item)
 	}
-	if bracketed {
-		n.end = min(skipBlank(r.text, n.end, ",:")+1, len(r.text))
+	return n, nil
+}
+
+func (r *yamlReader) mapping(y *yaml.Node, place origin, depth int) (*Node, error) {
+	n := &Node{kind: Map, origin: place, fields: make([]Field, 0, len(y.Content)/2)}
+	n.entries = make([]entry, 0, len(y.Content)/2)
+	var merged []*Node
+	for i := 0; i+1 < len(y.Content); i += 2 {
+		key, err := r.node(y.Content[i], depth+1)
+		if err != nil {
+			return nil, err
+		}
+		if key.kind != Scalar && key.kind != Null {
+			return nil, key.Errorf("a key must be text; if this is a {{placeholder}}, render the template first")
+		}
+		value, err := r.node(y.Content[i+1], depth+1)
+		if err != nil {
+			return nil, err
+		}
+		n.extendOver(key)
+		n.extendOver(value)
+		if y.Content[i].Tag == "!!merge" {
+			merged = append(merged, value)
+			merged = append(merged, value.items...)
+			continue
+		}
+		n.fields = append(n.fields, Field{y.Content[i].Value, value})
+		n.entries = append(n.entries, entry{key.start, key.end})
 	}
-	if n.flow && (!bracketed || merged != nil) {
-		n.frozen = "is a flow mapping with a merge key or no braces; write it in block style"
+	if n.flow && merged != nil {
+		n.frozen = "is a flow mapping with a merge key; write it in block style"
 	}
-	y.Content = nil // so that both trees are never whole at once
 	n.keepLastOfEachKey()
 	n.merge(merged)
-	return nil
+	return n, nil
+}
+
+// extendOver makes a collection end with its latest child.
+func (n *Node) extendOver(child *Node) {
+	n.end = max(n.end, child.end)
+	n.openEnded = child.openEnded
 }
 
 // merge appends the fields that a merge key brings in and n lacks.
@@ -150,28 +225,41 @@ func (n *Node) merge(sources []*Node) {
 		return
 	}
 	has := map[string]bool{}
-	for _, source := range slices.Concat([]*Node{n}, sources) {
+	for _, f := range n.fields {
+		has[f.Key] = true
+	}
+	for _, source := range sources {
 		for _, f := range source.fields {
-			if !has[f.Key] && source != n {
+			if !has[f.Key] {
 				n.fields = append(n.fields, f)
+				has[f.Key] = true
 			}
-			has[f.Key] = true
 		}
 	}
 }
 
-// longForm turns a short tag into the one-field map that it stands for.
+// longForm turns a node with a short tag, such as !Ref, into the one-field map that it stands
+// for. Any other node stays as it is.
 func longForm(tag string, argument *Node) *Node {
+	name, isLocal := strings.CutPrefix(tag, "!")
+	if !isLocal || name == "" || name[0] == '!' {
+		return argument
+	}
 	call := &Node{kind: Map, origin: origin{
-		line: argument.line, start: argument.start, end: argument.end, raw: argument.raw, tagged: true,
+		line:      argument.line,
+		start:     argument.start,
+		end:       argument.end,
+		raw:       argument.raw,
+		openEnded: argument.openEnded,
+		tagged:    true,
 	}}
-	argument.raw = ""
-	if resource, attribute, dotted := strings.Cut(argument.text, "."); tag == "GetAtt" && dotted {
+	argument.raw = "" // it holds the tag
+	if resource, attribute, dotted := strings.Cut(argument.text, "."); name == "GetAtt" && dotted {
 		argument = Strings(resource, attribute)
 	}
-	if tag != "Ref" && tag != "Condition" {
-		tag = "Fn::" + tag
+	if name != "Ref" && name != "Condition" {
+		name = "Fn::" + name
 	}
-	call.fields = []Field{{tag, argument}}
+	call.fields = []Field{{name, argument}}
 	return call
 }
