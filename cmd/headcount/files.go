@@ -3,26 +3,27 @@ package main
 import (
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/headcount/headcount/pkg/wire"
 )
 
 const standardInput = "-"
 
-// readTemplate reads one byte past the limit at most, which is enough to be refused.
-func readTemplate(path string) ([]byte, error) {
-	file := os.Stdin
-	if path != standardInput {
-		var err error
-		if file, err = os.Open(path); err != nil {
-			return nil, err
-		}
-		defer func() { _ = file.Close() }()
-	}
-	return io.ReadAll(io.LimitReader(file, wire.MaxBytes+1))
+// templateExtensions are those of the files that are read in a folder.
+var templateExtensions = []string{".yaml", ".yml", ".json", ".template", ".cfn", ".txt"}
+
+// input is a file to read.
+type input struct {
+	path     string
+	inFolder bool // it was found in a folder, and so may be no template
 }
+
+func (i input) name() string { return oneLine(displayName(i.path)) }
 
 func displayName(path string) string {
 	if path == standardInput {
@@ -31,25 +32,75 @@ func displayName(path string) string {
 	return path
 }
 
-// replaceFile leaves either the old content or the new, whenever it is interrupted. It keeps
-// the file's mode, and writes through a symbolic link.
-func replaceFile(path string, content []byte) error {
-	path, err := filepath.EvalSymlinks(path)
+// readTemplate reads one byte past the limit at most, which is enough to be refused.
+func readTemplate(path string) ([]byte, error) {
+	if path == standardInput {
+		return io.ReadAll(io.LimitReader(os.Stdin, wire.MaxBytes+1))
+	}
+	file, err := os.Open(path)
 	if err != nil {
-		return err
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return io.ReadAll(io.LimitReader(file, wire.MaxBytes+1))
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return path != standardInput && err == nil && info.IsDir()
+}
+
+// listInputs puts a folder's files in its place.
+func listInputs(paths []string) ([]input, error) {
+	var inputs []input
+	for _, path := range paths {
+		if !isFolder(path) {
+			inputs = append(inputs, input{path: path})
+			continue
+		}
+		found, err := searchFolder(path)
+		if err != nil {
+			return nil, err
+		}
+		inputs = append(inputs, found...)
+	}
+	return inputs, nil
+}
+
+// searchFolder follows no link to a folder, and so cannot go round in a loop.
+func searchFolder(folder string) ([]input, error) {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return nil, err
+	}
+	var found []input
+	for _, entry := range entries {
+		path := filepath.Join(folder, entry.Name())
+		if mayBeTemplate(path) {
+			found = append(found, input{path: path, inFolder: true})
+		} else if isSearched(entry) {
+			inner, err := searchFolder(path)
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, inner...)
+		}
+	}
+	return found, nil
+}
+
+func isSearched(entry fs.DirEntry) bool {
+	return entry.IsDir() && entry.Name() != "node_modules" && !strings.HasPrefix(entry.Name(), ".")
+}
+
+// mayBeTemplate is false for a broken link, and for a pipe, which would block.
+func mayBeTemplate(path string) bool {
+	if !slices.Contains(templateExtensions, strings.ToLower(filepath.Ext(path))) {
+		return false
 	}
 	info, err := os.Stat(path)
-	if err != nil {
-		return err
+	if errors.Is(err, fs.ErrPermission) {
+		return true // reading it will report that
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(draft.Name()) }()
-	_, err = draft.Write(content)
-	if err := errors.Join(err, draft.Chmod(info.Mode()), draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
+	return err == nil && info.Mode().IsRegular()
 }

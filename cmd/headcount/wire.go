@@ -2,80 +2,192 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/headcount/headcount/pkg/wire"
 )
 
-type (
-	wireCommand   struct{ editOptions }
-	unwireCommand struct{ editOptions }
-)
-
-func (c *wireCommand) Run() error   { return c.edit(wire.Add) }
-func (c *unwireCommand) Run() error { return c.edit(wire.Remove) }
-
 type editOptions struct {
-	Files []string `arg:"" name:"file" default:"-" help:"YAML or JSON templates. Without one, or with -, standard input."`
+	Files []string `arg:"" name:"file" default:"-" help:"YAML or JSON templates, or folders to search for them. Without one, or with -, standard input."`
 	Write bool     `short:"w" xor:"write" help:"Rewrite each file rather than print it."`
 	Diff  bool     `help:"Print a unified diff rather than the template."`
 	Check bool     `xor:"write" help:"Change nothing, and exit with 2 if anything would change."`
 }
 
-func (o *editOptions) edit(change func([]byte) (wire.Result, error)) error {
-	switch {
-	case o.Write && slices.Contains(o.Files, standardInput):
-		return errors.New("-w needs a file, and cannot rewrite standard input")
-	case len(o.Files) > 1 && o.prints():
-		return errors.New("several files need -w, --diff or --check")
+type wireCommand struct {
+	editOptions
+	Wiring   string   `placeholder:"attribute|handoff" help:"The wiring of each service that states none."`
+	Refresh  bool     `help:"Wake each attribute on every deploy, through the HeadcountRefresh parameter."`
+	Services []string `name:"service" placeholder:"ID" help:"Wire this service though no scalable target in its template points at it. May be repeated."`
+}
+
+var wiringSettings = map[string]string{"": "", "attribute": "Attribute", "handoff": "Handoff"}
+
+func (c *wireCommand) Run() error {
+	wiring, known := wiringSettings[strings.ToLower(c.Wiring)]
+	if !known {
+		return fmt.Errorf("--wiring must be attribute or handoff; it is %q", c.Wiring)
 	}
-	// Work all of them out first, so that one bad file leaves every file as it was.
-	sources, results := make([][]byte, len(o.Files)), make([]wire.Result, len(o.Files))
-	for i, path := range o.Files {
-		var err error
-		if sources[i], err = readTemplate(path); err != nil {
-			return err
-		}
-		if results[i], err = change(sources[i]); err != nil {
-			return fmt.Errorf("%s: %w", displayName(path), err)
-		}
+	work, err := c.prepare(func(file input, source []byte) (wire.Result, error) {
+		options := wire.Options{Wiring: wiring, Refresh: c.Refresh, Services: c.Services, TrustMacro: c.Check || file.inFolder}
+		return options.Add(source)
+	})
+	if err != nil {
+		return err
 	}
-	var verdict error
-	for i, path := range o.Files {
-		if err := o.deliver(path, sources[i], results[i]); err != nil {
-			return err
-		}
-		if o.Check && !bytes.Equal(sources[i], results[i].Text) {
-			say("%s: would change; run the command with -w", displayName(path))
-			verdict = errAttention
+	for _, id := range c.Services {
+		if work.faults == nil && !work.speaksOf(id) {
+			return fmt.Errorf("--service %s: no template has an ECS service with that logical id", id)
 		}
 	}
-	return verdict
+	return c.finish(work)
+}
+
+type unwireCommand struct{ editOptions }
+
+func (c *unwireCommand) Run() error {
+	work, err := c.prepare(func(_ input, source []byte) (wire.Result, error) { return wire.Remove(source) })
+	if err != nil {
+		return err
+	}
+	return c.finish(work)
+}
+
+// batch is all that a run would do. It is worked out first, so that one bad file leaves
+// every file as it was.
+type batch struct {
+	edits    []edit
+	faults   []error
+	searched bool // a folder was given
+}
+
+// edit is one template, and what it becomes.
+type edit struct {
+	input
+	wire.Result
+	source []byte
+}
+
+func (e edit) changes() bool { return !bytes.Equal(e.source, e.Text) }
+
+func (b batch) speaksOf(service string) bool {
+	isAbout := func(note wire.Note) bool { return note.Service == service }
+	return slices.ContainsFunc(b.edits, func(e edit) bool { return slices.ContainsFunc(e.Notes, isAbout) })
 }
 
 func (o *editOptions) prints() bool { return !o.Write && !o.Diff && !o.Check }
 
-func (o *editOptions) deliver(path string, source []byte, result wire.Result) error {
-	if o.Write && !bytes.Equal(source, result.Text) {
-		if err := replaceFile(path, result.Text); err != nil {
-			return fmt.Errorf("%s is unchanged: %w", path, err)
+func (o *editOptions) prepare(change func(file input, source []byte) (wire.Result, error)) (batch, error) {
+	work := batch{searched: slices.ContainsFunc(o.Files, isFolder)}
+	switch {
+	case o.Write && slices.Contains(o.Files, standardInput):
+		return batch{}, errors.New("-w needs a file, and cannot rewrite standard input")
+	case o.prints() && len(o.Files) > 1:
+		return batch{}, errors.New("several files need -w, --diff or --check")
+	case o.prints() && work.searched:
+		return batch{}, errors.New("a folder needs -w, --diff or --check")
+	}
+	files, err := listInputs(o.Files)
+	if err != nil {
+		return batch{}, err
+	}
+	for _, file := range files {
+		source, err := readTemplate(file.path)
+		if err != nil {
+			work.faults = append(work.faults, err)
+			continue
+		}
+		if file.inFolder && passOver(file, source) {
+			continue
+		}
+		result, err := change(file, source)
+		if err != nil {
+			work.faults = append(work.faults, fmt.Errorf("%s: %w", file.name(), err))
+			continue
+		}
+		work.edits = append(work.edits, edit{input: file, Result: result, source: source})
+	}
+	return work, nil
+}
+
+// passOver reports whether a file is no template, and says so if it holds a service.
+func passOver(file input, source []byte) bool {
+	isTemplate, warning := wire.Recognize(source)
+	if warning != "" {
+		say("%s: passed over: %s", file.name(), warning)
+	}
+	return !isTemplate
+}
+
+func (o *editOptions) finish(work batch) error {
+	if work.faults != nil && !o.Check {
+		return errors.Join(work.faults...)
+	}
+	changed := 0
+	for _, e := range work.edits {
+		if err := o.deliver(e); err != nil {
+			return err
+		}
+		if e.changes() {
+			changed++
 		}
 	}
-	for _, note := range result.Notes {
-		say("%s: %s: %s", displayName(path), note.Service, note.Message)
+	if work.faults != nil {
+		return errors.Join(work.faults...)
 	}
-	if result.Notes == nil {
-		say("%s: it has no ECS service", displayName(path))
+	if work.searched {
+		o.sumUp(len(work.edits), changed)
+	}
+	if o.Check && changed > 0 {
+		return errAttention
+	}
+	return nil
+}
+
+func (o *editOptions) deliver(e edit) error {
+	if o.Write && e.changes() {
+		// Ctrl-C waits for the file in hand, and so leaves no draft behind.
+		err := untilInterrupted(func(context.Context) error { return replaceFile(e.path, e.source, e.Text) })
+		if err != nil {
+			return err
+		}
+	}
+	sayNotes(e)
+	if o.Check && e.changes() {
+		say("%s: would change; run the command with -w", e.name())
 	}
 	switch {
 	case o.Diff:
-		return showVerbatim(udiff.Unified(path, path, string(source), string(result.Text)))
+		return showVerbatim(udiff.Unified(e.path, e.path, string(e.source), string(e.Text)))
 	case o.prints():
-		return showVerbatim(string(result.Text))
+		return showVerbatim(string(e.Text))
 	}
 	return nil
+}
+
+// sayNotes keeps to the warnings for a template of a folder that stays as it is.
+func sayNotes(e edit) {
+	isQuiet := e.inFolder && !e.changes()
+	for _, note := range e.Notes {
+		if note.Warning || !isQuiet {
+			say("%s: %s", e.name(), oneLine(note.Service+": "+note.Message))
+		}
+	}
+	if e.Notes == nil && !isQuiet {
+		say("%s: it has no ECS service", e.name())
+	}
+}
+
+func (o *editOptions) sumUp(templates, changed int) {
+	verb := "would change"
+	if o.Write {
+		verb = "changed"
+	}
+	say("templates: %d read, %d %s", templates, changed, verb)
 }
