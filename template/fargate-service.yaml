@@ -17,10 +17,10 @@ Parameters:
   MaxTasks:
     Type: Number
     Default: 50
-  DeployId:
-    Type: String
-    Default: ""
-    Description: Any text. Give a new value whenever the stack's tags change, or simply on every deploy.
+  HeadcountRefresh:
+    Type: AWS::SSM::Parameter::Value<String>
+    Default: /headcount/refresh
+    Description: Leave this as it is. Headcount renews the value, so that WebCount runs on every deploy.
 
 Resources:
   # Runs before the service, and answers with the count that this deploy should set.
@@ -29,12 +29,12 @@ Resources:
     DependsOn: Listener
     Properties:
       ServiceToken: !ImportValue headcount-ServiceToken
-      ServiceTimeout: 120
+      ServiceTimeout: 600
       ServiceLogicalId: Web
       InitialDesiredCount: 4
       MinCapacity: !Ref MinTasks
       MaxCapacity: !Ref MaxTasks
-      Refresh: !Ref DeployId
+      Refresh: !Ref HeadcountRefresh
       # A copy of Web's properties, so that this resource runs whenever they change.
       # `headcount wire -w` brings it up to date, and `headcount wire --check` guards it in CI.
       Service:

@@ -32,7 +32,7 @@ func TestWiredPublicTemplatesLoseNoTasks(t *testing.T) {
 	t.Parallel()
 	rehearsed := 0
 	for name, source := range testkit.PublicTemplates(t) {
-		result, err := wire.Add(source)
+		result, err := wire.Options{Refresh: true}.Add(source)
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
@@ -67,8 +67,7 @@ func expectNoLoss(t *testing.T, name string, report *rehearse.Report, service re
 		for column, wiring := range report.Wirings {
 			cell := service.Cells[row][column]
 			failed := cell.Problem != "" && !strings.Contains(cell.Problem, "a handoff cannot give an initial count of 0")
-			needsRefresh := wiring == "as written" && step == "stack tags"
-			if (cell.Lost && !needsRefresh) || failed {
+			if cell.Lost || failed {
 				t.Errorf("%s, %s, %s, %s: %+v", name, service.LogicalID, step, wiring, cell)
 			}
 		}
