@@ -3,14 +3,10 @@
 package plan
 
 import (
-	"context"
 	"path"
 	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-
-	"github.com/headcount/headcount/pkg/internal/live"
-	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/forecast"
 )
 
 // Deploy is the deploy to forecast. It takes one of Template, TemplateURL and ChangeSet.
@@ -77,49 +73,8 @@ type Finding struct {
 	Message  string `json:"message"`
 }
 
-// Run reads the stack and its services, and forecasts the deploy.
-func Run(ctx context.Context, config aws.Config, deploy Deploy) (Plan, error) {
-	p := &planner{ctx: ctx, aws: live.New(config), changes: map[string]*change{}}
-	if err := p.load(deploy); err != nil {
-		return Plan{}, err
-	}
-	p.forecastAll()
-	if err := p.inspect(); err != nil {
-		return Plan{}, err
-	}
-	plan := Plan{Stack: deploy.Stack, Region: config.Region, NewStack: p.stack.ID == "", Services: []Service{}, Findings: []Finding{}}
-	for _, f := range p.forecasts {
-		f.Findings = []Finding{}
-		for _, check := range checks {
-			for _, message := range check.find(p, f) {
-				f.Findings = append(f.Findings, Finding{check.code, check.severity, message})
-			}
-		}
-		plan.Services = append(plan.Services, f.Service)
-	}
-	if p.err != nil {
-		return Plan{}, p.err
-	}
-	return plan, nil
-}
-
 // Codes returns every finding code.
-func Codes() []string {
-	var codes []string
-	for _, check := range checks {
-		codes = append(codes, check.code)
-	}
-	return codes
-}
-
-// ParameterNames returns the parameters that the deploy's template declares.
-func ParameterNames(_ context.Context, _ aws.Config, deploy Deploy) ([]string, error) {
-	t, err := template.Parse(deploy.Template)
-	if err != nil {
-		return nil, err
-	}
-	return template.Keys(t.Root.Get("Parameters")), nil
-}
+func Codes() []string { return forecast.Codes() }
 
 // Ignore drops the findings with any of the codes.
 func (p *Plan) Ignore(codes ...string) {
@@ -131,10 +86,10 @@ func (p *Plan) Ignore(codes ...string) {
 }
 
 // Serious reports whether any finding is an error.
-func (p *Plan) Serious() bool { return p.has(severe) }
+func (p *Plan) Serious() bool { return p.has(forecast.Error) }
 
 // Warns reports whether any finding is a warning.
-func (p *Plan) Warns() bool { return p.has(warning) }
+func (p *Plan) Warns() bool { return p.has(forecast.Warning) }
 
 func (p *Plan) has(severity string) bool {
 	findings := slices.Clone(p.Findings)

@@ -106,7 +106,7 @@ func TestCountFindings(t *testing.T) {
 		"nothing changes":            {before: shop, after: shop, want: "Web none 100>100"},
 		"the count is the live one":  {before: high, after: high.With(newTag), want: "Web update 100>100"},
 		"the count is left out":      {before: leftOut, after: leftOut.Image("shop:2"), want: "Web update 100>100", words: "TaskDefinition"},
-		"only the maximum falls":     {before: leftOut, after: leftOut.With("Scaling.MaxCapacity = 9"), want: "Web none 100>9"},
+		"only the maximum falls":     {before: leftOut, after: leftOut.With("Scaling.MaxCapacity = 9"), want: "Web none 100>9 range-cut"},
 		"wired":                      {before: shop.Wired(), after: shop.With(newTag).Wired(), want: "Web update 100>100"},
 		"wired, and nothing changes": {before: shop.Wired(), after: shop.Wired(), want: "Web none 100>100"},
 		"wired by this deploy":       {before: shop, after: shop.ByMacro(), want: "Web update 100>100 unguarded-rollback"},
@@ -201,19 +201,19 @@ func TestUnknowns(t *testing.T) {
 	given := map[string]string{"Secret": "y"}
 	nested := shop.With("Base = {Type: AWS::CloudFormation::Stack, Properties: {TemplateURL: a}}", "Web.Cluster = !GetAtt Base.Outputs.Cluster", "Web.ServiceName = web", "Scaling =")
 	runAll(t, map[string]scenario{
-		"a reset whatever the action": {before: nested, after: nested.Image("shop:2").With("Base.TemplateURL = b"), want: "Web unknown 100>4 count-reset unguarded-rollback"},
+		"a reset whatever the action": {before: nested, after: nested.Image("shop:2").With("Base.TemplateURL = b"), want: "Web unknown 100>4 count-reset replacement-drop unguarded-rollback"},
 		"a name in an unseen cluster": {before: nested, after: nested.With("Web.LaunchType = EC2"), want: "Web replace 100>4 name-collision replacement-drop"},
-		"a mistyped logical id":       {before: shop.Wired(), after: shop.Wired().With("WebDesiredCount.ServiceLogicalId = Wbe"), want: "Web unknown 100>?", words: "Wbe is not a service"},
+		"a mistyped logical id":       {before: shop.Wired(), after: shop.Wired().With("WebDesiredCount.ServiceLogicalId = Wbe"), want: "Web unknown 100>? will-fail", words: "no such resource"},
 		"a NoEcho parameter stays":    {before: secret, after: secret, want: "Web none 100>100"},
-		"or is given":                 {before: secret, after: secret, parameters: given, want: "Web unknown 100>?", words: "Secret is NoEcho; an update would set the count to 4"},
+		"or is given":                 {before: secret, after: secret, parameters: given, want: "Web unknown 100>? possible-reset", words: "Secret is NoEcho; the count may become 4"},
 		"its condition stays":         {before: gated, after: gated, want: "Web none 100>100"},
 		"a foreign resource stays":    {before: queue, after: queue, want: "Web none 100>100"},
 		"or changes":                  {before: queue, after: queue.With("Queue.Delay = 2"), want: "Web unknown 100>100", words: "Queue may be replaced"},
 		"a known type, in place":      {before: group, after: group.With("Group.HealthCheckPath = /up"), want: "Web none 100>100"},
 		"or replaced":                 {before: group, after: group.With("Group.Port = 81"), want: "Web update 100>100"},
-		"another macro":               {before: shop, after: shop.With("/Transform = Other"), want: "Web unknown 100>?", words: "Other runs only inside"},
-		"a missing export":            {before: shop, after: shop.With("Web.Cluster = !ImportValue typo"), want: "Web unknown 100>?", words: "no export named typo"},
-		"a setting that is refused":   {before: shop.Wired(), after: shop.Wired().With("WebDesiredCount.OnReplacement = x"), want: "Web unknown 100>?", words: "will fail: OnReplacement"},
+		"another macro":               {before: shop, after: shop.With("/Transform = Other"), want: "Web unknown 100>? possible-reset", words: "Other runs only inside"},
+		"a missing export":            {before: shop, after: shop.With("Web.Cluster = !ImportValue typo"), want: "Web unknown 100>? will-fail", words: "no export named typo"},
+		"a setting that is refused":   {before: shop.Wired(), after: shop.Wired().With("WebDesiredCount.OnReplacement = x"), want: "Web unknown 100>? will-fail", words: "will fail: OnReplacement"},
 	})
 }
 
@@ -240,7 +240,7 @@ func TestParameters(t *testing.T) {
 func TestAfterARollback(t *testing.T) {
 	a := testkit.NewAccount(t, sandbox.Options{}).Running(shop.Wired(), 50)
 	a.RollsBack(sandbox.Deployment{Template: shop.Broken().Wired()})
-	for want, template := range map[string]testkit.Template{"Web unknown 50>?": shop.Wired(), "Web update 50>50": shop.Wired().With("WebDesiredCount.Refresh = 2")} {
+	for want, template := range map[string]testkit.Template{"Web unknown 50>? possible-reset": shop.Wired(), "Web update 50>50": shop.Wired().With("WebDesiredCount.Refresh = 2")} {
 		if got := summary(forecast(t, a, plan.Deploy{Template: template})); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}

@@ -15,33 +15,61 @@ import (
 	"github.com/headcount/headcount/pkg/sandbox"
 )
 
-// TestReadsAreThoseInTheManual makes every read, and denies each in turn.
-func TestReadsAreThoseInTheManual(t *testing.T) {
-	template := shop.With("/Parameters.Cpu = {Type: 'AWS::SSM::Parameter::Value<String>', Default: /cpu}", "Web.LaunchType = !Ref Cpu",
+// everyRead sets up an account, and returns deploys that between them make every kind of read.
+func everyRead(t *testing.T) (*testkit.Account, []plan.Deploy) {
+	deployed := shop.With("/Parameters.Cpu = {Type: 'AWS::SSM::Parameter::Value<String>', Default: /cpu}",
+		"Web.PlatformVersion = !Ref Cpu", "Web.Cluster = !ImportValue cluster", "Web.LaunchType =",
 		"Web.TaskDefinition = elsewhere:1", "Web.PlacementConstraints = [{Type: memberOf, Expression: 'attribute:gpu exists'}]").ByMacro()
-	a := testkit.NewAccount(t, sandbox.Options{}).Running(template, 50)
+	a := testkit.NewAccount(t, sandbox.Options{})
+	a.SetExport("cluster", "prod")
+	a.Running(deployed, 50)
 	a.AddInstance("prod", nil)
-	d := plan.Deploy{Stack: testkit.Stack, Template: template.With(newName)}
-	forecast(t, a, d)
-	actions := slices.Compact(slices.Sorted(slices.Values(a.Actions())))
+	a.PutObject("templates", "shop.yaml", deployed.With(newName))
+	changeSet := createChangeSet(t, a, sandbox.Deployment{Template: deployed})
+	a.TakeCalls()
+	return a, []plan.Deploy{
+		{Stack: testkit.Stack, Template: deployed},
+		{Stack: testkit.Stack, TemplateURL: "s3://templates/shop.yaml"},
+		{ChangeSet: changeSet},
+	}
+}
 
-	documented := regexp.MustCompile(`(?m)^ +- ([a-z-]+:[A-Z]\w+)`).FindAllStringSubmatch(string(testkit.Read(t, "docs/plan.md")), -1)
-	var want []string
-	for _, match := range documented {
-		want = append(want, match[1])
+func createChangeSet(t testkit.T, a *testkit.Account, d sandbox.Deployment) string {
+	t.Helper()
+	d.Stack = testkit.Stack
+	arn, err := a.CreateChangeSet(sandbox.ChangeSet{Name: "next", Deployment: d, IncludeNestedStacks: true})
+	if err != nil {
+		t.Fatalf("change set: %v", err)
 	}
-	if slices.Sort(want); !slices.Equal(want, actions) {
-		t.Error(cmp.Diff(want, actions))
+	return arn
+}
+
+func TestReadsAreThoseInTheManual(t *testing.T) {
+	a, deploys := everyRead(t)
+	for _, d := range deploys {
+		forecast(t, a, d)
 	}
-	for _, action := range actions {
+	made := slices.Compact(slices.Sorted(slices.Values(a.Actions())))
+
+	manual, _, _ := strings.Cut(string(testkit.Read(t, "docs/plan.md")), "\n## Gates")
+	var documented []string
+	for _, match := range regexp.MustCompile(`(?m)^ +- ([a-z0-9-]+:[A-Z]\w+)`).FindAllStringSubmatch(manual, -1) {
+		documented = append(documented, match[1])
+	}
+	slices.Sort(documented)
+	if diff := cmp.Diff(documented, made); diff != "" {
+		t.Error(diff)
+	}
+	for _, action := range made {
 		a.Fail(action, sandbox.Deny)
-		// Parameter Store's denial spoils only the forecasts that depend on it.
-		p, err := plan.Run(t.Context(), a.Config(), plan.Deploy{Stack: testkit.Stack, Template: template})
-		if action != "ssm:GetParameter" {
-			p, err = plan.Run(t.Context(), a.Config(), d)
+		var said strings.Builder
+		for _, d := range deploys {
+			p, err := plan.Run(t.Context(), a.Config(), d)
+			fmt.Fprint(&said, p, err)
 		}
-		if said := fmt.Sprint(p, err); !strings.Contains(said, action+" is denied") {
-			t.Errorf("%s: got %s", action, said)
+		isOptional := action == "ecs:DescribeClusters"
+		if strings.Contains(said.String(), action+" is denied") == isOptional {
+			t.Errorf("%s: got %s", action, &said)
 		}
 	}
 }

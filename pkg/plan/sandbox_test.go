@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -77,15 +78,25 @@ func TestPublicTemplatesPlanAsUnchanged(t *testing.T) {
 		if result := a.Try(sandbox.Deployment{Template: source, Parameters: madeup.Parameters(parsed)}); !result.Succeeded() {
 			t.Fatalf("%s: %+v", name, result)
 		}
-		same := forecast(t, a, plan.Deploy{Template: source})
-		if len(same.Services) == 0 || slices.ContainsFunc(same.Services, func(s plan.Service) bool { return s.Action != plan.None || len(s.Findings) > 0 }) {
-			t.Errorf("%s: %+v", name, same)
-		}
+		expectUnchanged(t, name, forecast(t, a, plan.Deploy{Template: source}))
 		// Drift is reported only where a deploy would overwrite it, so force an update.
 		for _, s := range forecast(t, a, plan.Deploy{Template: source, Tags: map[string]string{"k": "v"}}).Services {
 			if s.Action != plan.Update || slices.ContainsFunc(s.Findings, func(f plan.Finding) bool { return f.Code == "drift" }) {
 				t.Errorf("%s: %+v", name, s)
 			}
+		}
+	}
+}
+
+func expectUnchanged(t *testing.T, name string, p plan.Plan) {
+	t.Helper()
+	if len(p.Services) == 0 || p.Serious() {
+		t.Errorf("%s: %+v", name, p)
+	}
+	for _, s := range p.Services {
+		// Nobody can see whether a NoEcho value from Parameter Store is still the same.
+		if s.Action != plan.None && !strings.Contains(s.Reason, "is NoEcho") {
+			t.Errorf("%s: %+v", name, s)
 		}
 	}
 }

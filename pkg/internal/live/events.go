@@ -94,9 +94,7 @@ func (e *Events) CountBeforeDeploy(ctx context.Context, logicalID, physicalID st
 func (e *Events) appliedCount(ctx context.Context, logicalID, physicalID string, latest era) (*int, error) {
 	var count *int
 	err := e.readUntil(ctx, func(ev event) bool {
-		isOwn := ev.logicalID == logicalID && ev.physicalID == physicalID
-		applied := ev.status == "CREATE_COMPLETE" || ev.status == "UPDATE_COMPLETE" || ev.status == "IMPORT_COMPLETE"
-		if !isOwn || !applied || ev.era < latest {
+		if !ev.applies(logicalID, physicalID) || ev.era < latest {
 			return false
 		}
 		count = ev.desiredCount()
@@ -161,6 +159,13 @@ func eraOf(raw types.StackEvent, following era) era {
 		return atDeployStart
 	}
 	return inDeploy
+}
+
+// applies reports whether the event records a resource taking on its properties.
+func (ev event) applies(logicalID, physicalID string) bool {
+	isOwn := ev.logicalID == logicalID && ev.physicalID == physicalID
+	applied := ev.status == "CREATE_COMPLETE" || ev.status == "UPDATE_COMPLETE" || ev.status == "IMPORT_COMPLETE"
+	return isOwn && applied
 }
 
 func (ev event) desiredCount() *int {

@@ -58,11 +58,22 @@ func (c *Client) Attributes(ctx context.Context, cluster string, instances []str
 		}
 		for _, instance := range out.ContainerInstances {
 			for _, attribute := range instance.Attributes {
-				if name, value := aws.ToString(attribute.Name), aws.ToString(attribute.Value); !slices.Contains(values[name], value) {
+				name := aws.ToString(attribute.Name)
+				value := aws.ToString(attribute.Value)
+				if !slices.Contains(values[name], value) {
 					values[name] = append(values[name], value)
 				}
 			}
 		}
 	}
 	return values, nil
+}
+
+// HasDefaultProviders reports whether a cluster has a default capacity provider strategy.
+func (c *Client) HasDefaultProviders(ctx context.Context, cluster string) (bool, error) {
+	out, err := c.ecs.DescribeClusters(ctx, &ecs.DescribeClustersInput{Clusters: []string{cluster}})
+	if err != nil {
+		return false, cannot(err, "read cluster %s", cluster)
+	}
+	return len(out.Clusters) > 0 && len(out.Clusters[0].DefaultCapacityProviderStrategy) > 0, nil
 }

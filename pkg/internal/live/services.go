@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -17,8 +16,8 @@ import (
 	"github.com/headcount/headcount/pkg/internal/tree"
 )
 
-// servicesPerCall is the most that DescribeServices takes.
-const servicesPerCall = 10
+// ServicesPerCall is the most that DescribeServices takes.
+const ServicesPerCall = 10
 
 // Address is where a service is.
 type Address struct{ Cluster, Name string }
@@ -61,32 +60,21 @@ func (c *Client) Service(ctx context.Context, address Address) (*Service, error)
 	return found[0], nil
 }
 
-// Services reads many services in batches, and leaves out those that are not ACTIVE.
+// Services reads up to ServicesPerCall services of one cluster, and leaves out those that are not ACTIVE.
 func (c *Client) Services(ctx context.Context, addresses []Address) (map[Address]*Service, error) {
-	type batch struct {
-		cluster string
-		names   []string
-	}
-	byCluster := map[string][]string{}
+	var names []string
 	for _, address := range addresses {
-		byCluster[address.Cluster] = append(byCluster[address.Cluster], address.Name)
+		names = append(names, address.Name)
 	}
-	var batches []batch
-	for cluster, names := range byCluster {
-		for chunk := range slices.Chunk(names, servicesPerCall) {
-			batches = append(batches, batch{cluster, chunk})
-		}
+	found, err := c.describe(ctx, addresses[0].Cluster, names)
+	if err != nil {
+		return nil, err
 	}
-	found := make([][]*Service, len(batches))
-	err := Each(ctx, batches, func(ctx context.Context, i int, b batch) (err error) {
-		found[i], err = c.describe(ctx, b.cluster, b.names)
-		return err
-	})
 	services := map[Address]*Service{}
-	for _, s := range slices.Concat(found...) {
+	for _, s := range found {
 		services[s.Address] = s
 	}
-	return services, err
+	return services, nil
 }
 
 // describe folds every way of being gone into absence: MISSING, no such cluster, DRAINING, INACTIVE.

@@ -116,28 +116,34 @@ func (c *Client) Resources(ctx context.Context, stack string) (map[string]Resour
 
 // Template reads a stack's template as its macros left it. During a deploy, that is the incoming one.
 func (c *Client) Template(ctx context.Context, stack string) (*template.Template, error) {
-	out, err := c.stacks.GetTemplate(ctx, &cloudformation.GetTemplateInput{StackName: &stack, TemplateStage: types.TemplateStageProcessed})
+	return c.TemplateOf(ctx, Copy{Stack: stack})
+}
+
+// Copy names a template that CloudFormation holds: a stack's, or that of one of its change sets.
+type Copy struct {
+	Stack     string
+	ChangeSet string
+	AsWritten bool // before its macros ran
+}
+
+// TemplateOf reads a template that CloudFormation holds.
+func (c *Client) TemplateOf(ctx context.Context, of Copy) (*template.Template, error) {
+	in := &cloudformation.GetTemplateInput{StackName: &of.Stack, TemplateStage: types.TemplateStageProcessed}
+	what := "the stack's template"
+	if of.ChangeSet != "" {
+		in.ChangeSetName = &of.ChangeSet
+		what = "the change set's template"
+	}
+	if of.AsWritten {
+		in.TemplateStage = types.TemplateStageOriginal
+	}
+	out, err := c.stacks.GetTemplate(ctx, in)
 	if err != nil {
-		return nil, cannot(err, "read the stack's template")
+		return nil, cannot(err, "read %s", what)
 	}
 	t, err := template.Parse([]byte(aws.ToString(out.TemplateBody)))
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the stack's template: %w", err)
+		return nil, fmt.Errorf("cannot read %s: %w", what, err)
 	}
 	return t, nil
-}
-
-// Exports reads the values that templates in this account and region can import.
-func (c *Client) Exports(ctx context.Context) (map[string]string, error) {
-	exports := map[string]string{}
-	for pages := cloudformation.NewListExportsPaginator(c.stacks, &cloudformation.ListExportsInput{}); pages.HasMorePages(); {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return nil, cannot(err, "list the exports")
-		}
-		for _, export := range page.Exports {
-			exports[aws.ToString(export.Name)] = aws.ToString(export.Value)
-		}
-	}
-	return exports, nil
 }

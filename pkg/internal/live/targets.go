@@ -2,30 +2,55 @@ package live
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
+
+	"github.com/headcount/headcount/pkg/internal/wiring"
 )
+
+// TargetsPerCall is the most that DescribeScalableTargets takes.
+const TargetsPerCall = 50
+
+// Range is the bounds of a scalable target.
+type Range struct{ Min, Max int }
+
+func (r Range) String() string { return fmt.Sprintf("%d to %d", r.Min, r.Max) }
 
 // Minimum returns the minimum of a service's scalable target, or nil if it has none.
 func (c *Client) Minimum(ctx context.Context, address Address) (*int, error) {
-	id := "service/" + address.Cluster + "/" + address.Name
+	ranges, err := c.Ranges(ctx, []Address{address})
+	if ranges[address] == nil {
+		return nil, err
+	}
+	return &ranges[address].Min, nil
+}
+
+// Ranges reads the scalable targets of up to TargetsPerCall services, and leaves out those with none.
+func (c *Client) Ranges(ctx context.Context, addresses []Address) (map[Address]*Range, error) {
+	var ids []string
+	for _, address := range addresses {
+		ids = append(ids, wiring.ResourceID{Cluster: address.Cluster, Service: address.Name}.String())
+	}
 	pages := applicationautoscaling.NewDescribeScalableTargetsPaginator(c.scaling, &applicationautoscaling.DescribeScalableTargetsInput{
 		ServiceNamespace:  types.ServiceNamespaceEcs,
 		ScalableDimension: types.ScalableDimensionECSServiceDesiredCount,
-		ResourceIds:       []string{id},
+		ResourceIds:       ids,
 	})
-	for pages.HasMorePages() {
+	ranges := map[Address]*Range{}
+	for pages.HasMorePages() && len(ranges) < len(ids) {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
-			return nil, cannot(err, "read the scalable target of %s", id)
+			return nil, cannot(err, "read the scalable target of %s", ids[0])
 		}
 		for _, target := range page.ScalableTargets {
-			if aws.ToString(target.ResourceId) == id {
-				return new(int(aws.ToInt32(target.MinCapacity))), nil
+			if i := slices.Index(ids, aws.ToString(target.ResourceId)); i >= 0 {
+				ranges[addresses[i]] = &Range{Min: int(aws.ToInt32(target.MinCapacity)), Max: int(aws.ToInt32(target.MaxCapacity))}
 			}
 		}
 	}
-	return nil, nil
+	return ranges, nil
 }

@@ -29,7 +29,7 @@ var serviceRules = ruleTable{
 	"Role":                          {spelling: Name},
 	"TaskDefinition":                {spelling: Name, anyLive: isFamilyOf},
 	"SchedulingStrategy":            {omitted: "REPLICA", spelling: strings.ToUpper},
-	"LaunchType":                    {spelling: strings.ToUpper, filledIn: true},
+	"LaunchType":                    {spelling: strings.ToUpper},
 	"PlatformVersion":               {omitted: "LATEST", anyLive: func(declared, _ string) bool { return declared == "LATEST" }},
 	"AvailabilityZoneRebalancing":   {filledIn: true},
 	"PropagateTags":                 {omitted: "NONE"},

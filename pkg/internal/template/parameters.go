@@ -128,8 +128,11 @@ func (p Parameter) check(given *tree.Node) error {
 }
 
 func (p Parameter) lookUp(name *tree.Node, arguments Arguments) *tree.Node {
-	if !Known(name) || arguments.Store == nil {
-		return Doubtful.Value("parameter %s is read from Parameter Store, under a name that is not known", p.Name)
+	if arguments.Store == nil {
+		return Doubtful.Value("parameter %s is read from Parameter Store", p.Name)
+	}
+	if !Known(name) {
+		return Doubtful.Value("parameter %s is read from Parameter Store, under a name that is not known (%s)", p.Name, Why(name))
 	}
 	return arguments.Store(p, name.Text())
 }

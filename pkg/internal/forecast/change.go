@@ -1,0 +1,164 @@
+package forecast
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/headcount/headcount/pkg/internal/live"
+	"github.com/headcount/headcount/pkg/internal/service"
+	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/tree"
+)
+
+// change is what the deploy does to a resource of the planned template. A new resource counts
+// as edited and replaced. A service's leaves out its count, which may take reading the stack's history.
+type change struct {
+	isNew         bool
+	before, after *tree.Node // its properties, evaluated
+	edit          template.Difference
+	replacement   template.Difference
+	properties    map[string]template.Difference
+	edited        []string // the properties that certainly change
+	debatable     string   // an edit that is certain, but may or may not replace a service
+}
+
+func (s *stack) change(r *template.Resource) *change {
+	if s.changes[r.ID] != nil {
+		return s.changes[r.ID]
+	}
+	c := &change{properties: map[string]template.Difference{}}
+	s.changes[r.ID] = c
+	c.after = cmp.Or(s.evalAfter(withoutCount(s.after, r)), tree.NewMap())
+	old := s.before.Resource(r.ID)
+	if old == nil || !s.deployed.Has(r.ID) {
+		c.isNew = true
+		c.edit.Certain = true
+		c.replacement.Certain = true
+		return c
+	}
+	c.before = s.recall(old, cmp.Or(s.evalBefore(withoutCount(s.before, old)), tree.NewMap()))
+	for _, key := range c.keys() {
+		d := template.Compare(template.At(c.before, key), template.At(c.after, key))
+		c.add(r.Type, key, d.Or(s.listedEdit(r.ID, key, template.At(c.after, key))))
+	}
+	// An Fn::Transform in place of the properties may bring any key.
+	if len(c.keys()) == 0 || hidesKeys(c.after) {
+		whole := template.Compare(c.before, c.after)
+		c.edit = c.edit.Or(whole)
+		c.replacement = c.replacement.Or(whole)
+	}
+	if strings.HasSuffix(s.deployed.Resources[r.ID].Status, "_FAILED") {
+		c.edit = c.edit.Or(template.Difference{Doubt: "its last update failed, and may be tried again"})
+	}
+	return c
+}
+
+func (c *change) keys() []string {
+	return template.Keys(slices.Concat(template.Outcomes(c.after), template.Outcomes(c.before))...)
+}
+
+func hidesKeys(properties *tree.Node) bool {
+	return slices.ContainsFunc(template.Outcomes(properties), func(n *tree.Node) bool { return n.Kind() == tree.Unknown })
+}
+
+// newFault says what is wrong with an expression that was not so in the last deploy, or returns "".
+func (c *change) newFault() string {
+	for _, cause := range template.Unknowns(c.after) {
+		if cause.Kind == template.Invalid && !slices.Contains(template.Unknowns(c.before), cause) {
+			return cause.What
+		}
+	}
+	return ""
+}
+
+// add records how one property changes.
+func (c *change) add(resourceType, key string, d template.Difference) {
+	c.properties[key] = d
+	c.edit = c.edit.Or(d)
+	if d.Certain {
+		c.edited = append(c.edited, key)
+	}
+	if !mayReplace(resourceType, key) {
+		return
+	}
+	isDebatable := resourceType == template.ServiceType && c.isDebatable(key)
+	if d.Certain && isDebatable {
+		c.debatable = key
+	}
+	ruleIsKnown := service.Replacing[resourceType] != nil && !isDebatable
+	if d.Certain && !ruleIsKnown {
+		d = template.Difference{Doubt: "its " + key + " changes"}
+	}
+	c.replacement = c.replacement.Or(d)
+}
+
+// targetIdentity lists the properties that replace a scalable target.
+var targetIdentity = []string{"ResourceId", "ScalableDimension", "ServiceNamespace"}
+
+func mayReplace(resourceType, key string) bool {
+	switch {
+	case service.Replacing[resourceType] != nil:
+		return slices.Contains(service.Replacing[resourceType], key)
+	case resourceType == template.TargetType:
+		return slices.Contains(targetIdentity, key)
+	case strings.HasPrefix(resourceType, "Custom::"), resourceType == "AWS::CloudFormation::CustomResource":
+		return true
+	}
+	return key != "Tags" && !template.IsNested(resourceType)
+}
+
+// isDebatable reports whether AWS leaves it open if an edit replaces a service: a mere
+// respelling, or a launch type that comes or goes.
+func (c *change) isDebatable(key string) bool {
+	before := template.At(c.before, key)
+	after := template.At(c.after, key)
+	if key == "LaunchType" && (before == nil || after == nil) {
+		return true
+	}
+	return service.Same(key, tree.Pair(key, before), tree.Pair(key, after))
+}
+
+// withoutCount returns a resource's properties as written, less a service's DesiredCount.
+func withoutCount(scope *template.Scope, r *template.Resource) *tree.Node {
+	properties := scope.Branch(r.Properties)
+	if function, _ := properties.Call(); function != "" || r.Type != template.ServiceType {
+		return properties
+	}
+	return properties.With("DesiredCount", nil)
+}
+
+// onlyCount returns an expression for a service's properties that need hold no more than DesiredCount.
+func onlyCount(scope *template.Scope, r *template.Resource) *tree.Node {
+	properties := scope.Branch(r.Properties)
+	if function, _ := properties.Call(); function != "" || properties.Get("Fn::Transform") != nil {
+		return properties
+	}
+	return tree.Pair("DesiredCount", scope.Branch(properties.Get("DesiredCount")))
+}
+
+// listed returns what the stack's change set says about a resource, if there is one and it does.
+func (s *stack) listed(logicalID string) live.ResourceChange {
+	if s.incoming.changeSet == nil {
+		return live.ResourceChange{}
+	}
+	return s.incoming.changeSet.Changes[logicalID]
+}
+
+// listedEdit is what a change set shows of a property's change, and the templates may hide:
+// a new NoEcho value, an edit beyond ASCII, or drift that is reverted.
+func (s *stack) listedEdit(logicalID, key string, after *tree.Node) template.Difference {
+	listed := s.listed(logicalID)
+	if listed.Action != "Modify" {
+		return template.Difference{}
+	}
+	hasDetails := listed.Certain != nil || listed.Possible != nil
+	mayBeMeant := !hasDetails || slices.Contains(listed.Possible, key)
+	switch {
+	case slices.Contains(listed.Certain, key):
+		return template.Difference{Certain: true}
+	case mayBeMeant && s.app.holdsSecret(after):
+		return template.Difference{Doubt: "the change set may give a NoEcho parameter a new value"}
+	}
+	return template.Difference{}
+}

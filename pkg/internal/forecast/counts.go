@@ -1,0 +1,219 @@
+package forecast
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/headcount/headcount/pkg/internal/count"
+	"github.com/headcount/headcount/pkg/internal/observe"
+	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/internal/wiring"
+)
+
+// countSource returns the Custom::DesiredCount that the service's count will come from, or nil.
+func (r *row) countSource() *helper {
+	if r.Wiring != wiring.Attribute {
+		return nil
+	}
+	return r.helper
+}
+
+// takesAnswer reports whether the service's count is its Custom::DesiredCount's, and nothing else.
+func (r *row) takesAnswer() bool {
+	name, attribute := template.Referent(onlyCount(r.s.after, r.declared).Get("DesiredCount"))
+	return r.countSource() != nil && name == r.helper.ID && attribute == "DesiredCount"
+}
+
+// storedCount is the DesiredCount of the last deploy, or nil if that left it out.
+func (r *row) storedCount() *tree.Node {
+	if r.isNew {
+		return nil
+	}
+	return template.At(r.s.evalBefore(onlyCount(r.s.before, r.s.before.Resource(r.LogicalID))), "DesiredCount")
+}
+
+// plannedCount is the DesiredCount of this deploy, or nil if it is left out.
+func (r *row) plannedCount() *tree.Node {
+	return template.At(r.s.evalAfter(onlyCount(r.s.after, r.declared)), "DesiredCount")
+}
+
+func (r *row) countEdit() template.Difference {
+	if r.isNew {
+		return template.Difference{}
+	}
+	// The stack's history need not be read to see that an old answer is the same as itself.
+	isWrittenAlike := tree.Equal(onlyCount(r.s.before, r.s.before.Resource(r.LogicalID)), onlyCount(r.s.after, r.declared))
+	if r.takesAnswer() && isWrittenAlike && !r.helper.mayRun() && !r.s.wasRolledBack() {
+		return template.Difference{}
+	}
+	planned := r.plannedCount()
+	d := template.Compare(r.storedCount(), planned)
+	return d.Or(r.s.listedEdit(r.LogicalID, "DesiredCount", planned))
+}
+
+// sentCounts returns each DesiredCount that CloudFormation may pass to ECS, with nil for none.
+func (r *row) sentCounts() []*tree.Node {
+	mayOrMayNotRun := r.takesAnswer() && r.helper.mayRun() && !r.helper.change.edit.Certain
+	switch {
+	case !mayOrMayNotRun:
+		return template.Outcomes(r.plannedCount())
+	case r.wakesHelper():
+		return []*tree.Node{r.helper.answer}
+	}
+	return []*tree.Node{r.helper.answer, r.helper.lastAnswer()}
+}
+
+// wakesHelper reports whether whatever may update the service would also run its Custom::DesiredCount.
+func (r *row) wakesHelper() bool {
+	if r.outsideEdit().Possible() || r.s.wasRolledBack() {
+		return false
+	}
+	for key, d := range r.properties {
+		sameBefore := tree.Equal(template.At(r.before, key), template.At(r.helper.change.before, "Service", key))
+		sameAfter := tree.Equal(template.At(r.after, key), template.At(r.helper.change.after, "Service", key))
+		if d.Possible() && (!sameBefore || !sameAfter) {
+			return false
+		}
+	}
+	return true
+}
+
+// forecastCount works out the count under each outcome that the action allows. It is known
+// where they all agree.
+func (r *row) forecastCount() {
+	if !r.isPlanned() {
+		return
+	}
+	if r.Daemon {
+		r.forecastDaemon()
+		return
+	}
+	if r.replacement.Possible() {
+		r.starts = r.startingCounts()
+	}
+	outcomes := r.starts
+	if !r.replacement.Certain {
+		outcomes = slices.Concat(outcomes, r.countsInPlace())
+	}
+	all := tree.NewList(outcomes...)
+	allAgree := !slices.ContainsFunc(outcomes, func(n *tree.Node) bool { return !tree.Equal(n, outcomes[0]) })
+	if allAgree && r.doubt == "" {
+		r.CountAfter = number(outcomes[0])
+	}
+	r.explainCount(all)
+}
+
+func (r *row) forecastDaemon() {
+	if r.Action == None || r.Action == Update {
+		r.CountAfter = r.LiveCount
+		return
+	}
+	r.addReason("a DAEMON service runs one task on each instance")
+}
+
+// explainCount completes the reason of a row whose count changes, or is not known.
+func (r *row) explainCount(outcomes *tree.Node) {
+	lowest := lowestOf(outcomes.Items())
+	isMoved := r.CountAfter != nil && r.LiveCount != nil && *r.CountAfter != *r.LiveCount
+	switch {
+	case !template.Known(outcomes) && !strings.Contains(r.Reason, template.Why(outcomes)):
+		r.addReason("its count is not known: " + template.Why(outcomes))
+	case r.CountAfter == nil && lowest != nil && r.live != nil && *lowest < r.live.Desired:
+		r.addReason(fmt.Sprintf("the count may become %d", *lowest))
+	case r.CountAfter == nil && r.Reason == "":
+		r.addReason("its count hangs on whether its scalable target or its handoff is updated")
+	case isMoved && r.Action == None && r.appliesCountEdit():
+		r.addReason("changes InitialDesiredCount, which its handoff applies")
+	case isMoved && r.Action == None:
+		r.addReason("changes its scalable target, which moves the count into its range")
+	}
+}
+
+func (r *row) appliesCountEdit() bool {
+	return r.helper.mayRun() && count.AppliesEdit(r.helper.request.Settings.Settings, count.Facts{OldInitial: r.helper.request.Old.Initial})
+}
+
+func (r *row) handoff() *helper {
+	if r.helper.mayRun() && r.helper.Type == wiring.HandoffType {
+		return r.helper
+	}
+	return nil
+}
+
+// startingCounts returns each count that a new service may have, once any handoff and target have acted.
+func (r *row) startingCounts() []*tree.Node {
+	sent := r.sentCounts()
+	if r.takesAnswer() && r.helper.answerIfMoved != nil {
+		sent = []*tree.Node{r.helper.answerIfMoved}
+	}
+	var counts []*tree.Node
+	for _, n := range sent {
+		n = cmp.Or(n, tree.Int(1))
+		if h := r.handoff(); h != nil {
+			n = h.handOff(r, n, h.arrival(r))
+		}
+		if r.target != nil {
+			n = r.target.inRange(n)
+		}
+		counts = append(counts, n)
+	}
+	return counts
+}
+
+// countsInPlace returns each count that the service may have if it is not replaced.
+func (r *row) countsInPlace() []*tree.Node {
+	if r.live == nil && r.isGone {
+		return []*tree.Node{template.Doubtful.Value("the stack's service is not active in ECS")}
+	}
+	if r.live == nil {
+		return []*tree.Node{template.Doubtful.Value(unplaced)}
+	}
+	kept := tree.Int(r.live.Desired)
+	var found []*tree.Node
+	if r.update.Possible() {
+		for _, sent := range r.sentCounts() {
+			found = append(found, cmp.Or(sent, kept))
+		}
+	}
+	if !r.update.Certain {
+		found = append(found, kept)
+	}
+	var counts []*tree.Node
+	for _, n := range found {
+		if h := r.handoff(); h != nil {
+			n = h.handOff(r, n, observe.Arrival{})
+		}
+		if r.target == nil || !r.target.edit.Certain {
+			counts = append(counts, n)
+		}
+		if r.target != nil && r.target.edit.Possible() {
+			counts = append(counts, r.target.inRange(n))
+		}
+	}
+	return counts
+}
+
+// number returns a known whole number, or nil.
+func number(n *tree.Node) *int {
+	value, err := strconv.Atoi(n.Text())
+	if err != nil {
+		return nil
+	}
+	return &value
+}
+
+// lowestOf returns the lowest of the counts that are known, or nil.
+func lowestOf(counts []*tree.Node) *int {
+	var lowest *int
+	for _, n := range counts {
+		value := number(n)
+		if value != nil && (lowest == nil || *value < *lowest) {
+			lowest = value
+		}
+	}
+	return lowest
+}

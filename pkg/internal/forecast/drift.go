@@ -1,0 +1,109 @@
+package forecast
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/headcount/headcount/pkg/internal/service"
+	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/tree"
+)
+
+// This file holds the findings that compare spellings of a service's properties.
+
+// staysPut lists the properties whose update starts no new tasks.
+var staysPut = []string{
+	"DeploymentConfiguration", "DesiredCount", "EnableECSManagedTags", "EnableExecuteCommand",
+	"HealthCheckGracePeriodSeconds", "PropagateTags", "Tags",
+}
+
+func (r *row) equivalentEdit() []Finding {
+	if !r.redeploys() || r.live == nil {
+		return nil
+	}
+	var findings []Finding
+	for _, key := range r.edited {
+		isRespelled := isVisible(r.before.Get(key), r.after.Get(key)) && service.SameOn(r.live.Properties, key, r.before, r.after)
+		if isRespelled && !slices.Contains(staysPut, key) {
+			findings = append(findings, equivalentEdit.say("the edit of %s means the same to ECS, yet may roll or replace the service; keep the old spelling", key)...)
+		}
+	}
+	definition := taskDefinitionOf(r.s.after, r.LogicalID)
+	if definition == nil || !slices.Contains(r.edited, "TaskDefinition") {
+		return findings
+	}
+	c := r.s.change(definition)
+	if !c.isNew && c.replacement.Certain && isVisible(c.before, c.after) && service.SameTask(c.before, c.after) {
+		findings = append(findings, equivalentEdit.say("the edit of %s means the same to ECS, yet makes a new revision and rolls every task; keep the old spelling", definition.ID)...)
+	}
+	return findings
+}
+
+// isVisible reports whether the whole of an edit shows in the values, so that they can be judged.
+func isVisible(before, after *tree.Node) bool {
+	_, inDoubt := template.Cause(tree.NewList(before, after), template.Doubtful)
+	return !inDoubt && !tree.Equal(before, after)
+}
+
+func (r *row) drift() []Finding {
+	var findings []Finding
+	for _, key := range r.drifted() {
+		if key == "TaskDefinition" && r.runsSameTask() {
+			continue
+		}
+		value := "its default"
+		if normal := service.Normal(key, r.live.Properties); normal != nil {
+			value = fmt.Sprintf("%.300s", normal.JSON())
+		}
+		findings = append(findings, drift.say("%s was changed outside the stack to %s, and the deploy will overwrite it; to keep it, put it in the template", key, value)...)
+	}
+	return findings
+}
+
+// drifted returns the properties that were changed outside the stack, and that the deploy
+// will send again with another value.
+func (r *row) drifted() []string {
+	if r.live == nil || !r.redeploys() {
+		return nil
+	}
+	// The count has findings of its own, and CloudFormation only applies differences in tags.
+	ignored := append([]string{"DesiredCount", "Tags"}, service.Replacing[template.ServiceType]...)
+	// A blue/green deployment moves these itself.
+	if cmp.Or(r.before.Get("DeploymentConfiguration", "Strategy").Text(), "ROLLING") != "ROLLING" {
+		ignored = append(ignored, "LoadBalancers")
+	}
+	if r.before.Get("DeploymentController", "Type").Text() == "CODE_DEPLOY" {
+		ignored = append(ignored, "LoadBalancers", "TaskDefinition")
+	}
+	current := r.live.Properties
+	var keys []string
+	for _, planned := range r.after.Fields() {
+		key := planned.Key
+		if slices.Contains(ignored, key) || current.Get(key) == nil || service.Matches(key, r.before, current) {
+			continue
+		}
+		isAdopted := template.Known(planned.Value) && service.Matches(key, r.after, current)
+		if !isAdopted {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// runsSameTask reports whether the live task definition is the stack's under another revision.
+func (r *row) runsSameTask() bool {
+	declared := r.s.taskDefinition(r.before.Get("TaskDefinition").Text())
+	running := r.s.taskDefinition(r.live.Properties.Get("TaskDefinition").Text())
+	return declared != nil && service.SameTask(declared, running)
+}
+
+// taskDefinition returns a registered task definition, or nil.
+func (s *stack) taskDefinition(reference string) *tree.Node {
+	if reference == "" {
+		return nil
+	}
+	definition, err := s.app.snap.TaskDefinitions.Get(reference)
+	s.fail(err)
+	return definition
+}

@@ -1,0 +1,298 @@
+package forecast
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/headcount/headcount/pkg/internal/count"
+	"github.com/headcount/headcount/pkg/internal/live"
+	"github.com/headcount/headcount/pkg/internal/observe"
+	"github.com/headcount/headcount/pkg/internal/service"
+	"github.com/headcount/headcount/pkg/internal/snapshot"
+	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/internal/wiring"
+)
+
+// helper is one of Headcount's own resources, as the deploy will find it. Its facts and its
+// reasons to fail come from the code that the Lambda runs.
+type helper struct {
+	*template.Resource
+	s       *stack
+	change  *change
+	request observe.Request
+	hidden  []string // the settings that are not known, and so are missing from the request
+	failure string   // why it will answer FAILED
+
+	// What a Custom::DesiredCount answers, if it runs.
+	decision      count.Decision
+	answer        *tree.Node
+	answerIfMoved *tree.Node // if a value that is not known turns out to replace the service
+}
+
+func (s *stack) helper(r *template.Resource) *helper {
+	if s.helpers[r.ID] != nil {
+		return s.helpers[r.ID]
+	}
+	h := &helper{Resource: r, s: s, change: s.change(r)}
+	s.helpers[r.ID] = h
+	err := h.readRequest()
+	if !h.mayRun() {
+		return h
+	}
+	if err != nil {
+		h.failure = err.Error()
+	}
+	if r.Type == wiring.AttributeType {
+		h.observeAttribute()
+	}
+	return h
+}
+
+func (h *helper) mayRun() bool { return h != nil && h.change.edit.Possible() }
+
+// plannedARN stands in a request for the ARN of a service that is yet to be made.
+const plannedARN = "arn:aws:ecs:::service/planned/planned"
+
+// readRequest fills in the request, and returns the first reason for which it is refused.
+func (h *helper) readRequest() error {
+	h.request.IsUpdate = !h.change.isNew
+	if h.request.IsUpdate {
+		h.request.Old, _ = wiring.ParseSettings(h.Type, knownSettings(h.change.before))
+	}
+	known := knownSettings(h.change.after)
+	for _, key := range template.Keys(h.change.after) {
+		if known.Get(key) == nil {
+			h.hidden = append(h.hidden, key)
+		}
+	}
+	if slices.Contains(h.hidden, "ServiceArn") {
+		known = known.With("ServiceArn", tree.String(plannedARN))
+	}
+	var err error
+	h.request.Settings, err = wiring.ParseSettings(h.Type, known)
+
+	cause, isInvalid := template.Cause(h.change.after.With("Service", nil), template.Invalid)
+	switch {
+	case isInvalid:
+		return errors.New(cause.What)
+	case h.change.properties["ServiceToken"].Certain:
+		return errors.New("CloudFormation does not let a ServiceToken change; give the resource a new logical id")
+	case h.change.after.Kind() == tree.Unknown || slices.Contains(h.hidden, "ServiceLogicalId"):
+		return nil // the request cannot be judged
+	}
+	return err
+}
+
+// knownSettings drops the properties that are not known. The copy of the service may be so in part.
+func knownSettings(properties *tree.Node) *tree.Node {
+	return properties.Rewrite(func(key string, value *tree.Node) *tree.Node {
+		isCopy := key == "Service" && value.Kind() == tree.Map
+		if isCopy || template.Known(value) {
+			return value
+		}
+		return nil
+	})
+}
+
+// doubtAbout returns an unknown count if any of some settings is not known, and otherwise nil.
+func (h *helper) doubtAbout(settings ...string) *tree.Node {
+	for _, key := range settings {
+		if value := template.At(h.change.after, key); !template.Known(value) {
+			return template.Doubtful.Value("%s of %s is not known: %s", key, h.ID, template.Why(value))
+		}
+	}
+	return nil
+}
+
+// doubtAboutCount is doubtAbout for the settings that the rules use for a new service, or for one that stays.
+func (h *helper) doubtAboutCount(action count.Action) *tree.Node {
+	mayApply := h.request.Settings.OnCountEdit == count.Apply || slices.Contains(h.hidden, "OnCountEdit")
+	mayApplyEdit := mayApply && h.change.properties["InitialDesiredCount"].Possible()
+	if action == count.Update && !mayApplyEdit {
+		return nil
+	}
+	if mayApplyEdit && !template.Known(h.change.before.Get("InitialDesiredCount")) {
+		return template.Doubtful.Value("the deployed InitialDesiredCount of %s is not known", h.ID)
+	}
+	return h.doubtAbout("InitialDesiredCount", "MinCapacity", "MaxCapacity", "OnReplacement", "OnCountEdit", "PreviousLogicalIds")
+}
+
+// provider returns the provider that answers, or the zero one if that cannot be told.
+func (h *helper) provider() snapshot.Provider {
+	provider, err := h.s.app.snap.Provider.Get(snapshot.Only{})
+	if err != nil || provider.Token != h.change.after.Get("ServiceToken").Text() {
+		return snapshot.Provider{}
+	}
+	return provider
+}
+
+func (h *helper) observer() snapshot.Observer {
+	return snapshot.Observer{Snapshot: h.s.app.snap, Stack: h.s.deployed, Incoming: h.s.after, Provider: h.provider()}
+}
+
+// refuse records an error of observing, and returns the count that stands for it.
+func (h *helper) refuse(err error) *tree.Node {
+	if lack, isLack := errors.AsType[snapshot.LackError](err); isLack {
+		h.s.fail(lack)
+		return template.Doubtful.Value("%v", err)
+	}
+	h.failure = cmp.Or(h.failure, err.Error())
+	return h.failedCount()
+}
+
+func (h *helper) failedCount() *tree.Node {
+	return template.Doubtful.Value("%s will fail: %s", h.ID, h.failure)
+}
+
+func (h *helper) observeAttribute() {
+	serviceID := h.request.Settings.ServiceLogicalID
+	h.answer = h.doubtAbout("ServiceLogicalId")
+	if h.failure != "" {
+		h.answer = h.failedCount()
+	}
+	if _, isPlaced := h.s.addressOf(serviceID); !isPlaced && h.s.deployed.Resources[serviceID].Type == template.ServiceType {
+		h.answer = cmp.Or(h.answer, template.Doubtful.Value("%s", unplaced))
+	}
+	if h.answer != nil {
+		return
+	}
+	seen, err := h.observer().Attribute(h.request, h.s.tags.after)
+	if err != nil {
+		h.answer = h.refuse(err)
+		return
+	}
+	h.decision = count.Decide(h.request.Settings.Settings, seen.Facts)
+	h.answer = cmp.Or(h.doubtAboutCount(h.decision.Action), tree.Int(h.decision.Count))
+	if key := h.hiddenReplacement(); key != "" && h.decision.Action == count.Update && seen.Service != nil {
+		h.answerIfMoved = h.replacementAnswer(seen, key)
+	}
+}
+
+// hiddenReplacement returns a replacing property of the copy whose new value only the Lambda will see.
+func (h *helper) hiddenReplacement() string {
+	for _, key := range service.Replacing[template.ServiceType] {
+		after := template.At(h.change.after, "Service", key)
+		mayChange := template.Compare(template.At(h.change.before, "Service", key), after).Possible()
+		if h.request.IsUpdate && mayChange && !template.Known(after) {
+			return key
+		}
+	}
+	return ""
+}
+
+func (h *helper) replacementAnswer(seen observe.Observation, key string) *tree.Node {
+	facts := seen.Facts
+	facts.ReplacedBy = key
+	if bounds, _ := h.s.app.snap.Ranges.Get(seen.Service.Address); bounds != nil {
+		facts.LiveMinimum = &bounds.Min
+	}
+	return cmp.Or(h.doubtAboutCount(count.Replace), tree.Int(count.Decide(h.request.Settings.Settings, facts).Count))
+}
+
+// attribute is the DesiredCount that a Custom::DesiredCount will hold after the deploy.
+func (h *helper) attribute() *tree.Node {
+	switch {
+	case h.change.edit.Certain:
+		return h.answer
+	case h.mayRun():
+		return template.Doubtful.Value("%s", h.change.edit.Doubt)
+	}
+	return h.lastAnswer()
+}
+
+// lastAnswer is the DesiredCount that it holds if it does not run.
+func (h *helper) lastAnswer() *tree.Node {
+	if h.s.wasRolledBack() {
+		return template.Doubtful.Value("%s may still hold the count that it gave in the last rollback", h.ID)
+	}
+	return deployedWorld{h.s}.storedAnswer(h.ID)
+}
+
+func (s *stack) wasRolledBack() bool { return s.deployed.Status == "UPDATE_ROLLBACK_COMPLETE" }
+
+// handOff returns the count at which a handoff leaves a service that it finds at current.
+func (h *helper) handOff(r *row, current *tree.Node, arrival observe.Arrival) *tree.Node {
+	found := number(current)
+	if h.failure != "" {
+		return h.failedCount()
+	}
+	if found == nil {
+		return current
+	}
+	address := live.Address{Cluster: r.plannedCluster().Text(), Name: r.LogicalID}
+	subject := &live.Service{Address: address, Desired: *found, Properties: r.after}
+	seen, err := h.observer().Handoff(h.request, subject, arrival)
+	if err != nil {
+		return h.refuse(err)
+	}
+	action := count.Update
+	if arrival.New {
+		action = count.Replace
+	}
+	if doubt := h.doubtAboutCount(action); doubt != nil {
+		return doubt
+	}
+	raised := count.Handoff(h.request.Settings.Settings, seen.Facts, *found).Count
+	if raised != *found && h.provider().ReadOnly {
+		return h.refuse(observe.ReadOnlyError(r.LogicalID, raised))
+	}
+	return tree.Int(raised)
+}
+
+// arrival is how a handoff sees its service come, where that is made or replaced.
+func (h *helper) arrival(r *row) observe.Arrival {
+	if h.request.IsUpdate {
+		return observe.Arrival{New: true, Outgoing: h.request.Old.ServiceARN}
+	}
+	return observe.Arrival{New: true, Outgoing: r.ARN}
+}
+
+// checkHelpers reports each Headcount resource that will answer FAILED, under its service if it has one.
+func (s *stack) checkHelpers() {
+	for _, declared := range s.existing(wiring.AttributeType, wiring.HandoffType) {
+		h := s.helper(declared)
+		served := h.served()
+		if failure := cmp.Or(h.failure, h.foreignService()); failure != "" {
+			s.app.report(served, willFail.say("%s will fail: %s", s.name(h.ID), failure))
+		}
+	}
+}
+
+// served returns the service that the helper names, or else one that takes its count, or nil.
+func (h *helper) served() *row {
+	named := wiring.ServiceIn(h.s.after, h.Resource)
+	var taker *row
+	for _, r := range h.s.app.rows {
+		if r.s != h.s || r.declared == nil {
+			continue
+		}
+		if r.LogicalID == named {
+			return r
+		}
+		if slices.Contains(template.References(onlyCount(r.s.after, r.declared)), h.ID) {
+			taker = r
+		}
+	}
+	return taker
+}
+
+// foreignService returns the failure of a handoff that is pointed at a service outside its stack, or "".
+func (h *helper) foreignService() string {
+	arn := h.request.Settings.ServiceARN
+	if h.Type != wiring.HandoffType || arn == plannedARN || arn == h.request.Old.ServiceARN {
+		return ""
+	}
+	for _, r := range h.s.deployed.Resources {
+		if r.Type == template.ServiceType && r.PhysicalID == arn {
+			return ""
+		}
+	}
+	return observe.ForeignServiceError(arn).Error()
+}
+
+func (a *application) noProvider() string {
+	return fmt.Sprintf("the provider is not installed in %s, which has no export %s; install it there first", a.snap.Region, wiring.ServiceTokenExport)
+}

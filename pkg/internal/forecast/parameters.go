@@ -1,0 +1,128 @@
+package forecast
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/headcount/headcount/pkg/internal/live"
+	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/internal/wiring"
+)
+
+// masked is what CloudFormation shows in place of a NoEcho value.
+const masked = "****"
+
+// readDeployedParameters works out the values that the deployed template saw.
+func (s *stack) readDeployedParameters(passed map[string]*tree.Node) {
+	s.deployedTexts = map[string]*tree.Node{}
+	s.deployedValues = s.pseudoParameters(tree.String(s.deployed.Name))
+	for _, p := range s.deployed.Template.Parameters() {
+		text := tree.String(s.deployed.Parameters[p.Name])
+		if p.Secret() {
+			text = s.deployedSecret(p, passed)
+		}
+		s.deployedTexts[p.Name] = text
+		switch {
+		case p.FromStore() && p.Secret():
+			s.deployedValues[p.Name] = p.ValueOf(s.secret(p.Name))
+		case p.FromStore():
+			s.deployedValues[p.Name] = p.Value(s.deployed.StoreValues[p.Name])
+		default:
+			s.deployedValues[p.Name] = p.ValueOf(text)
+		}
+	}
+}
+
+// deployedSecret is the text of a NoEcho parameter. Only a nested stack's can be told, from its parent.
+func (s *stack) deployedSecret(p template.Parameter, passed map[string]*tree.Node) *tree.Node {
+	if passed[p.Name] != nil {
+		return passed[p.Name]
+	}
+	if passed != nil {
+		return tree.String(strings.Join(p.Node.Get("Default").Texts(), ","))
+	}
+	return s.secret(p.Name)
+}
+
+func (s *stack) secret(parameter string) *tree.Node {
+	value := template.Kept.Value("parameter %s is NoEcho", s.name(parameter))
+	s.app.secrets[template.Unknowns(value)[0]] = true
+	return value
+}
+
+func (a *application) holdsSecret(n *tree.Node) bool {
+	return slices.ContainsFunc(template.Unknowns(n), func(cause template.Unknown) bool { return a.secrets[cause] })
+}
+
+// changeSetParameters takes a masked value for the deployed one. Where it is not, the change
+// set lists the resources that it changes.
+func (s *stack) changeSetParameters(t *template.Template, set *live.ChangeSet) map[string]*tree.Node {
+	given := map[string]*tree.Node{}
+	for _, p := range t.Parameters() {
+		text, isListed := set.Stack.Parameters[p.Name]
+		if p.Secret() {
+			given[p.Name] = s.secret(p.Name)
+		} else if isListed {
+			given[p.Name] = tree.String(text)
+		}
+	}
+	return given
+}
+
+// arnPrefix is the parts that the ARNs of one account and region share.
+type arnPrefix struct{ partition, region, account string }
+
+// prefixOf reads arn:partition:service:region:account:resource.
+func prefixOf(arn string) (prefix arnPrefix, isARN bool) {
+	parts := strings.Split(arn, ":")
+	if len(parts) < 6 {
+		return arnPrefix{}, false
+	}
+	return arnPrefix{partition: parts[1], region: parts[3], account: parts[4]}, true
+}
+
+// pseudoParameters returns the stack's AWS:: parameters. newName is its name if it does not exist yet.
+func (s *stack) pseudoParameters(newName *tree.Node) map[string]*tree.Node {
+	in, rootExists := prefixOf(s.app.snap.Root.ID)
+	values := template.PseudoParameters(in.partition, cmp.Or(in.region, s.app.snap.Region), in.account, s.deployed.Name, s.deployed.ID)
+	if !rootExists {
+		values["AWS::Partition"] = template.Kept.Value("a new stack's partition is not known")
+		values["AWS::AccountId"] = template.Kept.Value("a new stack's account is not known")
+	}
+	if s.deployed.ID == "" {
+		values["AWS::StackName"] = newName
+		values["AWS::StackId"] = template.Fresh.Value("the id of the new stack %s", s.path)
+	}
+	return values
+}
+
+// ecsARN returns the ARN of a cluster or a service.
+func (s *stack) ecsARN(kind string, name *tree.Node) *tree.Node {
+	in, _ := prefixOf(s.app.snap.Root.ID)
+	start := fmt.Sprintf("arn:%s:ecs:%s:%s:%s/", in.partition, in.region, in.account, kind)
+	return template.Concat(tree.String(start), name)
+}
+
+// storeValue reads what the deploy will read. Most such parameters never reach a service,
+// so a denial matters only to those that do.
+func (s *stack) storeValue(p template.Parameter, name string) *tree.Node {
+	if set := s.incoming.changeSet; set != nil && set.Stack.StoreValues[p.Name] != "" {
+		return tree.String(set.Stack.StoreValues[p.Name])
+	}
+	entry, err := s.app.snap.Store.Get(name)
+	if errors.Is(err, live.ErrNoStoreEntry) {
+		remedy := "create it, or give the parameter another name"
+		if name == wiring.RefreshParameter {
+			remedy = "install or upgrade the provider, which creates it"
+		}
+		s.app.report(nil, willFail.say("parameter %s names %s, which Parameter Store does not hold; %s", s.name(p.Name), name, remedy))
+	}
+	if err != nil {
+		return template.Doubtful.Value("parameter %s: %v", s.name(p.Name), err)
+	}
+	return tree.String(entry.Value)
+}

@@ -1,0 +1,77 @@
+package forecast
+
+import (
+	"bytes"
+
+	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/tree"
+)
+
+// This file recovers what the deployed template does not show of the last deploy.
+
+// unmangle puts back the characters for which CloudFormation returns ?, from the planned template.
+// That is a guess, which recall checks for the resources that matter.
+func (s *stack) unmangle(plannedValues map[string]*tree.Node) {
+	for name, value := range s.deployedValues {
+		s.deployedValues[name] = template.Unmangle(value, plannedValues[name])
+		s.unmangled = s.unmangled || s.deployedValues[name] != value
+	}
+	root := template.Unmangle(s.deployed.Template.Root, s.after.Root)
+	restored, err := template.New(root)
+	if err != nil {
+		return
+	}
+	s.unmangled = s.unmangled || root != s.deployed.Template.Root
+	s.before = template.NewScope(restored, s.deployedValues, deployedWorld{s})
+}
+
+// recall corrects a deployed resource's evaluated properties from what AWS has on record.
+func (s *stack) recall(r *template.Resource, properties *tree.Node) *tree.Node {
+	if _, inDoubt := template.Cause(properties, template.Doubtful); inDoubt {
+		properties = fillDoubts(properties, s.applied(r))
+	}
+	isBeyondASCII := func(n *tree.Node) bool { return template.Mangle(n.Text()) != n.Text() }
+	if s.unmangled && properties.Contains(isBeyondASCII) {
+		properties = template.SpellingsIn(s.witness(r)).Respell(properties)
+	}
+	return properties
+}
+
+// applied returns the properties in a resource's last event, or nil.
+func (s *stack) applied(r *template.Resource) *tree.Node {
+	properties, err := s.app.snap.Applied.Get(s.deployed.HistoryOf(r.ID))
+	s.fail(err)
+	return properties
+}
+
+// witness returns a record of a resource that holds its text as it was sent, or nil.
+func (s *stack) witness(r *template.Resource) *tree.Node {
+	if r.Type != template.TaskDefinitionType {
+		return s.applied(r)
+	}
+	definition, err := s.app.snap.TaskDefinitions.Get(s.deployed.Resources[r.ID].PhysicalID)
+	if err != nil {
+		return s.applied(r)
+	}
+	return definition
+}
+
+// fillDoubts replaces each value in doubt with the one that was applied in its place.
+func fillDoubts(value, applied *tree.Node) *tree.Node {
+	if value.Kind() == tree.Unknown {
+		_, inDoubt := template.Cause(value, template.Doubtful)
+		isOnRecord := applied != nil && !bytes.Contains(applied.JSON(), []byte(masked))
+		if inDoubt && isOnRecord {
+			return applied
+		}
+		return value
+	}
+	index := -1
+	return value.Rewrite(func(key string, child *tree.Node) *tree.Node {
+		index++
+		if value.Kind() == tree.List {
+			return fillDoubts(child, applied.Item(index))
+		}
+		return fillDoubts(child, applied.Get(key))
+	})
+}

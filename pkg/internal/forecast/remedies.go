@@ -1,0 +1,144 @@
+package forecast
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/headcount/headcount/pkg/internal/count"
+	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/internal/wiring"
+)
+
+// Each remedy fits the service as it is wired, and the way in which its template gets wired.
+
+// wireRemedy says how to wire a service that is not.
+func (r *row) wireRemedy() string { return r.howToWire() + ", or leave DesiredCount out" }
+
+func (r *row) howToWire() string {
+	settings := r.declared.Node.Get("Metadata", "Headcount")
+	isOptedOut := settings.Get("Wiring").Text() == "None"
+	controller := r.after.Get("DeploymentController", "Type").Text()
+	hasOwnTarget := r.target != nil && r.target.s == r.s && slices.Contains(r.target.named, r.LogicalID)
+	isSelected := settings != nil || (hasOwnTarget && cmp.Or(controller, "ECS") == "ECS")
+	switch {
+	case isOptedOut:
+		return "take Wiring: None out of the service's Metadata.Headcount" + r.thenWire()
+	case r.s.usesMacro() && isSelected:
+		return "set Wiring: Attribute in the service's Metadata.Headcount"
+	case r.s.usesMacro():
+		return "give the service Metadata.Headcount, even an empty one, so that the macro wires it"
+	case isSelected:
+		return "wire the service (headcount wire)"
+	}
+	return "wire the service (headcount wire --service " + r.LogicalID + ")"
+}
+
+// thenWire ends a remedy that edits Metadata.Headcount, which only the macro reads by itself.
+func (r *row) thenWire() string {
+	if r.s.usesMacro() {
+		return ""
+	}
+	return " and run headcount wire -w"
+}
+
+func (r *row) whereSettingsGo() string { return "in the service's Metadata.Headcount" + r.thenWire() }
+
+// resetRemedy says how to stop an update from sending a count that is too low.
+func (r *row) resetRemedy() string {
+	source := r.countSource()
+	switch {
+	case source == nil && r.isLoweredOnPurpose():
+		return "if that is meant, pass --ignore count-reset"
+	case source == nil:
+		return r.wireRemedy()
+	case !source.change.edit.Certain || r.copyIsStale():
+		return "that is the stored count, so " + r.wakeRemedy()
+	case source.decision.Action == count.Replace:
+		return source.ID + " takes this update for a replacement, so set OnReplacement: Live " + r.whereSettingsGo()
+	}
+	return source.ID + " gives the stored count so as not to undo a release made outside the stack; put the live TaskDefinition in the template"
+}
+
+// isLoweredOnPurpose reports whether the user edits the count of a service that nothing else scales.
+func (r *row) isLoweredOnPurpose() bool {
+	stored := number(r.storedCount())
+	return r.Range == nil && r.target == nil && r.update.Certain && stored != nil && *stored == r.live.Desired
+}
+
+// copyIsStale reports whether a property changes that its Custom::DesiredCount's copy does not follow.
+func (r *row) copyIsStale() bool {
+	for key, d := range r.properties {
+		if d.Possible() && !tree.Equal(template.At(r.after, key), template.At(r.helper.change.after, "Service", key)) {
+			return true
+		}
+	}
+	return false
+}
+
+// wakeRemedy says how to make a Custom::DesiredCount run in this deploy.
+func (r *row) wakeRemedy() string {
+	if r.copyIsStale() && !r.s.usesMacro() {
+		return "bring its Service up to date (headcount wire -w)"
+	}
+	return r.refreshRemedy()
+}
+
+func (r *row) refreshRemedy() string {
+	if r.s.usesMacro() {
+		return "set Refresh: EveryDeploy in the service's Metadata.Headcount"
+	}
+	return "give it a Refresh that changes on every deploy (headcount wire -w --refresh)"
+}
+
+// applyRemedy says how to make an edit of the count take effect.
+func (r *row) applyRemedy() string {
+	settings := r.helper.request.Settings
+	wanted := *settings.Initial
+	isBelowRange := settings.Minimum != nil && wanted < *settings.Minimum
+	isAboveRange := settings.Maximum != nil && wanted > *settings.Maximum
+	switch {
+	case isBelowRange || isAboveRange:
+		return "that count is outside MinCapacity and MaxCapacity, so change those"
+	case r.Wiring == wiring.Handoff && wanted < *r.CountAfter:
+		return "a handoff only raises, so " + r.byHand(wanted)
+	case r.helper.change.isNew:
+		return "an edit is applied only once the service is wired, so deploy the wiring first, with OnCountEdit: Apply"
+	}
+	return "to apply such edits, set OnCountEdit: Apply " + r.whereSettingsGo()
+}
+
+func (r *row) byHand(desired int) string {
+	return fmt.Sprintf("after the deploy, run aws ecs update-service --cluster %s --service %s --desired-count %d", r.live.Cluster, r.live.Name, desired)
+}
+
+// dropRemedy says how to make a new service start with the count of the one that it takes over from.
+func (r *row) dropRemedy(outgoing *row) string {
+	if outgoing.s != r.s {
+		return fmt.Sprintf("no count is handed from one stack to another, so start it at %d", outgoing.live.Desired)
+	}
+	var settings []string
+	if r.helper == nil || r.helper.request.Settings.OnReplacement != count.Live {
+		settings = append(settings, "OnReplacement: Live")
+	}
+	if outgoing != r && !slices.Contains(r.predecessors(), outgoing.LogicalID) {
+		settings = append(settings, "PreviousLogicalIds: ["+outgoing.LogicalID+"]")
+	}
+	isCapped := r.rangeAfter() != nil && r.rangeAfter().Max < outgoing.live.Desired
+	var steps []string
+	if settings != nil {
+		steps = append(steps, "set "+strings.Join(settings, " and ")+" "+r.whereSettingsGo())
+	}
+	if isCapped {
+		steps = append(steps, fmt.Sprintf("raise MaxCapacity to %d", outgoing.live.Desired))
+	}
+	if steps == nil && r.countSource() != nil && !r.helper.mayRun() {
+		return r.wakeRemedy()
+	}
+	if steps == nil {
+		return "check the range of its scalable target, and that Headcount's resource has the same (headcount wire --check)"
+	}
+	return "to keep the count, " + strings.Join(steps, ", and ")
+}

@@ -1,0 +1,195 @@
+package forecast
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/headcount/headcount/pkg/internal/live"
+	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/internal/wiring"
+)
+
+// target is a scalable target of an ECS service, in a planned template.
+type target struct {
+	*change
+	s       *stack
+	id      string
+	address live.Address // of its service, or zero where that is not known
+	named   []string     // the services of its own stack that it is written to point at
+	row     *row         // its service, if that is one of the application's
+	astray  *row         // a service that it names, but in the wrong cluster
+}
+
+// owner is the deployed resource behind a live scalable target.
+type owner struct {
+	s        *stack
+	resource *template.Resource
+}
+
+// findTargets matches the planned targets with the services, in whichever stacks they are.
+func (a *application) findTargets() {
+	a.owners = map[live.Address]owner{}
+	for _, s := range a.stacks {
+		for _, old := range s.before.OfType(template.TargetType) {
+			if address, found := s.deployedTarget(old); found {
+				a.owners[address] = owner{s, old}
+			}
+		}
+		for _, written := range wiring.TargetsIn(s.after) {
+			isOfService := wiring.ScalesService(s.change(written.Resource).after)
+			if isOfService && s.presenceOf(written.Resource).exists {
+				a.targets = append(a.targets, s.newTarget(written))
+			}
+		}
+	}
+	var candidates []place
+	for _, r := range a.rows {
+		if r.isPlanned() {
+			candidates = append(candidates, place{r, r.plannedCluster(), r.plannedName()})
+		}
+	}
+	for _, t := range a.targets {
+		t.match(candidates)
+	}
+}
+
+// place is where a service will be.
+type place struct {
+	row           *row
+	cluster, name *tree.Node
+}
+
+func addressIn(resourceID string) (address live.Address, isValid bool) {
+	id, err := wiring.ParseResourceID(resourceID)
+	return live.Address{Cluster: id.Cluster, Name: id.Service}, err == nil
+}
+
+// deployedTarget returns the service that a deployed target scales.
+func (s *stack) deployedTarget(old *template.Resource) (address live.Address, found bool) {
+	if !s.deployed.Has(old.ID) {
+		return live.Address{}, false
+	}
+	resourceID, _, _ := strings.Cut(s.deployed.Resources[old.ID].PhysicalID, "|")
+	if address, isValid := addressIn(resourceID); isValid {
+		return address, true
+	}
+	return addressIn(s.evalBefore(old.Properties.Get("ResourceId")).Text())
+}
+
+func (s *stack) newTarget(written wiring.Target) *target {
+	t := &target{change: s.change(written.Resource), s: s, id: written.ID}
+	if !written.Ambiguous {
+		t.named = written.Services
+	}
+	t.address, _ = addressIn(t.resourceID().Text())
+	if !t.replacement.Possible() {
+		deployed, _ := s.deployedTarget(s.before.Resource(t.id))
+		t.address = cmp.Or(deployed, t.address)
+	}
+	return t
+}
+
+func (t *target) name() string { return t.s.name(t.id) }
+
+func (t *target) resourceID() *tree.Node { return template.At(t.after, "ResourceId") }
+
+// isRegisteredAnew reports whether the deploy certainly registers it for a service that it did not scale.
+func (t *target) isRegisteredAnew() bool { return t.isNew || t.properties["ResourceId"].Certain }
+
+func (t *target) match(candidates []place) {
+	cluster, name := t.subject()
+	for _, candidate := range candidates {
+		r := candidate.row
+		mayStay := r.live != nil && !r.replacement.Certain && r.live.Address == t.address
+		if !mayStay && !t.names(name, candidate) {
+			continue
+		}
+		if !mayStay && differ(cluster, candidate.cluster) {
+			t.astray = r
+			continue
+		}
+		// Of two services with one name, the one whose cluster is certainly the target's wins.
+		if t.row == nil || tree.Equal(cluster, candidate.cluster) {
+			t.row = r
+		}
+	}
+	if t.row != nil {
+		t.row.target = t
+	}
+}
+
+// subject returns the cluster and the name in the target's ResourceId.
+func (t *target) subject() (cluster, name *tree.Node) {
+	if t.address != (live.Address{}) {
+		return tree.String(t.address.Cluster), tree.String(t.address.Name)
+	}
+	pieces := template.Split(t.resourceID(), "/")
+	if len(pieces) != 3 {
+		return template.Doubtful.Value("the cluster of %s", t.name()), pieces[len(pieces)-1]
+	}
+	return pieces[1], pieces[2]
+}
+
+// names reports whether the name in the target's ResourceId is a service's.
+func (t *target) names(name *tree.Node, candidate place) bool {
+	if template.Known(name) && template.Known(candidate.name) {
+		return name.Text() == candidate.name.Text()
+	}
+	if candidate.row.s == t.s && slices.Contains(t.named, candidate.row.LogicalID) {
+		return true
+	}
+	// From another stack, a name that is not known yet arrives as an unknown that the service gave.
+	own := template.Unknowns(plannedWorld{candidate.row.s}.Lookup(candidate.row.LogicalID, ""))
+	comesFromIt := func(cause template.Unknown) bool { return len(own) > 0 && cause.What == own[0].What }
+	return tree.Equal(name, candidate.name) || slices.ContainsFunc(template.Unknowns(name), comesFromIt)
+}
+
+// differ reports whether two planned values are certainly not the same.
+func differ(a, b *tree.Node) bool {
+	if tree.Equal(a, b) {
+		return false
+	}
+	bothNew := !template.Known(a) && !template.Known(b)
+	return !bothNew && (template.Compare(a, b).Certain || template.Compare(b, a).Certain)
+}
+
+// inRange is what registering the target does to a count.
+func (t *target) inRange(n *tree.Node) *tree.Node {
+	if number(n) == nil {
+		return n
+	}
+	bounds, isKnown := rangeOf(t.after)
+	if !isKnown {
+		return template.Doubtful.Value("the range of %s is not known", t.name())
+	}
+	if t.malformed() != nil {
+		return n
+	}
+	return tree.Int(min(max(*number(n), bounds.Min), bounds.Max))
+}
+
+func rangeOf(properties *tree.Node) (bounds live.Range, isKnown bool) {
+	lower := number(properties.Get("MinCapacity"))
+	upper := number(properties.Get("MaxCapacity"))
+	if lower == nil || upper == nil {
+		return live.Range{}, false
+	}
+	return live.Range{Min: *lower, Max: *upper}, true
+}
+
+// malformed returns what is wrong with the ResourceId, if something certainly is.
+func (t *target) malformed() error {
+	var sketch strings.Builder
+	for _, part := range template.Parts(t.resourceID()) {
+		sketch.WriteString(cmp.Or(part.Text(), "..."))
+	}
+	// An unknown part may hold any number of slashes, but cannot make an ARN right.
+	canJudge := template.Known(t.resourceID()) || strings.Contains(sketch.String(), "arn:")
+	if !canJudge {
+		return nil
+	}
+	_, err := wiring.ParseResourceID(sketch.String())
+	return err
+}

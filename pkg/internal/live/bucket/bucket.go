@@ -1,0 +1,54 @@
+// Package bucket reads templates from S3. It is apart from live so that the Lambdas do not link S3's client.
+package bucket
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go/transport/http"
+
+	"github.com/headcount/headcount/pkg/internal/live"
+	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/tree"
+)
+
+// Client reads S3.
+type Client struct{ s3 *s3.Client }
+
+// New returns a Client on the SDK's configuration.
+func New(config aws.Config) *Client {
+	return &Client{s3.NewFromConfig(live.Configure(config), func(o *s3.Options) {
+		o.UsePathStyle = o.BaseEndpoint != nil // a stand-in for S3 has no host for each bucket
+		o.DisableLogOutputChecksumValidationSkipped = true
+	})}
+}
+
+// Read returns an object, cut off just past the size of the largest template.
+func (c *Client) Read(ctx context.Context, object template.Object) ([]byte, error) {
+	body, err := c.get(ctx, object)
+	// Many URLs do not name the bucket's region, but S3's refusal does.
+	if refusal, ok := errors.AsType[*http.ResponseError](err); ok && object.Region == "" {
+		object.Region = refusal.Response.Header.Get("X-Amz-Bucket-Region")
+		if object.Region != "" {
+			body, err = c.get(ctx, object)
+		}
+	}
+	return body, live.Cannot(err, "read "+object.String())
+}
+
+func (c *Client) get(ctx context.Context, object template.Object) ([]byte, error) {
+	in := &s3.GetObjectInput{Bucket: &object.Bucket, Key: &object.Key}
+	if object.Version != "" {
+		in.VersionId = &object.Version
+	}
+	out, err := c.s3.GetObject(ctx, in, func(o *s3.Options) { o.Region = cmp.Or(object.Region, o.Region) })
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = out.Body.Close() }()
+	return io.ReadAll(io.LimitReader(out.Body, tree.MaxBytes+1))
+}

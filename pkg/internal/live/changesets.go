@@ -1,0 +1,109 @@
+package live
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+)
+
+// ChangeSet is a change set that is ready to be executed, or that holds no change.
+type ChangeSet struct {
+	ID           string
+	Stack        Stack // the stack's id and name, with the parameters and tags that the change set gives it
+	RevertsDrift bool
+	Changes      map[string]ResourceChange // by logical id
+}
+
+// ResourceChange is what a change set says about one resource.
+type ResourceChange struct {
+	Action    string   // Add, Modify, Remove and so on
+	ChangeSet string   // a nested stack's own, if it was included
+	Certain   []string // the properties that change
+	Possible  []string // those that may, depending on other resources
+}
+
+// ChangeSet reads a change set by its ARN, or by its name and its stack.
+func (c *Client) ChangeSet(ctx context.Context, stack, name string) (*ChangeSet, error) {
+	in := &cloudformation.DescribeChangeSetInput{ChangeSetName: &name}
+	if stack != "" {
+		in.StackName = &stack
+	}
+	var set *ChangeSet
+	for pages := cloudformation.NewDescribeChangeSetPaginator(c.stacks, in); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, cannot(err, "read change set %s", name)
+		}
+		if set == nil {
+			if err := checkReady(page); err != nil {
+				return nil, fmt.Errorf("change set %s %w", name, err)
+			}
+			set = newChangeSet(page)
+		}
+		for _, change := range page.Changes {
+			if change.ResourceChange != nil {
+				set.Changes[aws.ToString(change.ResourceChange.LogicalResourceId)] = newResourceChange(*change.ResourceChange)
+			}
+		}
+	}
+	return set, nil
+}
+
+func checkReady(out *cloudformation.DescribeChangeSetOutput) error {
+	reason := aws.ToString(out.StatusReason)
+	isEmpty := strings.Contains(reason, "didn't contain changes") || strings.Contains(reason, "No updates are to be performed")
+	isSpent := out.ExecutionStatus == types.ExecutionStatusObsolete || strings.HasPrefix(string(out.ExecutionStatus), "EXECUTE_")
+	switch {
+	case out.Status == types.ChangeSetStatusFailed && isEmpty:
+		return nil
+	case out.Status == types.ChangeSetStatusFailed:
+		return fmt.Errorf("failed, and cannot be executed: %s", reason)
+	case out.Status != types.ChangeSetStatusCreateComplete:
+		return fmt.Errorf("is in %s; plan again when it is complete", out.Status)
+	case isSpent:
+		return fmt.Errorf("is %s, and cannot be executed; make a new one", out.ExecutionStatus)
+	}
+	return nil
+}
+
+func newChangeSet(out *cloudformation.DescribeChangeSetOutput) *ChangeSet {
+	return &ChangeSet{
+		ID:           aws.ToString(out.ChangeSetId),
+		Stack:        newStack(types.Stack{StackId: out.StackId, StackName: out.StackName, Parameters: out.Parameters, Tags: out.Tags}),
+		RevertsDrift: out.DeploymentMode == types.DeploymentModeRevertDrift,
+		Changes:      map[string]ResourceChange{},
+	}
+}
+
+func newResourceChange(raw types.ResourceChange) ResourceChange {
+	change := ResourceChange{Action: string(raw.Action), ChangeSet: aws.ToString(raw.ChangeSetId)}
+	for _, detail := range raw.Details {
+		property := propertyOf(detail.Target)
+		if property == "" {
+			continue
+		}
+		if detail.Evaluation == types.EvaluationTypeStatic {
+			change.Certain = append(change.Certain, property)
+		} else {
+			change.Possible = append(change.Possible, property)
+		}
+	}
+	return change
+}
+
+// propertyOf returns "" for a change of metadata or of a policy.
+func propertyOf(target *types.ResourceTargetDefinition) string {
+	switch {
+	case target == nil:
+		return ""
+	case target.Attribute == types.ResourceAttributeTags:
+		return "Tags"
+	case target.Attribute == types.ResourceAttributeProperties:
+		return aws.ToString(target.Name)
+	}
+	return ""
+}

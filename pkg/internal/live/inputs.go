@@ -1,0 +1,84 @@
+package live
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+
+	"github.com/headcount/headcount/pkg/internal/tree"
+)
+
+// This file reads the values that a template takes from outside itself, as they are and as they were.
+
+// Export is a value that templates can import.
+type Export struct{ Value, StackID string }
+
+// Exports reads the exports of this account and region, by name.
+func (c *Client) Exports(ctx context.Context) (map[string]Export, error) {
+	exports := map[string]Export{}
+	for pages := cloudformation.NewListExportsPaginator(c.stacks, &cloudformation.ListExportsInput{}); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, cannot(err, "list the exports")
+		}
+		for _, export := range page.Exports {
+			exports[aws.ToString(export.Name)] = Export{Value: aws.ToString(export.Value), StackID: aws.ToString(export.ExportingStackId)}
+		}
+	}
+	return exports, nil
+}
+
+// StackIn reads a stack in another region, or in the Client's own where region is "".
+func (c *Client) StackIn(ctx context.Context, region, stack string) (Stack, error) {
+	there := *c
+	there.stacks = cloudformation.New(c.stacks.Options(), func(o *cloudformation.Options) { o.Region = cmp.Or(region, o.Region) })
+	return there.Stack(ctx, stack)
+}
+
+// ErrNoStoreEntry is the error for a name that Parameter Store lacks.
+var ErrNoStoreEntry = errors.New("there is no such parameter")
+
+// StoreEntry is a value in Parameter Store.
+type StoreEntry struct {
+	Value    string
+	Modified time.Time
+}
+
+// StoreEntry reads Parameter Store, without decrypting.
+func (c *Client) StoreEntry(ctx context.Context, name string) (StoreEntry, error) {
+	out, err := c.store().GetParameter(ctx, &ssm.GetParameterInput{Name: &name})
+	if hasCode(err, "ParameterNotFound", "") {
+		err = ErrNoStoreEntry
+	}
+	if err != nil {
+		return StoreEntry{}, cannot(err, "read %s from Parameter Store", name)
+	}
+	return StoreEntry{Value: aws.ToString(out.Parameter.Value), Modified: aws.ToTime(out.Parameter.LastModifiedDate)}, nil
+}
+
+// Applied returns the resolved properties that CloudFormation last applied to a resource, or
+// nil where the events do not hold them.
+func (e *Events) Applied(ctx context.Context, logicalID, physicalID string) (*tree.Node, error) {
+	var properties string
+	err := e.readUntil(ctx, func(ev event) bool {
+		if !ev.applies(logicalID, physicalID) {
+			return false
+		}
+		properties = ev.properties
+		return true
+	})
+	if err != nil || properties == "" {
+		return nil, err
+	}
+	doc, err := tree.Parse([]byte(properties))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the properties of %s in the stack's events: %w", logicalID, err)
+	}
+	return doc.Root, nil
+}

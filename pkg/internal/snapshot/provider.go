@@ -1,0 +1,56 @@
+package snapshot
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/headcount/headcount/pkg/internal/wiring"
+)
+
+// Provider is Headcount's own stack in a region.
+type Provider struct {
+	Installed bool
+	Token     string // the ServiceToken that it exports
+	Stack     string
+	Version   string   // "" unless it was deployed from a release that has the output
+	Clusters  []string // the patterns of the clusters that it may read; nil for all
+	ReadOnly  bool
+}
+
+// Allows reports whether the provider may read the services of a cluster.
+func (p Provider) Allows(cluster string) bool {
+	return p.Clusters == nil || slices.ContainsFunc(p.Clusters, func(pattern string) bool {
+		matches, _ := path.Match(pattern, cluster)
+		return matches
+	})
+}
+
+// Provider reads the region's provider. With an error, it holds what could be read.
+func (r *Reader) Provider(ctx context.Context) (Provider, error) {
+	return r.provider.get(ctx, r.readProvider)
+}
+
+func (r *Reader) readProvider(ctx context.Context) (Provider, error) {
+	exports, err := r.exports.get(ctx, r.aws.Exports)
+	if err != nil {
+		return Provider{}, err
+	}
+	export, found := exports[wiring.ServiceTokenExport]
+	provider := Provider{Installed: found, Token: export.Value}
+	if export.StackID == "" {
+		return provider, nil
+	}
+	stack, err := r.aws.Stack(ctx, export.StackID)
+	if err != nil {
+		return provider, err
+	}
+	provider.Stack = stack.Name
+	provider.Version = stack.Outputs["Version"]
+	provider.ReadOnly = stack.Parameters["ReadOnly"] == "true"
+	if clusters, isSet := stack.Parameters["Clusters"]; isSet {
+		provider.Clusters = strings.Split(strings.ReplaceAll(clusters, " ", ""), ",")
+	}
+	return provider, nil
+}
