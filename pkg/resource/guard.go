@@ -27,6 +27,8 @@ const (
 	notNeeded   verdict = "not needed"
 	outOfTime   verdict = "out of time"
 	mayNotWrite verdict = "not restored: the provider is read-only"
+	overtaken   verdict = "not restored: another deploy has started"
+	gone        verdict = "not restored: the service is no longer active"
 	notOurs     verdict = "not restored: the stack no longer owns the service"
 )
 
@@ -47,6 +49,7 @@ type guard struct {
 	seen       []int // every count that has been protected
 	fallen     bool  // the count has fallen, and is not restored yet
 	hasWritten bool
+	isGone     bool // at the last read
 }
 
 func newGuard(aws *live.Client, r *request, own live.Resource, found observe.Rollback, options Options) *guard {
@@ -113,13 +116,24 @@ func (g *guard) poll(ctx context.Context) (verdict, error) {
 	if err := g.readCount(ctx); err != nil {
 		return watching, err
 	}
+	// Without the stored count, the next deploy's own edit would pass for the rollback's fall.
+	isUnexplained := g.fallen && g.stored == nil
+	if isUnexplained {
+		g.progress.lookForNextDeploy(ctx)
+	}
 	switch {
 	case g.fallen && g.progress.disowned:
 		return notOurs, nil
+	case isUnexplained && g.progress.overtook && g.hasWritten:
+		return restored, nil
+	case isUnexplained && g.progress.overtook:
+		return overtaken, nil
 	case g.fallen && g.readOnly:
 		return mayNotWrite, nil
 	case g.fallen:
 		return g.restore(ctx, isOver)
+	case isOver && g.isGone:
+		return gone, nil
 	case isOver && g.hasWritten:
 		return restored, nil
 	case isOver:
@@ -130,8 +144,12 @@ func (g *guard) poll(ctx context.Context) (verdict, error) {
 
 func (g *guard) readCount(ctx context.Context) error {
 	current, err := g.aws.Service(ctx, g.address)
-	if err != nil || current == nil {
+	if err != nil {
 		return err
+	}
+	g.isGone = current == nil
+	if g.isGone {
+		return nil
 	}
 	now := current.Desired
 	switch {

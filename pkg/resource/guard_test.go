@@ -356,3 +356,51 @@ func TestALateForwardRequestGivesItsSlotBack(t *testing.T) {
 	f.RollsBack(sandbox.Deployment{Template: shop.Image("shop:2").Times(2).With("Web1/DependsOn = Web0").ByMacro(), FailAt: "Web0"})
 	f.expect(f.count)
 }
+
+func TestGuardHearsASlowCloudFormation(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		options := sandbox.Options{WallClock: true}
+		options.RollbackUsesFreshAttributes = true
+		a := testkit.NewAccount(t, options).Running(wired, 50)
+		a.Inject(func(call sandbox.Call) sandbox.Fault {
+			if strings.HasPrefix(call.Action, "cloudformation:") {
+				time.Sleep(2500 * time.Millisecond)
+			}
+			return sandbox.NoFault
+		})
+		a.RollsBack(sandbox.Deployment{Template: wired.Broken()})
+		expectWords(t, a.Log(), "not needed")
+	})
+}
+
+func TestGuardWithNoStoredCountLeavesTheNextDeploysEdit(t *testing.T) {
+	a := running(t, wired, 50)
+	a.Fail(readEvents, sandbox.Throttle)
+	nextDeploy := false
+	rewrite(a, "DescribeStacks", func(reply string) string {
+		if nextDeploy {
+			return strings.ReplaceAll(reply, "UPDATE_ROLLBACK_COMPLETE<", "UPDATE_IN_PROGRESS<")
+		}
+		return reply
+	})
+	tagged := shop.With("Web.Tags = [{Key: k, Value: v}]").Wired()
+	a.RollsBack(sandbox.Deployment{Template: tagged, FailAt: "Scaling", Meanwhile: afterRollbackAnswer(a, func() {
+		a.Sleep(20 * time.Second)
+		nextDeploy = true
+		a.Scale(a.Get("Web"), 10)
+	})})
+	a.Expect("Web", 10)
+	expectNoAlarm(t, a)
+}
+
+func TestGuardAlarmsIfItNeverSeesTheService(t *testing.T) {
+	a := running(t, wired, 50)
+	intercept(a, func(action string) (int, string) {
+		if action == "DescribeServices" && strings.Contains(a.Log(), `"action":"rollback"`) {
+			return 200, `{"failures": [{"reason": "MISSING"}]}`
+		}
+		return passOn, ""
+	})
+	a.RollsBack(sandbox.Deployment{Template: wired.Broken()})
+	expectAlarm(t, a, "no longer active")
+}

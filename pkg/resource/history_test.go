@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/sandbox"
@@ -139,4 +141,31 @@ func TestTheRunningReleaseTellsWhereTheTimesMislead(t *testing.T) {
 	a.Fail(readEvents, sandbox.Throttle)
 	a.RollsBack(sandbox.Deployment{Template: wired.Image("shop:2"), FailAt: "Scaling"})
 	expectWrites(t, a.Get("Web"), 50)
+}
+
+func TestSlowHistoryLeavesTimeForTheAnswer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a := testkit.NewAccount(t, sandbox.Options{WallClock: true, EarlierEvents: 2000}).Running(wired, 50)
+		a.Inject(func(call sandbox.Call) sandbox.Fault {
+			if call.Action == readEvents {
+				time.Sleep(7 * time.Second)
+			}
+			return sandbox.NoFault
+		})
+		a.RollsBack(sandbox.Deployment{Template: wired.Broken()})
+		a.Expect("Web", 50)
+	})
+}
+
+func TestOutsideReleasesDoNotStrandARollback(t *testing.T) {
+	a := running(t, shop.ByMacro(), 50)
+	must(t, a.Edit(a.Get("Web"), "TaskDefinition: pipeline:7"))
+	a.Fail(readEvents, sandbox.Throttle)
+	start := a.Now()
+	result := a.RollsBack(sandbox.Deployment{Template: shop.ByMacro()})
+	expectWords(t, result.Reason, readEvents)
+	a.Expect("Web", 50)
+	if rollbackTook := a.Now().Sub(start) - 10*time.Minute; rollbackTook > 30*time.Second {
+		t.Errorf("the rollback took %s", rollbackTook)
+	}
 }

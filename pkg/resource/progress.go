@@ -11,9 +11,10 @@ import (
 )
 
 const (
-	// CloudFormation throttles far sooner than ECS, so the guard asks it less often, and never waits for it.
-	stackInterval = 5 * time.Second
-	stackTimeout  = time.Second
+	// CloudFormation throttles far sooner than ECS, so the guard asks it less often, and does not wait long for it.
+	stackInterval  = 5 * time.Second
+	firstTimeout   = time.Second
+	longestTimeout = 8 * time.Second
 	// watchLength is how long after the service's rollback began its write may still come to light.
 	watchLength = 60 * time.Second
 )
@@ -27,6 +28,7 @@ type progress struct {
 	started time.Time
 	asked   time.Time
 	answers int
+	timeout time.Duration
 
 	began    time.Time // when the service's rollback began; zero until CloudFormation says
 	ended    time.Time // and when it ended
@@ -38,6 +40,7 @@ type progress struct {
 func (p *progress) start(ctx context.Context) {
 	p.started = clock.Now(ctx)
 	p.asked = p.started
+	p.timeout = firstTimeout
 }
 
 // ask makes one call, if one is due. Its questions take turns.
@@ -47,15 +50,31 @@ func (p *progress) ask(ctx context.Context) {
 		return
 	}
 	p.asked = now
-	ctx, cancel := context.WithTimeout(ctx, stackTimeout)
-	defer cancel()
 	questions := []func(context.Context) error{p.askAboutService, p.askAboutStack}
 	if p.began.IsZero() {
 		questions = append(questions, p.askAboutRequest)
 	}
-	if err := questions[p.answers%len(questions)](ctx); err == nil {
+	if err := p.put(ctx, questions[p.answers%len(questions)]); err == nil {
 		p.answers++
 	}
+}
+
+// lookForNextDeploy asks out of turn, about a fall that came too late to be surely the rollback's.
+func (p *progress) lookForNextDeploy(ctx context.Context) {
+	if clock.Now(ctx).Sub(p.started) > stackInterval {
+		_ = p.put(ctx, p.askAboutStack) // with no answer, the request's licence stands
+	}
+}
+
+// put asks one question. A CloudFormation that is too slow for it gets longer the next time.
+func (p *progress) put(ctx context.Context, question func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, p.timeout)
+	defer cancel()
+	err := question(ctx)
+	if ctx.Err() != nil {
+		p.timeout = min(2*p.timeout, longestTimeout)
+	}
+	return err
 }
 
 func (p *progress) askAboutService(ctx context.Context) error {

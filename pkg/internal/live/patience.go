@@ -66,6 +66,13 @@ func Once(ctx context.Context) context.Context {
 	return WithPatience(ctx, &Patience{})
 }
 
+// Briefly returns a context for reads that can be done without. They are not retried, and leave
+// most of the time for the calls that matter.
+func Briefly(ctx context.Context) (context.Context, context.CancelFunc) {
+	left := patienceOf(ctx).Deadline().Sub(clock.Now(ctx))
+	return context.WithTimeout(Once(ctx), left/5)
+}
+
 // Wait pauses between two looks at AWS, and reports whether the context's Patience allowed it.
 func Wait(ctx context.Context, pause time.Duration) bool {
 	return patienceOf(ctx).wait(ctx, pause)

@@ -37,6 +37,8 @@ func (a *AWS) Arrival(ctx context.Context, q Request, stack live.Stack, own live
 	// Only the events know what a deploy that adds the handoff has replaced, and what an earlier
 	// attempt made with rollback disabled. Without them the service is no worse off than unwired.
 	a.events.Limit(mostCalls - 1 - listPages)
-	change, _ := a.events.Change(live.Once(ctx), own)
+	ctx, cancel := live.Briefly(ctx)
+	defer cancel()
+	change, _ := a.events.Change(ctx, own)
 	return Arrival{New: isNew || change.Created, Outgoing: change.Outgoing}
 }

@@ -4,11 +4,17 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 
+	"github.com/headcount/headcount/pkg/internal/clock"
 	"github.com/headcount/headcount/pkg/internal/count"
 	"github.com/headcount/headcount/pkg/internal/live"
 	"github.com/headcount/headcount/pkg/internal/service"
 )
+
+// sparingLimit is how long a rollback waits for the stored count that would spare a release made
+// outside the stack. The live count loses no task, so that is not worth a stranded rollback.
+const sparingLimit = 15 * time.Second
 
 // Rollback is what a Custom::DesiredCount finds in a rollback. Its Service is the one that survives.
 type Rollback struct {
@@ -33,7 +39,9 @@ func (a *AWS) Rollback(ctx context.Context, q Request, stack live.Stack, own liv
 	}
 	// The events are a help that can mostly be done without, so they give way to any fault.
 	a.events.Limit(mostCalls - 2)
-	past, _ := a.readHistory(live.Once(ctx), own)
+	glance, cancel := live.Briefly(ctx)
+	defer cancel()
+	past, _ := a.readHistory(glance, own)
 	found, unreadable := a.survivor(ctx, q, stack, own, past)
 
 	replaced := !past.hasChange && mayBeReplacement(found, stack)
@@ -42,7 +50,11 @@ func (a *AWS) Rollback(ctx context.Context, q Request, stack live.Stack, own liv
 		return found, unreadable
 	}
 	a.events.Limit(live.AllPages)
-	past, err := a.readHistory(ctx, own)
+	readingOn := ctx
+	if !replaced && found.Service != nil {
+		readingOn = live.WithPatience(ctx, live.NewPatience(clock.Now(ctx), sparingLimit, sparingLimit))
+	}
+	past, err := a.readHistory(readingOn, own)
 	switch {
 	case err == nil, replaced && past.hasChange:
 		return a.survivor(ctx, q, stack, own, past)
