@@ -11,6 +11,7 @@ import (
 type rehearseCommand struct {
 	File               string    `arg:"" help:"A YAML or JSON template, wired or not, or - for standard input."`
 	ParameterOverrides overrides `placeholder:"KEY=VALUE ..." help:"Parameter values, or file:// and a JSON file of them. Those with no value and no default are made up."`
+	Service            []string  `placeholder:"ID" help:"Rehearse only this service: a logical id, or a path like App/Api/Web. May be repeated."`
 	Assume             []string  `enum:"fresh-rollback,harmless-stack-tags" placeholder:"CASE" help:"Take the better case of an unknown about AWS: ${enum}."`
 }
 
@@ -19,16 +20,29 @@ func (c *rehearseCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	parameters, err := c.ParameterOverrides.forTemplate(source)
-	if err != nil {
-		return fmt.Errorf("%s: %w", displayName(c.File), err)
-	}
-	report, err := rehearse.Run(source, rehearse.Options{Parameters: parameters, Assumptions: sandbox.Assumptions{
-		RollbackUsesFreshAttributes: slices.Contains(c.Assume, "fresh-rollback"),
-		StackTagsSpareCount:         slices.Contains(c.Assume, "harmless-stack-tags"),
-	}})
+	report, err := c.rehearse(source)
 	if err != nil {
 		return fmt.Errorf("%s: %w", displayName(c.File), err)
 	}
 	return show(report.String())
+}
+
+func (c *rehearseCommand) rehearse(source []byte) (*rehearse.Report, error) {
+	parameters, err := c.ParameterOverrides.forTemplate(source)
+	if err != nil {
+		return nil, err
+	}
+	options := rehearse.Options{
+		Parameters: parameters,
+		Services:   c.Service,
+		Assumptions: sandbox.Assumptions{
+			RollbackUsesFreshAttributes: slices.Contains(c.Assume, "fresh-rollback"),
+			StackTagsSpareCount:         slices.Contains(c.Assume, "harmless-stack-tags"),
+		},
+		Progress: func(done, total int) { progress("Rehearsed %d of %d services", done, total) },
+	}
+	if c.File != "-" {
+		options.TemplatePath = c.File
+	}
+	return rehearse.Run(source, options)
 }

@@ -1,28 +1,25 @@
 package rehearse
 
-import (
-	"time"
+import "github.com/headcount/headcount/pkg/sandbox"
 
-	"github.com/headcount/headcount/pkg/sandbox"
-)
+// measureReplacement takes as the low point what runs when the old service goes.
+func measureReplacement(old, successor sandbox.Service) Cell {
+	deleted := old.History[len(old.History)-1].At
+	return Cell{Count: successor.Count(), Lowest: min(successor.Count(), successor.RunningAt(deleted))}
+}
 
-// settleTime lets the tasks of a scale-out start.
-const settleTime = time.Minute
-
-// measure compares a service before a deploy with what has become of it, and with the
-// service that now has its logical id.
-func measure(before, became, after sandbox.Service) Cell {
-	cell := Cell{Count: after.Count(), Lowest: after.Count()}
-	if after.ARN != before.ARN {
-		// The low point of a replacement is what runs when the old service goes.
-		cell.Lowest = min(cell.Count, after.RunningAt(became.History[len(became.History)-1].At))
-		return cell
+// measureKept compares one service before a deploy and after it.
+func measureKept(before, after sandbox.Service) Cell {
+	cell := Cell{
+		Count:  after.Count(),
+		Lowest: min(after.Count(), before.Count()),
+		Lost:   after.Count() < before.Count(),
 	}
-	cell.Lost, cell.Lowest = cell.Count < before.Count(), min(cell.Count, before.Count())
 	changes := after.History[len(before.History):]
 	for i, change := range changes {
 		cell.Lowest = min(cell.Lowest, change.Count)
-		if change.Count < before.Count() && !cell.Lost {
+		recovers := change.Count < before.Count() && !cell.Lost
+		if recovers {
 			cell.Dip += changes[i+1].At.Sub(change.At)
 		}
 	}

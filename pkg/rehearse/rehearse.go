@@ -1,28 +1,33 @@
 // Package rehearse takes a template through a service's life in the sandbox, with the real
 // handlers, once for each way of wiring it.
+//
+// It deploys the whole application once, to learn which services it makes. It then rehearses
+// each service on a slice of the application that holds only what that service needs. So no
+// service affects another's table, and the time grows only with their number.
 package rehearse
 
 import (
-	"fmt"
+	"path"
 	"runtime"
-	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/resource"
 	"github.com/headcount/headcount/pkg/sandbox"
-	"github.com/headcount/headcount/pkg/wire"
 )
-
-const stackName = "rehearsal"
 
 // Options configures a rehearsal.
 type Options struct {
 	// Parameters overrides the template's. One with no value and no default is made up.
 	Parameters  map[string]string
 	Assumptions sandbox.Assumptions
+	// TemplatePath is the file that the template came from. Without it, no nested stack can be read.
+	TemplatePath string
+	// Services picks some services, by logical id or by a path like App/Api/Web. The default is all.
+	Services []string
+	// Progress, if set, is told how many services are done. It is never called side by side.
+	Progress func(done, total int)
 }
 
 // Report is what happened to each service.
@@ -30,14 +35,21 @@ type Report struct {
 	Wirings  []string // the columns
 	Steps    []string // the rows
 	Services []Service
-	Skipped  []string // why each other service was not rehearsed
+	Skipped  []string // why each other service, or nested stack, was not rehearsed
+	// Conclusion says in a few sentences what the tables mean, and what to do next.
+	Conclusion []string
 }
 
 // Service is one service's table.
 type Service struct {
-	LogicalID string
-	Cells     [][]Cell // by step, then by wiring
+	LogicalID   string
+	Cells       [][]Cell // by step, then by wiring
+	NestedStack string   // like App/Api, or "" in the root
+	Notes       []string // what the table assumes
 }
+
+// Path returns the service's name in a table, like App/Api/Web.
+func (s Service) Path() string { return path.Join(s.NestedStack, s.LogicalID) }
 
 // Cell is what one step did to one service.
 type Cell struct {
@@ -46,71 +58,77 @@ type Cell struct {
 	Dip     time.Duration // how long a service that was kept stayed below its count, if it recovered
 	Lost    bool          // a service that was kept ended below its count
 	Problem string        // why the step did not go as it should, in which case there are no counts
+	Asked   int           // the count that an edit of the count asked for, or 0
+	Omitted bool          // there is no count to edit, or no room above it, so the step was not taken
 }
 
 // Run rehearses a YAML or JSON template.
 func Run(source []byte, options Options) (*Report, error) {
-	t, err := template.Parse(source)
+	app, err := load(source, options)
 	if err != nil {
 		return nil, err
 	}
-	r, err := prepare(t, options)
+	found, err := takeSurvey(app)
 	if err != nil {
 		return nil, err
 	}
-	report := &Report{Skipped: r.skipped}
+	subjects, err := found.choose(options.Services)
+	if err != nil {
+		return nil, err
+	}
+	report := &Report{Skipped: found.skipped, Services: rehearseAll(found, subjects, options.Progress)}
+	for _, w := range wirings {
+		report.Wirings = append(report.Wirings, w.name)
+	}
 	for _, s := range steps {
 		report.Steps = append(report.Steps, s.name)
 	}
-	for _, s := range r.subjects {
-		service := Service{LogicalID: s.id}
-		for range steps {
-			service.Cells = append(service.Cells, make([]Cell, len(wirings)))
-		}
-		report.Services = append(report.Services, service)
-	}
+	report.Conclusion = conclude(subjects, report.Services, found.unread)
+	return report, nil
+}
+
+func rehearseAll(found *survey, subjects []*subject, progress func(done, total int)) []Service {
+	services := make([]Service, len(subjects))
+	var mutex sync.Mutex
+	done := 0
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, s := range subjects {
+		group.Go(func() error {
+			services[i] = rehearseOne(found, s)
+			mutex.Lock()
+			defer mutex.Unlock()
+			done++
+			if progress != nil {
+				progress(done, len(subjects))
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // a problem is in its cell
+	return services
+}
+
+func rehearseOne(found *survey, s *subject) Service {
+	written := cutSlice(found, s)
+	s.leftAlone = whyLeftAlone(written, s)
+	service := Service{LogicalID: s.id, NestedStack: s.stack.path, Notes: s.notes()}
+	for range steps {
+		service.Cells = append(service.Cells, make([]Cell, len(wirings)))
+	}
 	for column, w := range wirings {
-		report.Wirings = append(report.Wirings, w.name)
-		wired, refused := w.apply(r)
-		for row, s := range steps {
-			group.Go(func() error {
-				cells, problem := make([]Cell, len(r.subjects)), refused
-				if problem == nil {
-					problem = r.perform(s, wired, cells)
-				}
-				for i, cell := range cells {
-					if problem != nil {
-						cell = Cell{Problem: problem.Error()}
-					}
-					report.Services[i].Cells[row][column] = cell
-				}
-				return nil
-			})
+		wired, refusal := w.apply(written, s)
+		for row, step := range steps {
+			cell := Cell{}
+			problem := refusal
+			if problem == nil {
+				cell, problem = trial{found.app, s, wired}.perform(step)
+			}
+			if problem != nil {
+				cell = Cell{Problem: problem.Error()}
+			}
+			service.Cells[row][column] = cell
 		}
 	}
-	return report, group.Wait()
-}
-
-// create returns a new sandbox that holds the provider and the template's stack.
-func (r *rehearsal) create(t *template.Template) (*sandbox.Sandbox, error) {
-	aws := sandbox.New(r.account)
-	aws.Install(resource.New(resource.Options{AWS: aws.Config(), Uploader: aws.Client(), Clock: aws}), wire.Macro{})
-	parameters := map[string]string{}
-	for _, p := range t.Parameters() {
-		if text, chosen := r.parameters[p.Name]; chosen {
-			parameters[p.Name] = text
-		}
-	}
-	return aws, deploy(aws, sandbox.Deployment{Template: t.Root.JSON(), Parameters: parameters}, "CREATE_COMPLETE")
-}
-
-func deploy(aws *sandbox.Sandbox, d sandbox.Deployment, expected ...string) error {
-	d.Stack = stackName
-	result, err := aws.Deploy(d)
-	if err == nil && !slices.Contains(expected, result.Status) {
-		err = fmt.Errorf("the stack ended in %s: %s", result.Status, result.Reason)
-	}
-	return err
+	return service
 }

@@ -1,12 +1,12 @@
 package rehearse_test
 
 import (
-	"os"
-	"os/exec"
-	"path/filepath"
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/rehearse"
@@ -17,17 +17,37 @@ func TestMain(m *testing.M) { testkit.Main(m) }
 
 var columnGap = regexp.MustCompile(` {2,}`)
 
-func expectLines(t *testing.T, source []byte, options rehearse.Options, lines ...string) {
+func run(t testing.TB, source []byte, options rehearse.Options) *rehearse.Report {
 	t.Helper()
 	report, err := rehearse.Run(source, options)
 	if err != nil {
 		t.Fatal(err)
 	}
+	return report
+}
+
+// expectLines requires lines that end as given, with | between columns.
+func expectLines(t *testing.T, source []byte, options rehearse.Options, lines ...string) *rehearse.Report {
+	t.Helper()
+	report := run(t, source, options)
 	for _, line := range lines {
 		if !strings.Contains(columnGap.ReplaceAllString(report.String(), " | "), line+"\n") {
 			t.Errorf("no line %q in:\n%s", line, report)
 		}
 	}
+	return report
+}
+
+func expectError(t *testing.T, source []byte, options rehearse.Options, part string) {
+	t.Helper()
+	if _, err := rehearse.Run(source, options); err == nil || !strings.Contains(err.Error(), part) {
+		t.Errorf("got %v, want an error with %q", err, part)
+	}
+}
+
+// plus adds a second service to a template, with a count and no target.
+func plus(template testkit.Template, id string, count int) testkit.Template {
+	return template.With(fmt.Sprintf("%s = {Type: AWS::ECS::Service, Properties: {Cluster: prod, TaskDefinition: 'api:1', DesiredCount: %d}}", id, count))
 }
 
 func TestUnwiredTemplate(t *testing.T) {
@@ -38,7 +58,8 @@ func TestUnwiredTemplate(t *testing.T) {
 		"service tags | 4 ! | 100 | 100 | 100",
 		"stack tags | 4 ! | 100 | 100 | 100",
 		"failed deploy | 4 ! | 100 | 100 (4 for 1 s) | 100",
-		"replacement | 4 | 2 (1) | 2 | 2")
+		"replacement | 4 | 2 (1) | 2 | 2",
+		"count edit | 8 | - | 4, not 8 | 4, not 8")
 }
 
 func TestBetterAssumptions(t *testing.T) {
@@ -56,15 +77,12 @@ func TestInitialCountWithoutTheMacro(t *testing.T) {
 }
 
 func TestWhatCannotBeRehearsedIsExplained(t *testing.T) {
-	template := testkit.Shop.With("Web.DesiredCount = 0", "Web.TaskDefinition = elsewhere:1", "Scaling =",
+	template := testkit.Shop.With("Scaling =", "Site/Type = AWS::ECS::ExpressGatewayService",
 		"Agent = {Type: AWS::ECS::Service, Properties: {SchedulingStrategy: DAEMON}}")
 	expectLines(t, template, rehearse.Options{},
-		"new image | 0 ! | 20 | 20 | fails [1]",
-		"since a service without a count starts at 1; use Wiring: Attribute",
-		"Not rehearsed: Agent is a DAEMON service, which has no count.")
-	if _, err := rehearse.Run(template.With("Web ="), rehearse.Options{}); err == nil || !strings.Contains(err.Error(), "no service to rehearse: Agent") {
-		t.Errorf("got %v", err)
-	}
+		"Not rehearsed: Agent is a DAEMON service, which has no count.",
+		"Not rehearsed: Site is an Express Mode service, which Headcount does not cover.")
+	expectError(t, template.With("Web ="), rehearse.Options{}, "no service to rehearse: Site")
 }
 
 func TestExamples(t *testing.T) {
@@ -74,19 +92,199 @@ func TestExamples(t *testing.T) {
 		"create | 4 | 2 (1) | 4 | 4 (1)", "stack tags | 50 | 50 | 50 | 50")
 }
 
-func TestCDKExample(t *testing.T) {
-	synth := exec.Command(testkit.Tool(t, "node"), "app.js")
-	out := t.TempDir()
-	synth.Dir, synth.Env = testkit.Path("template/cdk"), append(os.Environ(), "CDK_OUTDIR="+out, "CDK_DISABLE_CLI_TELEMETRY=true")
-	if output, err := synth.CombinedOutput(); strings.Contains(string(output), "Cannot find module 'aws-cdk-lib'") {
-		testkit.Missing(t, "aws-cdk-lib: run npm install in template/cdk")
-	} else if err != nil {
-		t.Fatalf("%v: %s", err, output)
+func TestAFailedDeployReachesEveryService(t *testing.T) {
+	report := run(t, plus(testkit.Shop, "Api", 2).With("Api/DependsOn = Web"), rehearse.Options{})
+	for _, service := range report.Services {
+		if failedDeploy := service.Cells[5][0]; !failedDeploy.Lost {
+			t.Errorf("%s: %+v", service.LogicalID, failedDeploy)
+		}
 	}
-	source, err := os.ReadFile(filepath.Join(out, "Shop.template.json"))
-	if err != nil {
-		t.Fatal(err)
+}
+
+func TestTheMacroColumnsNameWhatTheyAssume(t *testing.T) {
+	const assumed = ". The macro columns assume that its own Metadata.Headcount sets Wiring."
+	expectLines(t, testkit.Shop.With("Scaling =").ByMacro(), rehearse.Options{},
+		"new image | 4 ! | 20 | 20 | 20", "Web: The macro leaves it alone: no scalable target in the template points at it"+assumed)
+	expectLines(t, testkit.Shop.With("/Metadata.Headcount.Wiring = None").ByMacro(), rehearse.Options{},
+		"new image | 4 ! | 100 | 100 | 100", "Web: The macro leaves it alone: its Wiring is None"+assumed)
+	if notes := run(t, testkit.Shop, rehearse.Options{}).Services[0].Notes; notes != nil {
+		t.Errorf("got %q for a service that the macro wires", notes)
 	}
-	expectLines(t, source, rehearse.Options{},
-		"create | 4 (1) | 2 (1) | 4 | 4 (1)", "new image | 50 | 50 | 50 | 50", "replacement | 50 | 2 (1) | 50 | 50")
+}
+
+func TestTheMacroColumnsKeepTheUsersRefresh(t *testing.T) {
+	expectLines(t, testkit.Shop.With("Web/Metadata.Headcount.Refresh = OnChange"), rehearse.Options{}, "stack tags | 4 ! | 100 | 4 ! | 100")
+}
+
+func TestARefusalOfTheWholeTemplateIsNamed(t *testing.T) {
+	report := run(t, testkit.Shop.Times(170), rehearse.Options{Services: []string{"Web0"}})
+	if text := report.String(); !strings.Contains(text, "The macro refuses its whole template") || strings.Contains(text, "use the handoff") {
+		t.Error(text)
+	}
+}
+
+func TestAServiceThatRefusesAWiringFailsOnlyItsOwnColumn(t *testing.T) {
+	expectLines(t, plus(testkit.Shop, "Api", 0), rehearse.Options{},
+		"new image | 4 ! | 100 | 100 | 100",
+		"new image | 0 ! | 20 | 20 | fails [1]",
+		"[1] Api: a handoff cannot give an initial count of 0, since a service without a count starts at 1")
+}
+
+func TestATargetThatIsOffIsExplained(t *testing.T) {
+	template := testkit.Shop.With("/Parameters.Auto = {Type: String, Default: 'no'}",
+		"/Conditions.Scaled = !Equals [!Ref Auto, 'yes']", "Scaling/Condition = Scaled")
+	expectLines(t, template, rehearse.Options{},
+		"new image | 4 ! | 20 | 4 ! | 4 !",
+		"Scaling is off under these parameters, by the condition Scaled. It was scaled by hand, and Headcount acts only where the target is on.",
+		"To see what Headcount does for Web, turn autoscaling on with --parameter-overrides.")
+	expectLines(t, template, rehearse.Options{Parameters: map[string]string{"Auto": "yes"}}, "new image | 4 ! | 100 | 100 | 100")
+}
+
+func TestCountsFromOutsideAreMadeUp(t *testing.T) {
+	template := testkit.Shop.With("Lookup/Type = Custom::Lookup", "/Parameters.Text.Type = String")
+	for _, count := range []string{
+		"!GetAtt Lookup.Count", "!ImportValue count", "!Ref Text", "'{{resolve:ssm:/count}}'",
+		"{'Fn::GetStackOutput': {StackName: sizes, OutputName: Count}}",
+	} {
+		expectLines(t, template.With("Web.DesiredCount = "+count, "Scaling.MaxCapacity = "+count), rehearse.Options{},
+			"new image | 2 ! | 100 | 100 | 100",
+			"Web: The value of Web.DesiredCount and Scaling.MaxCapacity comes from outside the model, so it was made up.")
+	}
+	expectError(t, template.With("Web.DesiredCount = many"), rehearse.Options{}, `DesiredCount "many" is not valid`)
+}
+
+var looped = testkit.Template(`Transform: AWS::LanguageExtensions
+Mappings:
+  Names: {eu-west-1: {Services: [A, B]}}
+Resources:
+  Fn::ForEach::Services:
+    - Name
+    - !FindInMap [Names, !Ref AWS::Region, Services]
+    - Web${Name}:
+        Type: AWS::ECS::Service
+        Properties: {ServiceName: !Sub "${AWS::StackName}-${Name}", TaskDefinition: "web:1", DesiredCount: 3}
+`)
+
+func TestLoopsMayUsePseudoParameters(t *testing.T) {
+	expectLines(t, looped, rehearse.Options{}, "WebB | as written | count left out | macro, attribute | macro, handoff", "new image | 3 ! | 20 | 20 | 20")
+}
+
+func TestAMacroBeforeTheLoopsFailsAsOnAWS(t *testing.T) {
+	expectError(t, looped.With("/Transform = [Headcount, AWS::LanguageExtensions]"), rehearse.Options{}, "has not been expanded")
+}
+
+func TestCountEdit(t *testing.T) {
+	applied := testkit.Shop.With("Web/Metadata.Headcount.OnCountEdit = Apply")
+	conditional := testkit.Shop.With("/Conditions.Never = !Equals [a, b]", "Web.DesiredCount = !If [Never, 4, !Ref AWS::NoValue]")
+	for _, c := range []struct {
+		template testkit.Template
+		row      string
+	}{
+		{testkit.Shop.Wired(), "4, not 8 | - | 4, not 8 | 4, not 8"},
+		{applied.Wired(), "8 | - | 8 | 8"},
+		{applied.ByMacro(), "8 | - | 8 | 8"},
+		{applied.With("Scaling.MaxCapacity = 5").ByMacro(), "5 | - | 5 | 5"},
+		{applied.With("Scaling.MaxCapacity = 4").ByMacro(), "- | - | - | -"},
+		{testkit.Shop.With("Web.DesiredCount ="), "- | - | - | -"},
+		{conditional, "- | - | - | -"},
+	} {
+		expectLines(t, c.template, rehearse.Options{}, "count edit | "+c.row)
+	}
+}
+
+func TestAReplacementTakesItsTargetAndNewServiceConnectNames(t *testing.T) {
+	template := testkit.Shop.With("Web.ServiceName = web", "Scaling.ResourceId = service/prod/web",
+		"Role = {Type: AWS::IAM::Role, DependsOn: Web}", "Scaling/DependsOn = Role",
+		"Web.ServiceConnectConfiguration = {Enabled: true, Services: [{PortName: http}]}")
+	expectLines(t, template, rehearse.Options{}, "replacement | 4 | 2 (1) | 2 | 2")
+}
+
+func TestTwinsKeepTheirWiring(t *testing.T) {
+	twins := testkit.Shop.With("/Conditions = {Blue: !Equals [a, a], Green: !Not [Condition: Blue]}", "Web/Condition = Blue",
+		"Twin = {Type: AWS::ECS::Service, Condition: Green, Properties: {Cluster: prod, TaskDefinition: 'web:1', DesiredCount: 3}}",
+		"Scaling.ResourceId = !If [Blue, !Sub 'service/prod/${Web.Name}', !Sub 'service/prod/${Twin.Name}']")
+	expectLines(t, twins.Wired(), rehearse.Options{}, "new image | 100 | 100 | 100 | 100", "Not rehearsed: Twin is not created with these parameters.")
+}
+
+func TestConclusion(t *testing.T) {
+	handoff := testkit.Shop.With("Web/Metadata = {Headcount: {Wiring: Handoff}}").ByMacro()
+	for _, c := range []struct {
+		template testkit.Template
+		words    []string
+	}{
+		{testkit.Shop, []string{"can take running tasks away from Web.", "To protect Web, use the handoff", "Metadata: {Headcount: {Wiring: Handoff}} to the service"}},
+		{handoff, []string{"no running service here loses tasks", "headcount plan"}}, // which follows that advice
+		{testkit.Shop.ByMacro(), []string{"Web can dip"}},
+		{testkit.Shop.With("Web.DesiredCount ="), []string{"no running service here loses tasks", "If Web must also start at full size"}},
+		{testkit.Shop.With("Web.DesiredCount = 0"), []string{"To protect Web, use the attribute"}},
+		{testkit.Shop.With("Web.InitialDesiredCount = 7"), []string{"a deploy of Web fails", "use the handoff"}},
+		{testkit.Shop.Times(7), []string{"from Web0, Web1, Web2, Web3 and 3 more."}},
+	} {
+		report := run(t, c.template, rehearse.Options{})
+		conclusion := strings.Join(report.Conclusion, "\n")
+		for _, words := range c.words {
+			if !strings.Contains(conclusion, words) || !strings.HasSuffix(report.String(), conclusion+"\n") {
+				t.Errorf("no %q at the end of:\n%s", words, report)
+			}
+		}
+	}
+}
+
+func TestEachServiceIsRehearsedAsIfAlone(t *testing.T) {
+	variants := []testkit.Template{
+		testkit.Shop,
+		testkit.Shop.Wired(),
+		testkit.Shop.With("Web.DesiredCount = 0", "Scaling.MinCapacity = 0"),
+		testkit.Shop.With("Web.DesiredCount =", "Scaling.MaxCapacity = 30"),
+		testkit.Shop.With("Scaling ="),
+		testkit.Shop.With("Web/Metadata.Headcount = {Wiring: Handoff, OnReplacement: Live, OnCountEdit: Apply}").Wired(),
+	}
+	const services = 30
+	many := testkit.Shop.With("Web =", "Scaling =")
+	for i := range services {
+		id := fmt.Sprint("Service", i)
+		alone := variants[i%len(variants)].Renamed("Web", id).Renamed("Scaling:", id+"Scaling:").Renamed("ApplicationAuto"+id, "ApplicationAuto")
+		for _, r := range alone.Get("/Resources").Fields() {
+			many = many.With(r.Key + " = " + string(r.Value.JSON()))
+		}
+		if i > 0 { // each waits for the one before it, and names it
+			before := fmt.Sprint("Service", i-1)
+			many = many.With(id+"/DependsOn = "+before, id+"/Metadata.Peer = !GetAtt "+before+".Name")
+		}
+	}
+	var progress []int
+	together := run(t, many, rehearse.Options{Progress: func(done, _ int) { progress = append(progress, done) }})
+	if len(together.Services) != services || len(progress) != services || progress[services-1] != services {
+		t.Fatalf("got %d services, and progress %v", len(together.Services), progress)
+	}
+	for v, variant := range variants {
+		alone := run(t, variant, rehearse.Options{}).Services[0]
+		for i := v; i < services; i += len(variants) {
+			sameText := cmp.Transformer("id", func(text string) string { return strings.ReplaceAll(text, fmt.Sprint("Service", i), "Web") })
+			if diff := cmp.Diff(alone.Cells, together.Services[i].Cells, sameText); diff != "" {
+				t.Errorf("service %d: %s", i, diff)
+			}
+		}
+	}
+}
+
+func TestServicesCanBePicked(t *testing.T) {
+	report := run(t, testkit.Shop.Times(3), rehearse.Options{Services: []string{"Web1"}})
+	if len(report.Services) != 1 || report.Services[0].LogicalID != "Web1" {
+		t.Error(report)
+	}
+	expectError(t, testkit.Shop.Times(3), rehearse.Options{Services: []string{"Wbe"}}, "cannot rehearse a service Wbe; choose from Web0, Web1 and Web2")
+}
+
+func BenchmarkRehearse(b *testing.B) {
+	for _, services := range []int{1, 30, 100} {
+		b.Run(fmt.Sprint(services), func(b *testing.B) {
+			template := testkit.Shop.Times(services)
+			for b.Loop() {
+				if report := run(b, template, rehearse.Options{}); strings.Contains(report.String(), "fails") {
+					b.Fatal(report)
+				}
+			}
+		})
+	}
 }

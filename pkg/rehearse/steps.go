@@ -1,110 +1,120 @@
 package rehearse
 
 import (
-	"slices"
+	"time"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
-	"github.com/headcount/headcount/pkg/internal/wiring"
 	"github.com/headcount/headcount/pkg/sandbox"
 )
 
-// step is a row of a report. Each starts from a stack of its own, just created and scaled
-// out, because one deploy can hide what the next would have done.
+// settleTime lets the tasks of a scale-out start.
+const settleTime = time.Minute
+
+// step is a row of a report. Each starts from a stack of its own, because one deploy can hide
+// what the next would have done.
 type step struct {
-	name     string
-	unscaled bool
-	edit     func(d *draft, s subject, running sandbox.Service) // nil for a step with no deploy
-	tags     map[string]string
-	fails    bool
+	name string
+	take func(t trial, aws *sandbox.Sandbox) (Cell, error)
 }
 
 var steps = []step{
-	{name: "create", unscaled: true},
-	{name: "scale out"},
-	{name: "new image", edit: withImage("rehearsal:2")},
-	{name: "service tags", edit: withTag},
-	{name: "stack tags", edit: func(*draft, subject, sandbox.Service) {}, tags: map[string]string{"rehearsal": "yes"}},
-	{name: "failed deploy", edit: withImage(sandbox.BrokenImage), fails: true},
-	{name: "replacement", edit: withNewName},
+	{name: "create", take: trial.created},
+	{name: "scale out", take: trial.scaledOut},
+	{name: "new image", take: afterScaleOut(update{edit: withImage("rehearsal:2")})},
+	{name: "service tags", take: afterScaleOut(update{edit: withTag})},
+	{name: "stack tags", take: afterScaleOut(update{tags: map[string]string{"rehearsal": "yes"}})},
+	{name: "failed deploy", take: afterScaleOut(update{edit: withImage(sandbox.BrokenImage), mayFail: true})},
+	{name: "replacement", take: afterScaleOut(update{edit: withNewName})},
+	{name: "count edit", take: trial.countEdited},
 }
 
-// perform fills in one cell for each subject.
-func (r *rehearsal) perform(s step, t *template.Template, cells []Cell) error {
-	aws, err := r.create(t)
-	if err != nil {
-		return err
+// update is a deploy of a stack that exists.
+type update struct {
+	edit    func(d *draft, running sandbox.Service)
+	tags    map[string]string
+	mayFail bool // a broken image fails, unless no task is wanted
+}
+
+// trial is one service in one wiring.
+type trial struct {
+	app     *application
+	subject *subject
+	bundle  bundle
+}
+
+func (t trial) perform(s step) (Cell, error) {
+	aws := t.app.newAccount()
+	if err := deploy(aws, t.app.deployment(t.bundle), "CREATE_COMPLETE"); err != nil {
+		return Cell{}, err
 	}
-	d, before := &draft{t, t.Root}, make([]sandbox.Service, len(r.subjects))
-	for i, subject := range r.subjects {
-		if before[i], _ = aws.Service(stackName, subject.id); s.unscaled {
-			cells[i] = Cell{Count: before[i].Count(), Lowest: min(before[i].Count(), before[i].History[0].Count)}
-			continue
+	return s.take(t, aws)
+}
+
+func (t trial) service(aws *sandbox.Sandbox) sandbox.Service {
+	service, _ := aws.Service(stackName, t.subject.path())
+	return service
+}
+
+func (t trial) created(aws *sandbox.Sandbox) (Cell, error) {
+	service := t.service(aws)
+	cell := Cell{Count: service.Count(), Lowest: service.Count()}
+	for _, change := range service.History {
+		cell.Lowest = min(cell.Lowest, change.Count)
+	}
+	return cell, nil
+}
+
+func (t trial) scaledOut(aws *sandbox.Sandbox) (Cell, error) {
+	if err := aws.TryScale(t.service(aws), t.subject.peak); err != nil {
+		return Cell{}, err
+	}
+	count := t.service(aws).Count()
+	return Cell{Count: count, Lowest: count}, nil
+}
+
+func afterScaleOut(u update) func(trial, *sandbox.Sandbox) (Cell, error) {
+	return func(t trial, aws *sandbox.Sandbox) (Cell, error) {
+		if _, err := t.scaledOut(aws); err != nil {
+			return Cell{}, err
 		}
-		aws.Scale(before[i], subject.peak)
-		if before[i], cells[i] = aws.Reread(before[i]), (Cell{Count: subject.peak, Lowest: subject.peak}); s.edit != nil {
-			s.edit(d, subject, before[i])
+		d := t.draft()
+		if u.edit != nil {
+			u.edit(d, t.service(aws))
 		}
+		return t.update(aws, d, u)
 	}
-	if s.edit == nil {
-		return nil
+}
+
+// countEdited raises the count of a service that has not scaled, where it shows whether the edit acts.
+func (t trial) countEdited(aws *sandbox.Sandbox) (Cell, error) {
+	asked := t.subject.raised
+	d := t.draft()
+	d.setCount(asked)
+	if asked == 0 || !d.changes(t.bundle) {
+		return Cell{Omitted: true}, nil
 	}
+	cell, err := t.update(aws, d, update{})
+	if cell.Count == asked {
+		cell = Cell{Count: asked, Lowest: asked}
+	}
+	cell.Asked = asked
+	return cell, err
+}
+
+func (t trial) update(aws *sandbox.Sandbox, d *draft, u update) (Cell, error) {
 	aws.Sleep(settleTime)
-	expected := []string{"UPDATE_COMPLETE"} // even with a broken image, where the count is 0
-	if s.fails {
+	before := t.service(aws)
+	expected := []string{"UPDATE_COMPLETE"}
+	if u.mayFail {
 		expected = append(expected, "UPDATE_ROLLBACK_COMPLETE")
 	}
-	if err := deploy(aws, sandbox.Deployment{Template: d.root.JSON(), Tags: s.tags}, expected...); err != nil {
-		return err
+	deployment := t.app.deployment(d.bundle)
+	deployment.Tags = u.tags
+	if err := deploy(aws, deployment, expected...); err != nil {
+		return Cell{}, err
 	}
-	for i, subject := range r.subjects {
-		after, _ := aws.Service(stackName, subject.id)
-		cells[i] = measure(before[i], aws.Reread(before[i]), after)
+	after := t.service(aws)
+	if after.ARN != before.ARN {
+		return measureReplacement(aws.Reread(before), after), nil
 	}
-	return nil
-}
-
-// draft is a template being edited.
-type draft struct {
-	*template.Template
-	root *tree.Node
-}
-
-// set changes a service's property and, as its author would, any copy of it.
-func (d *draft) set(serviceID, key string, value *tree.Node) {
-	d.root = d.root.WithAt(propertyPath(serviceID, key), value)
-	for _, helper := range d.OfType(wiring.AttributeType) {
-		if wiring.ServiceOf(helper) == serviceID && helper.Properties.Get("Service") != nil {
-			d.root = d.root.WithAt(propertyPath(helper.ID, "Service", key), value)
-		}
-	}
-}
-
-func withImage(image string) func(*draft, subject, sandbox.Service) {
-	return func(d *draft, s subject, _ sandbox.Service) {
-		definition, _ := template.Referent(d.Resource(s.id).Properties.Get("TaskDefinition"))
-		path := propertyPath(definition, "ContainerDefinitions")
-		containers := slices.Clone(d.root.Get(path...).Items())
-		i := slices.IndexFunc(containers, func(container *tree.Node) bool { return container.Get("Image") != nil })
-		if i < 0 { // the task definition is made elsewhere
-			d.set(s.id, "TaskDefinition", tree.String(image))
-			return
-		}
-		containers[i] = containers[i].With("Image", tree.String(image))
-		d.root = d.root.WithAt(path, tree.NewList(containers...))
-	}
-}
-
-func withTag(d *draft, s subject, _ sandbox.Service) {
-	tag := tree.Pair("Key", tree.String("rehearsal")).With("Value", tree.String("yes"))
-	d.set(s.id, "Tags", tree.NewList(append(slices.Clip(d.Resource(s.id).Properties.Get("Tags").Items()), tag)...))
-}
-
-func withNewName(d *draft, s subject, running sandbox.Service) {
-	d.set(s.id, "ServiceName", tree.String(running.Name+"-2"))
-	// A target that repeats the name, and does not refer to the service, has to follow.
-	if target := d.Resource(s.target); target != nil && !slices.Contains(template.References(target.Properties.Get("ResourceId")), s.id) {
-		id := "service/" + running.Cluster + "/${" + s.id + ".Name}"
-		d.root = d.root.WithAt(propertyPath(s.target, "ResourceId"), tree.Pair("Fn::Sub", tree.String(id)))
-	}
+	return measureKept(before, after), nil
 }

@@ -8,28 +8,21 @@ import (
 	"text/tabwriter"
 )
 
-const legend = `Each deploy starts from the scaled-out service. ! marks a running service that lost tasks,
-and brackets give the lowest count on the way. This is a model of AWS, not AWS: where its
-behaviour is unknown, the model takes the worse case unless --assume says otherwise.
+const legend = `! marks a running service that lost tasks. Brackets give the lowest count on the way.
+Each deploy starts from the scaled-out service, except the count edit. Headcount applies such
+an edit only with OnCountEdit: Apply. This is a model of AWS, not AWS: where its behaviour is
+unknown, the model takes the worse case unless --assume says otherwise.
 `
 
 // String returns the report as tables.
 func (r *Report) String() string {
 	var out strings.Builder
-	var problems []string
+	var problems footnotes
 	for _, service := range r.Services {
-		table := tabwriter.NewWriter(&out, 0, 0, 3, ' ', 0)
-		_, _ = fmt.Fprintln(table, service.LogicalID+"\t"+strings.Join(r.Wirings, "\t"))
-		for row, step := range r.Steps {
-			for _, cell := range service.Cells[row] {
-				if cell.Problem != "" && !slices.Contains(problems, cell.Problem) {
-					problems = append(problems, cell.Problem)
-				}
-				step += "\t" + cell.text(slices.Index(problems, cell.Problem)+1)
-			}
-			_, _ = fmt.Fprintln(table, step)
+		r.writeTable(&out, service, &problems)
+		for _, note := range service.Notes {
+			fmt.Fprintf(&out, "%s: %s\n", service.Path(), note)
 		}
-		_ = table.Flush() // a Builder takes every write
 		out.WriteString("\n")
 	}
 	for i, problem := range problems {
@@ -41,15 +34,46 @@ func (r *Report) String() string {
 	if len(problems)+len(r.Skipped) > 0 {
 		out.WriteString("\n")
 	}
-	return out.String() + legend
+	out.WriteString(legend)
+	if len(r.Conclusion) > 0 {
+		out.WriteString("\n" + strings.Join(r.Conclusion, "\n") + "\n")
+	}
+	return out.String()
 }
 
-func (c Cell) text(footnote int) string {
+func (r *Report) writeTable(out *strings.Builder, service Service, problems *footnotes) {
+	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
+	_, _ = fmt.Fprintln(table, service.Path()+"\t"+strings.Join(r.Wirings, "\t"))
+	for row, step := range r.Steps {
+		texts := []string{step}
+		for _, cell := range service.Cells[row] {
+			texts = append(texts, cell.text(problems))
+		}
+		_, _ = fmt.Fprintln(table, strings.Join(texts, "\t"))
+	}
+	_ = table.Flush() // a Builder takes every write
+}
+
+type footnotes []string
+
+// number returns the number of a footnote, which it adds if it is new.
+func (f *footnotes) number(text string) int {
+	if !slices.Contains(*f, text) {
+		*f = append(*f, text)
+	}
+	return slices.Index(*f, text) + 1
+}
+
+func (c Cell) text(problems *footnotes) string {
 	switch {
 	case c.Problem != "":
-		return fmt.Sprintf("fails [%d]", footnote)
+		return fmt.Sprintf("fails [%d]", problems.number(c.Problem))
+	case c.Omitted:
+		return "-"
 	case c.Lost:
 		return fmt.Sprintf("%d !", c.Count)
+	case c.Asked != 0 && c.Count != c.Asked:
+		return fmt.Sprintf("%d, not %d", c.Count, c.Asked)
 	case c.Dip > 0:
 		return fmt.Sprintf("%d (%d for %.0f s)", c.Count, c.Lowest, math.Ceil(c.Dip.Seconds()))
 	case c.Lowest < c.Count:

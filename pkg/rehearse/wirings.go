@@ -1,62 +1,88 @@
 package rehearse
 
 import (
-	"slices"
+	"errors"
 
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
 	"github.com/headcount/headcount/pkg/wire"
 )
 
-// wirings are the columns of a report.
-var wirings = []struct {
-	name  string
-	apply func(*rehearsal) (*template.Template, error)
-}{
-	{"as written", func(r *rehearsal) (*template.Template, error) { return r.template, nil }},
-	{"count left out", (*rehearsal).leftOut},
-	{"macro, attribute", func(r *rehearsal) (*template.Template, error) { return r.byMacro("Attribute") }},
-	{"macro, handoff", func(r *rehearsal) (*template.Template, error) { return r.byMacro("Handoff") }},
+// The columns of a report.
+const (
+	asWritten = iota
+	countLeftOut
+	byAttribute
+	byHandoff
+)
+
+// column is one way to wire a service.
+type column struct {
+	name   string
+	rewire func(t *template.Template, s *subject) (*tree.Node, error)
 }
 
-func (r *rehearsal) leftOut() (*template.Template, error) {
-	unwired, err := wire.Remove(r.template.Root.JSON())
+var wirings = []column{
+	asWritten:    {name: "as written", rewire: leaveAsWritten},
+	countLeftOut: {name: "count left out", rewire: leaveCountOut},
+	byAttribute:  {name: "macro, attribute", rewire: withMacro("Attribute")},
+	byHandoff:    {name: "macro, handoff", rewire: withMacro("Handoff")},
+}
+
+func (c column) apply(written bundle, s *subject) (bundle, error) {
+	t, err := template.New(written.get(s.stack))
 	if err != nil {
 		return nil, err
 	}
-	t, err := template.Parse(unwired.Text)
+	root, err := c.rewire(t, s)
 	if err != nil {
 		return nil, err
 	}
-	root := withoutInlineCounts(t)
-	for _, s := range r.subjects {
-		root = root.WithAt(propertyPath(s.id, "DesiredCount"), nil)
-	}
-	return template.New(root)
+	return written.with(s.stack, root), nil
 }
 
-// byMacro keeps the template's settings, but for the wiring and Refresh.
-func (r *rehearsal) byMacro(wiring string) (*template.Template, error) {
-	root := r.template.Root
-	if transforms := r.template.Transforms(); !slices.Contains(transforms, template.HeadcountTransform) {
-		root = root.With("Transform", tree.Strings(append(transforms, template.HeadcountTransform)...))
+func leaveAsWritten(t *template.Template, _ *subject) (*tree.Node, error) { return t.Root, nil }
+
+func leaveCountOut(t *template.Template, s *subject) (*tree.Node, error) {
+	unwired, err := wire.Remove(t.Root.JSON())
+	if err != nil {
+		return nil, err
 	}
-	for _, s := range r.subjects {
-		path := []string{"Resources", s.id, "Metadata", "Headcount"}
-		root = root.WithAt(path, root.Get(path...).With("Wiring", tree.String(wiring)).With("Refresh", tree.String("EveryDeploy")))
+	doc, err := tree.Parse(unwired.Text)
+	if err != nil {
+		return nil, err
 	}
-	return template.New(root)
+	resources := doc.Root.Get("Resources").Rewrite(func(_ string, r *tree.Node) *tree.Node { return withoutInlineCount(r) })
+	return doc.Root.With("Resources", resources).WithAt(propertyPath(s.id, "DesiredCount"), nil), nil
 }
 
-// withoutInlineCounts drops InitialDesiredCount, which only wiring makes valid.
-func withoutInlineCounts(t *template.Template) *tree.Node {
-	root := t.Root
-	for _, r := range t.OfType(template.ServiceType) {
-		root = root.WithAt(propertyPath(r.ID, "InitialDesiredCount"), nil)
+// withoutInlineCount drops a service's InitialDesiredCount, which only wiring makes valid.
+func withoutInlineCount(resource *tree.Node) *tree.Node {
+	if resource.Get("Type").Text() != template.ServiceType {
+		return resource
 	}
-	return root
+	return resource.WithAt([]string{"Properties", initialCount}, nil)
 }
 
-func propertyPath(logicalID string, keys ...string) []string {
-	return append([]string{"Resources", logicalID, "Properties"}, keys...)
+// withMacro adds the macro, and keeps every setting but the service's Wiring.
+func withMacro(wiring string) func(*template.Template, *subject) (*tree.Node, error) {
+	return func(t *template.Template, s *subject) (*tree.Node, error) {
+		root := t.Root.WithAt(settingPath(s.id, "Wiring"), tree.String(wiring))
+		if !usesMacro(t) {
+			root = root.With("Transform", tree.Strings(append(t.Transforms(), template.HeadcountTransform)...))
+		}
+		wired, err := template.New(root)
+		if err != nil {
+			return nil, err
+		}
+		if err := macroRefusal(wired); err != nil {
+			// Its remedy would be to change the setting above, which the user never wrote.
+			return nil, errors.New(withoutRemedy(err.Error()))
+		}
+		return root, nil
+	}
+}
+
+func settingPath(serviceID, setting string) []string {
+	return []string{"Resources", serviceID, "Metadata", "Headcount", setting}
 }

@@ -5,6 +5,12 @@ import (
 	"time"
 )
 
+// Where a sandbox is, unless its Options say otherwise.
+const (
+	DefaultAccountID = "123456789012"
+	DefaultRegion    = "us-east-1"
+)
+
 // Assumptions are the unknowns about AWS. The zero value is the worse case of each.
 type Assumptions struct {
 	// RollbackUsesFreshAttributes makes a rollback resolve Fn::GetAtt again, rather than
@@ -29,8 +35,7 @@ type Options struct {
 	// WallClock makes the model wait in real time, as a test under testing/synctest wants.
 	// Otherwise time jumps ahead, and runs are repeatable as long as one goroutine drives them.
 	WallClock bool
-	// AccountID and Region are those of ARNs, pseudo parameters and Config. The defaults are
-	// 123456789012 and us-east-1.
+	// AccountID and Region are those of ARNs, pseudo parameters and Config.
 	AccountID, Region string
 	// PageSize is the length of a page of results. The default is 100.
 	PageSize int
@@ -67,8 +72,8 @@ type Options struct {
 }
 
 func (o Options) withDefaults() Options {
-	o.AccountID = cmp.Or(o.AccountID, "123456789012")
-	o.Region = cmp.Or(o.Region, "us-east-1")
+	o.AccountID = cmp.Or(o.AccountID, DefaultAccountID)
+	o.Region = cmp.Or(o.Region, DefaultRegion)
 	if o.PageSize <= 0 {
 		o.PageSize = 100
 	}

@@ -23,7 +23,8 @@ func Parameters(t *template.Template) map[string]string {
 }
 
 func value(p template.Parameter) string {
-	switch allowed := p.Node.Get("AllowedValues").Texts(); {
+	allowed := p.Node.Get("AllowedValues").Texts()
+	switch {
 	case allowed != nil:
 		return allowed[0]
 	case strings.Contains(p.Node.Get("Type").Text(), "Number"):
@@ -45,14 +46,19 @@ var (
 
 // Account returns an account and a region that the template's mappings know.
 func Account(t *template.Template) sandbox.Options {
-	return sandbox.Options{AccountID: commonestKey(t, accountID), Region: commonestKey(t, region)}
+	return sandbox.Options{
+		AccountID: cmp.Or(commonestKey(t, accountID), sandbox.DefaultAccountID),
+		Region:    cmp.Or(commonestKey(t, region), sandbox.DefaultRegion),
+	}
 }
 
-func commonestKey(t *template.Template, pattern *regexp.Regexp) (commonest string) {
+func commonestKey(t *template.Template, pattern *regexp.Regexp) string {
+	commonest := ""
 	uses := map[string]int{}
 	for _, mapping := range t.Root.Get("Mappings").Fields() {
 		for _, entry := range mapping.Value.Fields() {
-			if uses[entry.Key]++; pattern.MatchString(entry.Key) && uses[entry.Key] > uses[commonest] {
+			uses[entry.Key]++
+			if pattern.MatchString(entry.Key) && uses[entry.Key] > uses[commonest] {
 				commonest = entry.Key
 			}
 		}

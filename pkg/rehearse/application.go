@@ -1,0 +1,155 @@
+package rehearse
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/headcount/headcount/pkg/internal/madeup"
+	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/sandbox"
+)
+
+const stackName = "rehearsal"
+
+// application is a root template and those of its nested stacks.
+type application struct {
+	root       *stack
+	rootFile   string
+	account    sandbox.Options
+	parameters map[string]string // the root's: given, or made up
+	madeUp     bool              // some parameters are
+	stacks     int
+}
+
+// stack is one stack of an application.
+type stack struct {
+	path     string // like App/Api, or "" for the root
+	parent   *stack
+	children map[string]*stack // by logical id
+
+	template *template.Template // with its loops expanded
+	scope    *template.Scope    // of template, as far as it is known before a deploy
+	file     string
+	trail    template.Trail
+
+	unread error // why the stack is opaque. If this is set, there may be no template.
+}
+
+func (st *stack) pathOf(logicalID string) string { return path.Join(st.path, logicalID) }
+
+func (st *stack) logicalID() string { return path.Base(st.path) }
+
+// walk visits the stack, and those under it that could be read, in the order written.
+func (st *stack) walk(visit func(*stack)) {
+	visit(st)
+	for _, r := range st.template.Resources {
+		if child := st.children[r.ID]; child != nil && child.unread == nil {
+			child.walk(visit)
+		}
+	}
+}
+
+func load(source []byte, options Options) (*application, error) {
+	t, err := template.Parse(source)
+	if err != nil {
+		return nil, err
+	}
+	app := &application{
+		root:       &stack{},
+		rootFile:   options.TemplatePath,
+		account:    madeup.Account(t),
+		parameters: madeup.Parameters(t),
+	}
+	app.account.Assumptions = options.Assumptions
+	app.account.MakeUpCounts = true
+	for name := range app.parameters {
+		if _, given := options.Parameters[name]; !given {
+			app.madeUp = true
+		}
+	}
+	maps.Copy(app.parameters, options.Parameters)
+	if options.TemplatePath != "" {
+		app.root.file = filepath.Clean(options.TemplatePath)
+		app.root.trail = template.Trail{app.root.file}
+	}
+	return app, app.expand(app.root, t, template.Texts(app.parameters))
+}
+
+// expand expands a stack's loops, and reads its children. Only endless nesting is an error of theirs.
+func (app *application) expand(st *stack, written *template.Template, given map[string]*tree.Node) error {
+	if err := checkMacroBeforeLoops(written); err != nil {
+		return err
+	}
+	binding, err := written.Bind(template.Arguments{Given: given, Pseudo: app.pseudoParameters(), Store: storedName})
+	if err != nil {
+		return err
+	}
+	st.template = written
+	if slices.Contains(written.Transforms(), template.LanguageTransform) {
+		st.template, err = template.NewScope(written, binding.Values, nowhere{}).ExpandLoops()
+		if err != nil {
+			return err
+		}
+	}
+	st.scope = template.NewScope(st.template, binding.Values, nowhere{})
+
+	st.children = map[string]*stack{}
+	for _, r := range st.template.OfType(template.StackType, template.ApplicationType) {
+		if st.scope.Exists(r).Text() == "false" {
+			continue
+		}
+		child := &stack{path: st.pathOf(r.ID), parent: st}
+		child.unread = app.readChild(child, r)
+		if errors.Is(child.unread, template.ErrNesting) {
+			return child.unread
+		}
+		st.children[r.ID] = child
+	}
+	return nil
+}
+
+func (app *application) readChild(child *stack, r *template.Resource) error {
+	app.stacks++
+	if app.stacks > template.MaxNestedStacks {
+		return fmt.Errorf("%w: there are more than the limit of %d", template.ErrNesting, template.MaxNestedStacks)
+	}
+	parent := child.parent
+	file, err := app.findTemplate(parent, r)
+	if err != nil {
+		return err
+	}
+	child.file = file
+	child.trail, err = parent.trail.Enter(file)
+	if err != nil {
+		return err
+	}
+	written, err := readTemplate(file)
+	if err != nil {
+		return err
+	}
+	return app.expand(child, written, template.NestedParameters(parent.scope.Eval(r.Properties)))
+}
+
+// pseudoParameters serve only to expand loops and to find nested templates, so the root's will do.
+func (app *application) pseudoParameters() map[string]*tree.Node {
+	return template.PseudoParameters("aws", app.account.Region, app.account.AccountID, stackName, stackName)
+}
+
+// storedName stands in for a value in Parameter Store.
+func storedName(p template.Parameter, _ string) *tree.Node { return tree.String(p.Name) }
+
+// nowhere is the world before any stack exists.
+type nowhere struct{}
+
+func (nowhere) Lookup(name, _ string) *tree.Node {
+	return template.Kept.Value("it depends on %s, which only a deploy gives", name)
+}
+
+func (nowhere) Import(name string) *tree.Node {
+	return template.Kept.Value("it depends on the export %s", name)
+}

@@ -1,0 +1,109 @@
+package rehearse
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/tree"
+)
+
+// findTemplate returns the file that holds a nested stack's template.
+func (app *application) findTemplate(parent *stack, r *template.Resource) (string, error) {
+	if app.rootFile == "" {
+		return "", errors.New("its parent was not read from a file, so there is no folder to look in")
+	}
+	location, err := parent.scope.Locate(withKnownURL(parent.scope, r))
+	switch {
+	case err != nil:
+		return "", err
+	case location.Path == "":
+		return findCopy(filepath.Dir(app.rootFile), location.Object, parent.trail)
+	case filepath.IsAbs(location.Path):
+		return filepath.Clean(location.Path), nil
+	}
+	return filepath.Join(filepath.Dir(parent.file), filepath.FromSlash(location.Path)), nil
+}
+
+// withKnownURL fills in the unknown start of a URL, such as its bucket, since only its end matters here.
+func withKnownURL(scope *template.Scope, r *template.Resource) *template.Resource {
+	key := locationProperty(r.Type)
+	parts := template.Parts(scope.Eval(r.Properties.Get(key)))
+	if len(parts) < 2 || !template.Known(parts[len(parts)-1]) {
+		return r
+	}
+	var url strings.Builder
+	if !strings.Contains(parts[0].Text(), "://") {
+		url.WriteString("s3://")
+	}
+	for _, part := range parts {
+		if !template.Known(part) {
+			part = tree.String("unknown")
+		}
+		url.WriteString(part.Text())
+	}
+	known := *r
+	known.Properties = r.Properties.With(key, tree.String(url.String()))
+	return &known
+}
+
+func locationProperty(resourceType string) string {
+	if resourceType == template.ApplicationType {
+		return "Location"
+	}
+	return "TemplateURL"
+}
+
+// findCopy returns the one file under a folder that an object's URL ends in. A parent is no
+// candidate: many a child has the same file name as the root.
+func findCopy(folder string, object template.Object, parents template.Trail) (string, error) {
+	segments := strings.Split(object.Bucket+"/"+object.Key, "/")
+	var files []string
+	for i := range segments {
+		end := filepath.Join(segments[i:]...)
+		file := filepath.Join(folder, end)
+		isCandidate := filepath.IsLocal(end) && !slices.Contains(parents, file) && !slices.Contains(files, file)
+		if isCandidate && isFile(file) {
+			files = append(files, file)
+		}
+	}
+	switch len(files) {
+	case 0:
+		return "", fmt.Errorf("its template is %s, and no file under %s has a path that this ends in; put a copy there", object, folder)
+	case 1:
+		return files[0], nil
+	}
+	return "", fmt.Errorf("its template is %s, which could be %s; keep only one of them there", object, strings.Join(files, " or "))
+}
+
+func isFile(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.Mode().IsRegular()
+}
+
+func readTemplate(file string) (*template.Template, error) {
+	info, err := os.Stat(file)
+	switch {
+	case errors.Is(err, os.ErrNotExist):
+		return nil, fmt.Errorf("its template %s does not exist", file)
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("its template %s is not a file", file)
+	case info.Size() > tree.MaxBytes:
+		return nil, fmt.Errorf("its template %s is larger than the limit of %d bytes", file, tree.MaxBytes)
+	}
+	source, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	t, err := template.Parse(source)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	return t, nil
+}
