@@ -1,4 +1,4 @@
-// Command headcount wires templates to Headcount, rehearses them, and forecasts deploys.
+// Command headcount wires templates to Headcount, rehearses them, forecasts deploys and audits accounts.
 package main
 
 import (
@@ -20,6 +20,7 @@ type commands struct {
 	Wire     wireCommand     `cmd:"" help:"Add Headcount's resources to templates, as the macro would."`
 	Unwire   unwireCommand   `cmd:"" help:"Take Headcount out of templates, and leave each count out."`
 	Plan     planCommand     `cmd:"" help:"Forecast what a deploy will do to a stack's services. Only reads."`
+	Audit    auditCommand    `cmd:"" help:"Find the services in an account that the next deploy would shrink. Only reads."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }

@@ -1,0 +1,170 @@
+// Package audit finds every ECS service that a CloudFormation stack owns, and forecasts what
+// the next deploy would do to its count. It needs no template, and only reads.
+package audit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/headcount/headcount/pkg/internal/forecast"
+)
+
+// Options says what to audit. The zero value is every stack of the configuration's region.
+type Options struct {
+	Regions []string
+	// Stack is a pattern for the names of root stacks, as path.Match takes it.
+	Stack string
+	// Progress is told what the audit is doing, from several goroutines. It may be nil.
+	Progress func(text string)
+}
+
+// Report is the result of an audit.
+type Report struct {
+	Services []Service `json:"services"` // those that would lose most come first
+	Findings []Finding `json:"findings"` // those about no one service
+	Regions  []Region  `json:"regions"`
+}
+
+// Service is one service. A count that cannot be known is nil, and so is the range of a
+// service that has no scalable target.
+type Service struct {
+	Region      string `json:"region"`
+	Stack       string `json:"stack"`                 // the root stack's name
+	NestedStack string `json:"nestedStack,omitempty"` // the logical ids down to its own stack, as App/Api
+	LogicalID   string `json:"logicalId"`
+	Wiring      string `json:"wiring"` // "fixed", "left-out", "attribute" or "handoff"
+	LiveCount   *int   `json:"liveCount"`
+	// CountAfter is the count after a deploy that changes the service's task definition.
+	CountAfter  *int      `json:"countAfter"`
+	MinCapacity *int      `json:"minCapacity"`
+	MaxCapacity *int      `json:"maxCapacity"`
+	Findings    []Finding `json:"findings"`
+}
+
+// Path returns the service's name within its root stack, as App/Api/Web.
+func (s Service) Path() string { return path.Join(s.NestedStack, s.LogicalID) }
+
+// Loss returns how many tasks the next deploy is known to take from the service.
+func (s Service) Loss() int {
+	if s.LiveCount == nil || s.CountAfter == nil {
+		return 0
+	}
+	return max(*s.LiveCount-*s.CountAfter, 0)
+}
+
+// Finding is something to know before the next deploy.
+type Finding struct {
+	Code     string `json:"code"`
+	Severity string `json:"severity"` // "error" or "warning"
+	Message  string `json:"message"`
+	// Region and Stack say where a finding about no one service applies, as far as that is known.
+	Region string `json:"region,omitempty"`
+	Stack  string `json:"stack,omitempty"`
+}
+
+// Region is what holds for a whole region.
+type Region struct {
+	Name     string   `json:"region"`
+	Provider Provider `json:"provider"`
+	// OtherServices holds the ARNs of the services that are in no stack that was read. It is
+	// not gathered under Options.Stack.
+	OtherServices []string `json:"otherServices,omitempty"`
+}
+
+// ProviderState says whether a region has the provider.
+type ProviderState string
+
+// The states of a provider.
+const (
+	Installed ProviderState = "installed"
+	Missing   ProviderState = "missing"
+	Unknown   ProviderState = "unknown"
+)
+
+// Provider is the state of Headcount's provider stack.
+type Provider struct {
+	State    ProviderState `json:"state"`
+	Reason   string        `json:"reason,omitempty"` // why it is unknown
+	Stack    string        `json:"stack,omitempty"`
+	Version  string        `json:"version,omitempty"` // a provider built from source has none
+	Clusters []string      `json:"clusters,omitempty"`
+	ReadOnly bool          `json:"readOnly"`
+	// Wired counts the services that rely on the provider, and ShutOut those of them whose
+	// cluster is not among Clusters.
+	Wired   int `json:"wiredServices"`
+	ShutOut int `json:"shutOutServices"`
+}
+
+// Run audits each region. What it cannot read becomes a finding, and the rest goes on.
+func Run(ctx context.Context, config aws.Config, options Options) (Report, error) {
+	if _, err := path.Match(options.Stack, ""); err != nil {
+		return Report{}, fmt.Errorf("%s is not a pattern for stack names: %w", options.Stack, err)
+	}
+	names := slices.Compact(slices.Sorted(slices.Values(options.Regions)))
+	if len(names) == 0 {
+		names = []string{config.Region}
+	}
+	audits := each(ctx, names, func() {}, func(ctx context.Context, name string) (*region, error) {
+		r := newRegion(config, name, options)
+		r.audit(ctx)
+		return r, nil
+	})
+	if err := ctx.Err(); err != nil {
+		return Report{}, err
+	}
+
+	report := Report{Services: []Service{}, Findings: []Finding{}}
+	stacksMatched := 0
+	for _, audited := range audits {
+		if audited.err != nil {
+			return Report{}, audited.err
+		}
+		report.Services = append(report.Services, audited.value.services()...)
+		report.Findings = append(report.Findings, audited.value.findings...)
+		report.Regions = append(report.Regions, audited.value.Region)
+		stacksMatched += audited.value.stacksMatched
+	}
+	if options.Stack != "" && stacksMatched == 0 && len(report.Findings) == 0 {
+		return Report{}, fmt.Errorf("no root stack matches %s; check the name, the region and the account", options.Stack)
+	}
+	slices.SortFunc(report.Services, mostUrgentFirst)
+	return report, nil
+}
+
+func mostUrgentFirst(a, b Service) int {
+	return cmp.Or(
+		cmp.Compare(b.Loss(), a.Loss()),
+		cmp.Compare(b.count(forecast.Error), a.count(forecast.Error)),
+		cmp.Compare(b.count(forecast.Warning), a.count(forecast.Warning)),
+		cmp.Compare(a.Region, b.Region),
+		cmp.Compare(a.Stack, b.Stack),
+		cmp.Compare(a.Path(), b.Path()),
+	)
+}
+
+func (s Service) count(severity string) int {
+	count := 0
+	for _, finding := range s.Findings {
+		if finding.Severity == severity {
+			count++
+		}
+	}
+	return count
+}
+
+// Codes returns every code that a finding may have.
+func Codes() []string { return forecast.AuditCodes() }
+
+// Ignore drops the findings with any of the codes.
+func (r *Report) Ignore(codes ...string) {
+	isIgnored := func(f Finding) bool { return slices.Contains(codes, f.Code) }
+	r.Findings = slices.DeleteFunc(r.Findings, isIgnored)
+	for i := range r.Services {
+		r.Services[i].Findings = slices.DeleteFunc(r.Services[i].Findings, isIgnored)
+	}
+}

@@ -1,0 +1,345 @@
+package audit_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/headcount/headcount/pkg/audit"
+	"github.com/headcount/headcount/pkg/internal/testkit"
+	"github.com/headcount/headcount/pkg/sandbox"
+)
+
+// bothWays holds the options for each way of finding the stacks.
+var bothWays = map[string]audit.Options{"from the services": {}, "from the stacks": {Stack: "*"}}
+
+func TestEveryKindOfService(t *testing.T) {
+	for arns, options := range map[string]sandbox.Options{
+		"long ARNs":     {PageSize: 2},
+		"short ARNs":    {ShortARNs: true},
+		"migrated ARNs": {ShortARNs: true, MigratedARNs: true},
+	} {
+		e := newEstate(t, options)
+		e.running("busy", shop, 60)
+		e.running("calm", shop, 4)
+		e.running("steady", shop.With("/Resources.Scaling ="), 4)
+		e.running("left-out", leftOut, 50)
+		e.running("handoff", handoff, 50)
+		e.running("macro", shop.ByMacro(), 50)
+		e.running("refreshed", refreshed(shop), 50)
+		e.running("wired", shop.Wired(), 50)
+		e.deploy("daemon", leftOut.With("/Resources.Scaling =", "Web.SchedulingStrategy = DAEMON", "Web.LaunchType ="))
+		e.deploy("empty", noService)
+		e.deploy("nested", e.nesting("middle", e.nesting("leaf", shop)))
+		e.Scale(e.service("nested", "App/App/Web"), 90)
+		e.running("elsewhere", shop.With("/Resources.Scaling ="), 4)
+		if err := e.SetRange(e.service("elsewhere", "Web"), 10, 20); err != nil {
+			t.Fatal(err)
+		}
+
+		for way, options := range bothWays {
+			t.Run(arns+" "+way, func(t *testing.T) {
+				expect(t, e.audit(t, options),
+					"nested App/App/Web fixed 2-100 90>4 count-reset",
+					"busy Web fixed 2-100 60>4 count-reset",
+					"elsewhere Web fixed 10-20 10>4 count-reset",
+					"calm Web fixed 2-100 4>4 fixed-count",
+					"wired Web attribute 2-100 50>50 no-refresh",
+					"handoff Web handoff 2-100 50>50",
+					"left-out Web left-out 2-100 50>50",
+					"macro Web attribute 2-100 50>50",
+					"refreshed Web attribute 2-100 50>50",
+					"steady Web fixed ?-? 4>4",
+				)
+				if others := e.audit(t, options).Regions[0].OtherServices; others != nil {
+					t.Errorf("%v are said to be in no stack", others)
+				}
+			})
+		}
+	}
+}
+
+func TestServicesOfNoStackAreNamed(t *testing.T) {
+	e := newEstate(t, sandbox.Options{})
+	stray, err := e.CreateService("prod", "stray", 3)
+	if err != nil {
+		t.Fatal(err)
+	}
+	expectStray := func(report audit.Report) {
+		t.Helper()
+		if diff := cmp.Diff([]string{stray.ARN}, report.Regions[0].OtherServices); diff != "" {
+			t.Error(diff)
+		}
+	}
+	expectStray(e.audit(t, audit.Options{}))
+	e.running("shop", shop, 50)
+	expectStray(e.audit(t, audit.Options{}))
+}
+
+// answering changes some of the sandbox's answers.
+type answering func(*http.Request) (*http.Response, error)
+
+func (a answering) Do(request *http.Request) (*http.Response, error) { return a(request) }
+
+func TestStacksAreFoundWhereNoLookUpWorks(t *testing.T) {
+	e := newEstate(t, sandbox.Options{})
+	e.running("shop", shop, 50)
+	e.deny("cloudformation:DescribeStackResources", "")
+	expect(t, e.audit(t, audit.Options{}), "shop Web fixed 2-100 50>4 count-reset")
+}
+
+func TestAnAnswerOfADeletedStackIsNotBelieved(t *testing.T) {
+	e := newEstate(t, sandbox.Options{})
+	e.running("shop", shop, 50)
+	// The service is said to be the stack old's, which has been deleted.
+	config := e.Config()
+	config.HTTPClient = answering(func(request *http.Request) (*http.Response, error) {
+		form, _ := io.ReadAll(request.Body)
+		request.Body = io.NopCloser(bytes.NewReader(form))
+		answer := httptest.NewRecorder()
+		switch {
+		case bytes.Contains(form, []byte("PhysicalResourceId=")):
+			_, _ = answer.WriteString("<r><DescribeStackResourcesResult><StackResources><member><StackId>old</StackId>" +
+				"</member></StackResources></DescribeStackResourcesResult></r>")
+		case bytes.Contains(form, []byte("StackName=old")):
+			_, _ = answer.WriteString("<r><DescribeStacksResult><Stacks><member><StackId>old</StackId>" +
+				"<StackStatus>DELETE_COMPLETE</StackStatus></member></Stacks></DescribeStacksResult></r>")
+		default:
+			return e.Client().Do(request)
+		}
+		return answer.Result(), nil
+	})
+	report, err := audit.Run(t.Context(), config, audit.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, report, "shop Web fixed 2-100 50>4 count-reset")
+}
+
+func TestAStackWhoseServiceWasDeletedByHand(t *testing.T) {
+	e := newEstate(t, sandbox.Options{})
+	e.running("shop", shop, 50)
+	if err := e.DeleteService(e.service("shop", "Web")); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, e.audit(t, audit.Options{Stack: "*"}), "shop Web fixed ?-? ?>? will-fail")
+}
+
+func TestStackPattern(t *testing.T) {
+	e := newEstate(t, sandbox.Options{})
+	e.running("prod-shop", shop, 50)
+	e.running("test-shop", shop, 60)
+	e.deny("cloudformation:ListStackResources", "test-shop")
+	expect(t, e.audit(t, audit.Options{Stack: "prod-*"}), "prod-shop Web fixed 2-100 50>4 count-reset")
+
+	for pattern, want := range map[string]string{"prod": "no root stack matches prod", "[": "is not a pattern"} {
+		_, err := audit.Run(t.Context(), e.Config(), audit.Options{Stack: pattern})
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v", pattern, err)
+		}
+	}
+}
+
+func TestADeniedStackStopsNoOther(t *testing.T) {
+	e := newEstate(t, sandbox.Options{})
+	e.running("open", shop, 50)
+	e.running("secret", shop, 60)
+	for _, action := range []string{"cloudformation:DescribeStacks", "cloudformation:GetTemplate", "cloudformation:ListStackResources"} {
+		e.deny(action, "secret")
+		for _, options := range bothWays {
+			report := e.audit(t, options)
+			expect(t, report, "open Web fixed 2-100 50>4 count-reset", "not-examined secret")
+			if got := report.Findings[0]; !strings.Contains(got.Message, action+" is denied") || got.Severity != "error" {
+				t.Errorf("got %+v", got)
+			}
+		}
+	}
+}
+
+func TestADeniedServiceSpoilsNoOtherOfItsBatch(t *testing.T) {
+	e := newEstate(t, sandbox.Options{})
+	e.running("open", shop, 50)
+	e.running("secret", shop.With("Web.ServiceName = secret"), 60)
+	e.Inject(func(call sandbox.Call) sandbox.Fault {
+		if call.Action == "ecs:DescribeServices" && strings.Contains(call.Body, "secret") {
+			return sandbox.Deny
+		}
+		return sandbox.NoFault
+	})
+	expect(t, e.audit(t, audit.Options{}), "open Web fixed 2-100 50>4 count-reset", "not-examined secret")
+}
+
+func TestADeniedChildIsNamed(t *testing.T) {
+	e := newEstate(t, sandbox.Options{})
+	e.deploy("site", e.nesting("leaf", shop))
+	e.deny("cloudformation:GetTemplate", "site-")
+	expect(t, e.audit(t, audit.Options{}), "not-examined site")
+}
+
+func TestADeniedReadIsNeverSilence(t *testing.T) {
+	e := newEstate(t, sandbox.Options{})
+	e.running("open", shop, 50)
+	e.running("shop", shop.With("Web.ServiceName = web"), 50)
+	for action, body := range map[string]string{
+		"ecs:ListClusters":     "",
+		"ecs:ListServices":     "",
+		"ecs:DescribeServices": "",
+		"application-autoscaling:DescribeScalableTargets": "",
+		"cloudformation:DescribeStackResources":           "%2Fweb",
+	} {
+		e.Inject(func(call sandbox.Call) sandbox.Fault {
+			if call.Action == action && strings.Contains(call.Body, body) {
+				return sandbox.Deny
+			}
+			return sandbox.NoFault
+		})
+		report := e.audit(t, audit.Options{})
+		named := slices.ContainsFunc(report.Findings, func(f audit.Finding) bool {
+			return f.Code == "not-examined" && strings.Contains(f.Message, action)
+		})
+		if !named {
+			t.Errorf("%s: got %+v", action, report)
+		}
+	}
+}
+
+func TestADeniedRegionStopsNoOther(t *testing.T) {
+	regions := map[string]estate{}
+	names := []string{"us-east-1", "eu-west-1", "ap-south-1"}
+	for i, name := range names {
+		regions[name] = newEstate(t, sandbox.Options{Region: name})
+		regions[name].running("shop", shop, 50+i)
+	}
+	regions["ap-south-1"].Inject(func(sandbox.Call) sandbox.Fault { return sandbox.Deny })
+	config := regions["us-east-1"].Config()
+	config.HTTPClient = answering(func(request *http.Request) (*http.Response, error) {
+		signedFor := strings.Split(request.Header.Get("Authorization"), "/")[2]
+		return regions[signedFor].Client().Do(request)
+	})
+
+	report, err := audit.Run(t.Context(), config, audit.Options{Regions: append(names, "us-east-1")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, report, "shop Web fixed 2-100 51>4 count-reset", "shop Web fixed 2-100 50>4 count-reset", "not-examined")
+	got := []string{report.Services[0].Region, report.Services[1].Region, report.Findings[0].Region, string(report.Regions[0].Provider.State)}
+	if diff := cmp.Diff([]string{"eu-west-1", "us-east-1", "ap-south-1", "unknown"}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAStackMidDeployIsReadLikeAnyOther(t *testing.T) {
+	e := newEstate(t, sandbox.Options{})
+	e.running("shop", leftOut, 50)
+	var report audit.Report
+	e.Try(sandbox.Deployment{Template: leftOut.Broken(), Meanwhile: func() {
+		e.Sleep(5 * time.Second)
+		report = e.audit(t, audit.Options{})
+	}})
+	expect(t, report, "shop Web left-out 2-100 50>50")
+}
+
+func TestProviderState(t *testing.T) {
+	e := newEstate(t, sandbox.Options{})
+	e.running("fixed", shop, 4)
+	e.running("prod", refreshed(shop), 50)
+	e.running("test", refreshed(shop.Renamed("prod", "test")), 50)
+	expectProvider := func(want audit.Provider, failing ...string) {
+		t.Helper()
+		report := e.audit(t, audit.Options{})
+		got := report.Regions[0].Provider
+		if (got.Reason != "") != (want.State == "unknown") {
+			t.Errorf("the reason is %q", got.Reason)
+		}
+		got.Reason = ""
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Error(diff)
+		}
+		for _, s := range report.Services {
+			fails := slices.ContainsFunc(s.Findings, func(f audit.Finding) bool { return f.Code == "will-fail" })
+			if fails != slices.Contains(failing, s.Stack) {
+				t.Errorf("under %+v, got %+v", want, s)
+			}
+		}
+	}
+
+	e.SetProvider(sandbox.Provider{Version: "v1.2.3", Clusters: "pro*,other", ReadOnly: true})
+	expectProvider(audit.Provider{
+		State: "installed", Stack: sandbox.ProviderStack, Version: "v1.2.3",
+		Clusters: []string{"pro*", "other"}, ReadOnly: true, Wired: 2, ShutOut: 1,
+	}, "test")
+
+	e.deny("cloudformation:DescribeStacks", sandbox.ProviderStack)
+	expectProvider(audit.Provider{State: "unknown", Wired: 2})
+
+	e.Inject(nil)
+	e.RemoveProvider()
+	expectProvider(audit.Provider{State: "missing", Wired: 2}, "prod", "test")
+}
+
+func TestCancellingEndsTheAuditAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		e := newEstate(t, sandbox.Options{WallClock: true})
+		e.fill(10)
+		for _, action := range []string{"ecs:ListServices", "cloudformation:DescribeStackResources", "cloudformation:GetTemplate", "ecs:DescribeServices"} {
+			e.Fail(action, sandbox.Hang)
+			ctx, cancel := context.WithCancel(t.Context())
+			start := time.Now()
+			time.AfterFunc(time.Second, cancel)
+			_, err := audit.Run(ctx, e.Config(), audit.Options{})
+			if !errors.Is(err, context.Canceled) || time.Since(start) != time.Second {
+				t.Errorf("%s: got %v after %s", action, err, time.Since(start))
+			}
+		}
+	})
+}
+
+func TestTheManualsPolicyIsExactlyTheCallsMade(t *testing.T) {
+	e := newEstate(t, sandbox.Options{})
+	e.running("refreshed", refreshed(shop), 50)
+	e.running("wired", shop.Wired(), 50)
+	e.running("placed", shop.With("Web.LaunchType = EC2", "Web.PlacementConstraints = [{Type: memberOf, Expression: attribute:a == b}]", "Web.DesiredCount = 0", "Scaling.MinCapacity = 0"), 0)
+	e.running("outside", shop.With("Web.TaskDefinition = shop:1"), 50)
+	e.deploy("nested", e.nesting("leaf", handoff))
+	e.SetStoreValue("/count", "4")
+	e.running("stored", shop.With(`Web.DesiredCount = "{{resolve:ssm:/count}}"`), 50)
+	e.running("stale", shop.Wired().With("WebDesiredCount.Service.TaskDefinition ="), 50)
+	// IAM asks for this beside DescribeStacks, where that names no stack.
+	called := []string{"cloudformation:ListStacks"}
+	for _, options := range bothWays {
+		e.audit(t, options)
+		called = append(called, e.Actions()...)
+	}
+	called = slices.Compact(slices.Sorted(slices.Values(called)))
+
+	policy := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindSubmatch(testkit.Read(t, "docs/rollout.md"))[1]
+	allowed := testkit.Template(policy).Get("AuditPolicy.PolicyDocument.Statement").Item(0).Get("Action").Texts()
+	if diff := cmp.Diff(allowed, called); diff != "" {
+		t.Error(diff)
+	}
+	onlyReads := regexp.MustCompile(`:(Describe|Get|List)`)
+	for _, action := range called {
+		if !onlyReads.MatchString(action) {
+			t.Errorf("%s is no read", action)
+		}
+	}
+}
+
+func TestEveryCodeIsInTheManual(t *testing.T) {
+	for _, code := range audit.Codes() {
+		if !strings.Contains(string(testkit.Read(t, "docs/audit.md")), "`"+code+"`") {
+			t.Errorf("docs/audit.md lacks %s", code)
+		}
+	}
+}
