@@ -40,7 +40,8 @@ func expectLines(t *testing.T, source []byte, options rehearse.Options, lines ..
 
 func expectError(t *testing.T, source []byte, options rehearse.Options, part string) {
 	t.Helper()
-	if _, err := rehearse.Run(source, options); err == nil || !strings.Contains(err.Error(), part) {
+	_, err := rehearse.Run(source, options)
+	if err == nil || !strings.Contains(err.Error(), part) {
 		t.Errorf("got %v, want an error with %q", err, part)
 	}
 }

@@ -101,18 +101,27 @@ func TestMisuseIsAnErrorAndNoPanic(t *testing.T) {
 	expectText(t, must(s.Deploy(sandbox.Deployment{Stack: "b", Template: shop.Wired()})).Reason, "call Install")
 
 	for method, status := range map[string]int{http.MethodGet: 404, http.MethodPost: 400, http.MethodDelete: 405} {
-		reply := must(s.Client().Do(must(http.NewRequest(method, "http://127.0.0.1/", nil))))
-		expect(t, reply.StatusCode, status)
-		expect(t, reply.Body.Close(), nil)
+		got, _ := fetch(t, s, method, "/")
+		expect(t, got, status)
 	}
+}
+
+// fetch sends a request that has no body.
+func fetch(t *testing.T, s *sandbox.Sandbox, method, path string) (status int, body string) {
+	t.Helper()
+	reply, err := s.Client().Do(must(http.NewRequest(method, "http://127.0.0.1"+path, nil)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = reply.Body.Close() }()
+	return reply.StatusCode, string(must(io.ReadAll(reply.Body)))
 }
 
 func TestObjectsAreServedByPath(t *testing.T) {
 	s := sandbox.New(sandbox.Options{})
 	s.PutObject("bucket", "a b/c.yaml", []byte("text"))
-	reply := must(s.Client().Get("http://127.0.0.1/bucket/a%20b/c.yaml"))
-	expect(t, string(must(io.ReadAll(reply.Body))), "text")
-	expect(t, reply.Body.Close(), nil)
+	_, body := fetch(t, s, http.MethodGet, "/bucket/a%20b/c.yaml")
+	expect(t, body, "text")
 	expect(t, s.TakeCalls()[0].Action, "s3:GetObject")
 }
 

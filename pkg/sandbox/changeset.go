@@ -3,6 +3,7 @@ package sandbox
 import (
 	"fmt"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"time"
@@ -78,7 +79,11 @@ func (o *operation) preview(set *changeSet) (map[string]*tree.Node, error) {
 	set.definition = o.wanted
 	set.created = o.Now()
 
-	w := previewWorld{world{o.Sandbox, o.stack, o.wanted}, map[string]bool{}, map[string]map[string]*tree.Node{}}
+	w := previewWorld{
+		world:     world{o.Sandbox, o.stack, o.wanted},
+		unsettled: map[string]bool{},
+		outputs:   map[string]map[string]*tree.Node{},
+	}
 	scope := template.NewScope(o.wanted.template, o.wanted.binding.Values, w)
 	waves, err := o.wanted.template.Waves()
 	if err != nil {
@@ -182,7 +187,7 @@ func (s *Sandbox) findChangeSet(form url.Values) (*changeSet, *apiError) {
 		return nil, err
 	}
 	if st.changeSets[name] == nil {
-		return nil, &apiError{404, "ChangeSetNotFound", "ChangeSet [" + name + "] does not exist"}
+		return nil, &apiError{http.StatusNotFound, "ChangeSetNotFound", "ChangeSet [" + name + "] does not exist"}
 	}
 	return st.changeSets[name], nil
 }

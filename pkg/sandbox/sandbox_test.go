@@ -1,7 +1,6 @@
 package sandbox_test
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/headcount/headcount/pkg/internal/testkit"
@@ -10,30 +9,31 @@ import (
 
 // The product's tests mean something only if the model has the problems that AWS has.
 func TestModelHasTheProblem(t *testing.T) {
-	type D = sandbox.Deployment
-	type A = sandbox.Assumptions
-	shop, tags := testkit.Shop.With("Scaling ="), map[string]string{"k": "v"}
-	leftOut, wired := shop.With("Web.DesiredCount ="), testkit.Shop.Wired()
+	fixed := shop.With("Scaling =")
+	leftOut := fixed.With("Web.DesiredCount =")
+	respelled := leftOut.With("Web.SchedulingStrategy = REPLICA")
+	wired := shop.Wired()
+	tags := map[string]string{"k": "v"}
 	for name, c := range map[string]struct {
-		assume A
-		before testkit.Template
-		deploy D
-		want   int
+		assume        sandbox.Assumptions
+		before, after testkit.Template
+		tags          map[string]string
+		want          int
 	}{
-		"an update resends the count":     {A{}, shop, D{Template: shop.Image("shop:2")}, 4},
-		"no change sends nothing":         {A{}, shop, D{Template: shop.With("Queue/Type = AWS::SQS::Queue")}, 50},
-		"a rollback resends it":           {A{}, shop, D{Template: leftOut.Broken()}, 4},
-		"left out, an update keeps it":    {A{}, leftOut, D{Template: leftOut.Image("shop:2")}, 50},
-		"left out, a replacement gets 1":  {A{}, leftOut, D{Template: leftOut.With("Web.ServiceName = next")}, 1},
-		"a target moves it into range":    {A{}, leftOut, D{Template: testkit.Shop.With("Web.DesiredCount =", "Scaling.MaxCapacity = 9")}, 9},
-		"stack tags resend the old count": {A{}, wired, D{Template: wired, Tags: tags}, 4},
-		"unless they spare it":            {A{StackTagsSpareCount: true}, wired, D{Template: wired, Tags: tags}, 50},
-		"a respelling replaces":           {A{}, leftOut, D{Template: leftOut.With("Web.SchedulingStrategy = REPLICA")}, 1},
-		"unless it stays in place":        {A{DoubtfulEditsStayInPlace: true}, leftOut, D{Template: leftOut.With("Web.SchedulingStrategy = REPLICA")}, 50},
+		"an update resends the count":     {before: fixed, after: fixed.Image("shop:2"), want: 4},
+		"no change sends nothing":         {before: fixed, after: fixed.With("Queue/Type = AWS::SQS::Queue"), want: 50},
+		"a rollback resends it":           {before: fixed, after: leftOut.Broken(), want: 4},
+		"left out, an update keeps it":    {before: leftOut, after: leftOut.Image("shop:2"), want: 50},
+		"left out, a replacement gets 1":  {before: leftOut, after: leftOut.With("Web.ServiceName = next"), want: 1},
+		"a target moves it into range":    {before: leftOut, after: shop.With("Web.DesiredCount =", "Scaling.MaxCapacity = 9"), want: 9},
+		"stack tags resend the old count": {before: wired, after: wired, tags: tags, want: 4},
+		"unless they spare it":            {assume: sandbox.Assumptions{StackTagsSpareCount: true}, before: wired, after: wired, tags: tags, want: 50},
+		"a respelling replaces":           {before: leftOut, after: respelled, want: 1},
+		"unless it stays in place":        {assume: sandbox.Assumptions{DoubtfulEditsStayInPlace: true}, before: leftOut, after: respelled, want: 50},
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := testkit.NewAccount(t, sandbox.Options{Assumptions: c.assume}).Running(c.before, 50)
-			a.Try(c.deploy)
+			a.Try(sandbox.Deployment{Template: c.after, Tags: c.tags})
 			a.Expect("Web", c.want)
 		})
 	}
@@ -53,9 +53,8 @@ func TestRollbackAnswerMayReachTheNextDeploy(t *testing.T) {
 func TestReplacementNeedsAnotherName(t *testing.T) {
 	named := testkit.Shop.With("Web.ServiceName = web")
 	a := testkit.NewAccount(t, sandbox.Options{}).Running(named, 50)
-	if reason := a.RollsBack(sandbox.Deployment{Template: named.With("Web.LaunchType = EC2")}).Reason; !strings.Contains(reason, "already exists") {
-		t.Error(reason)
-	}
+	result := a.RollsBack(sandbox.Deployment{Template: named.With("Web.LaunchType = EC2")})
+	expectText(t, result.Reason, "already exists")
 	a.Expect("Web", 50)
 }
 
@@ -65,8 +64,7 @@ func TestBadDeploysAreRefused(t *testing.T) {
 		"no default":  testkit.Shop.With("/Parameters.P.Type = String"),
 		"only inside": testkit.Shop.With("/Transform = Other"),
 	} {
-		if _, err := sandbox.New(sandbox.Options{}).Deploy(sandbox.Deployment{Stack: "s", Template: template}); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %s", err, want)
-		}
+		_, err := sandbox.New(sandbox.Options{}).Deploy(sandbox.Deployment{Stack: "s", Template: template})
+		expectError(t, err, want)
 	}
 }

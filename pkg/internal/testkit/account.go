@@ -66,7 +66,8 @@ func (a *Account) Try(d sandbox.Deployment) sandbox.Result {
 	a.t.Helper()
 	d.Stack = cmp.Or(d.Stack, Stack)
 	result, err := a.Deploy(d)
-	if err != nil || slices.ContainsFunc(result.Answers, func(answer sandbox.Answer) bool { return answer.Status == "" }) {
+	isMissing := func(answer sandbox.Answer) bool { return answer.Status == "" }
+	if err != nil || slices.ContainsFunc(result.Answers, isMissing) {
 		a.t.Fatalf("deploy: %v, %+v", err, result)
 	}
 	return result

@@ -65,7 +65,7 @@ func PublicTemplates(t testing.TB) map[string][]byte {
 	if os.Getenv("HEADCOUNT_SKIP_PUBLIC_TEMPLATES") != "" {
 		t.Skip("HEADCOUNT_SKIP_PUBLIC_TEMPLATES is set")
 	}
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if underRaceDetector() {
 		t.Skip("the public templates add a minute under the race detector, and no concurrency; run without -race")
 	}
 	paths, _ := filepath.Glob(Path("../shared/templates/*__*"))
@@ -77,4 +77,9 @@ func PublicTemplates(t testing.TB) map[string][]byte {
 		templates[filepath.Base(path)] = Read(t, "../shared/templates/"+filepath.Base(path))
 	}
 	return templates
+}
+
+func underRaceDetector() bool {
+	info, found := debug.ReadBuildInfo()
+	return found && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }

@@ -13,20 +13,21 @@ import (
 func Lint(t *testing.T, templates map[string][]byte) map[string][]string {
 	t.Helper()
 	lint := exec.Command(Tool(t, "cfn-lint"), "--format", "json", "--region", "us-east-1", "--template")
-	lint.Dir, lint.Env = t.TempDir(), append(os.Environ(), "SAM_CLI_TELEMETRY=0")
+	lint.Dir = t.TempDir()
+	lint.Env = append(os.Environ(), "SAM_CLI_TELEMETRY=0")
 	for name, content := range templates {
 		if err := os.WriteFile(filepath.Join(lint.Dir, name), content, 0o600); err != nil {
 			t.Fatal(err)
 		}
 		lint.Args = append(lint.Args, name)
 	}
-	out, err := lint.Output() // it exits with an error whenever it has findings
+	out, exit := lint.Output() // it exits with an error whenever it has findings
 	var matches []struct {
 		Filename, Message string
 		Rule              struct{ ID string }
 	}
-	if json.Unmarshal(out, &matches) != nil {
-		t.Fatalf("cfn-lint: %v: %s", err, out)
+	if err := json.Unmarshal(out, &matches); err != nil {
+		t.Fatalf("cfn-lint: %v: %s", exit, out)
 	}
 	findings := map[string][]string{}
 	for _, match := range matches {
