@@ -80,10 +80,10 @@ func isAtMost(a, b *tree.Node) bool {
 
 // needsWhileOff returns a resource or an output that would break if the handoff were gone, or "".
 func (w *wirer) needsWhileOff(j *job, helper *template.Resource) string {
-	if w.Resource(helper.ID) == nil || helper.Condition != j.Condition {
-		return "" // it is new, or comes and goes already
+	if w.Resource(helper.ID) != nil && helper.Condition != j.Condition {
+		return "" // it comes and goes already
 	}
-	for _, user := range slices.Concat(w.Root.Get("Resources").Fields(), w.Root.Get("Outputs").Fields()) {
+	for _, user := range w.usersOf(helper.ID) {
 		dependsOnIt := slices.Contains(user.Value.Get("DependsOn").Texts(), helper.ID)
 		needsIt := dependsOnIt || refersTo(everywhereOff(user.Value, j.conditions), helper.ID)
 		if needsIt && wiring.CanBe(w.Template, []string{user.Value.Get("Condition").Text()}, j.conditions) {
@@ -91,6 +91,20 @@ func (w *wirer) needsWhileOff(j *job, helper *template.Resource) string {
 		}
 	}
 	return ""
+}
+
+// usersOf returns the resources and outputs that refer to a name in any branch.
+func (w *wirer) usersOf(name string) []tree.Field {
+	if w.users != nil {
+		return w.users[name]
+	}
+	w.users = map[string][]tree.Field{}
+	for _, user := range slices.Concat(w.Root.Get("Resources").Fields(), w.Root.Get("Outputs").Fields()) {
+		for _, used := range slices.Concat(template.References(user.Value), user.Value.Get("DependsOn").Texts()) {
+			w.users[used] = append(w.users[used], user)
+		}
+	}
+	return w.users[name]
 }
 
 func everywhereOff(n *tree.Node, conditions []string) *tree.Node {
@@ -158,7 +172,11 @@ func (w *wirer) conditionsOfHandoff(j *job) []string {
 		switched = tree.NewList(switched, w.Root.Get("Conditions", j.helper.Condition))
 	}
 	var conditions []string
-	for f := forkOf(j.ownCount); f != nil && f.yes == nil && mentions(switched, f.condition); f = forkOf(f.no) {
+	for f := forkOf(j.ownCount); f != nil; f = forkOf(f.no) {
+		isOfATarget := f.condition != j.Condition && mentions(switched, f.condition)
+		if f.yes != nil || !isOfATarget {
+			break
+		}
 		conditions = append(conditions, f.condition)
 	}
 	return conditions

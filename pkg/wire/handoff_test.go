@@ -29,10 +29,12 @@ func TestHandoffExistsOnlyWithAutoscaling(t *testing.T) {
 		"several targets": {several, []string{
 			"WebHandoff/Condition = WebIsAutoscaled", generated + " = !Or [!Condition Auto, !Condition B]", "WebHandoff.MinCapacity = !If [Auto, 2, 7]",
 		}},
-		"a service with a condition":    {switched.With("Web/Condition = C"), []string{generated + " = !And [!Condition C, !Condition Auto]"}},
-		"which the target's implies":    {switched.With("/Conditions.Auto = !And [!Condition B, !Condition C]", "Web/Condition = C"), []string{"WebHandoff/Condition = Auto"}},
-		"which implies the target's":    {switched.With("/Conditions.C = !And [!Condition B, !Condition Auto]", "Web/Condition = C"), []string{"WebHandoff/Condition = C"}},
-		"targets that cover every case": {several.With("/Conditions.B = !Not [!Condition Auto]"), []string{"WebHandoff/Condition ="}},
+		"a service with a condition":         {switched.With("Web/Condition = C"), []string{generated + " = !And [!Condition C, !Condition Auto]"}},
+		"which the target's implies":         {switched.With("/Conditions.Auto = !And [!Condition B, !Condition C]", "Web/Condition = C"), []string{"WebHandoff/Condition = Auto"}},
+		"which implies the target's":         {switched.With("/Conditions.C = !And [!Condition B, !Condition Auto]", "Web/Condition = C"), []string{"WebHandoff/Condition = C"}},
+		"targets that cover every case":      {several.With("/Conditions.B = !Not [!Condition Auto]"), []string{"WebHandoff/Condition ="}},
+		"a count on the service's condition": {switched.With("Web/Condition = C", "Web.DesiredCount = !If [C, !Ref AWS::NoValue, 4]"), []string{"WebHandoff/Condition = WebIsAutoscaled"}},
+		"an output awaits it":                {switched.With("/Outputs.O.Value = !GetAtt WebHandoff.Reason"), []string{"WebHandoff/Condition =", "WebHandoff.ServiceArn = !Ref Web"}},
 		"a target is added": {switched.Wired().With(otherTarget("Other", "B")), []string{
 			"WebHandoff/Condition = WebIsAutoscaled", "Web.DesiredCount = !If [Auto, !Ref AWS::NoValue, !If [B, !Ref AWS::NoValue, 4]]",
 		}},

@@ -10,6 +10,9 @@ import (
 	"github.com/headcount/headcount/pkg/internal/wiring"
 )
 
+// wiredBy is in the note of each service that has a helper.
+const wiredBy = "wired by "
+
 // writeHelper adds the service's Headcount resource, or brings it up to date, and points
 // the service's count at it.
 func (w *wirer) writeHelper(j *job) error {
@@ -50,20 +53,20 @@ func (w *wirer) writeHelper(j *job) error {
 
 	if w.Resource(helper.ID) == nil {
 		w.added[j.ID] = tree.Field{Key: helper.ID, Value: node}
-		w.report(j, "wired", helper)
+		w.report(j, "", helper)
 		return nil
 	}
 	w.changed[helper.ID] = node
 	if countStays && tree.Equal(node, helper.Node) {
-		w.report(j, "already wired", helper)
+		w.report(j, "already ", helper)
 	} else {
-		w.report(j, "brought up to date, wired", helper)
+		w.report(j, "brought up to date, ", helper)
 	}
 	return nil
 }
 
 func (w *wirer) report(j *job, state string, helper *template.Resource) {
-	sentences := append([]string{state + " by " + j.kind.name + " through " + helper.ID}, j.remarks...)
+	sentences := append([]string{state + wiredBy + j.kind.name + " through " + helper.ID}, j.remarks...)
 	w.notes = append(w.notes, Note{Service: j.ID, Message: strings.Join(sentences, "; "), Warning: j.warning})
 }
 

@@ -15,8 +15,9 @@ type wirer struct {
 	run
 	defaults  *tree.Node // the template's own Metadata.Headcount
 	targets   map[string][]wiring.Target
-	newNeeds  map[string][]string // what each service has come to depend on, through its helper
-	blueGreen bool                // the template has the CodeDeploy blue/green hook
+	newNeeds  map[string][]string     // what each service has come to depend on, through its helper
+	users     map[string][]tree.Field // filled by usersOf
+	blueGreen bool                    // the template has the CodeDeploy blue/green hook
 }
 
 func newWirer(t *template.Template, r run) (*wirer, error) {

@@ -24,8 +24,8 @@ func tryMacro(t *template.Template) (outcome, error) {
 		return outcome{}, fmt.Errorf("the macro would fail: %w", err)
 	}
 	for i, note := range tried.notes {
-		if rest, isNew := strings.CutPrefix(note.Message, "wired "); isNew {
-			tried.notes[i].Message = "the macro will wire it " + rest
+		if _, how, isWired := strings.Cut(note.Message, wiredBy); isWired {
+			tried.notes[i].Message = "the macro will wire it by " + how
 		}
 	}
 	tried.notes = append(seen.notes, tried.notes...)

@@ -184,18 +184,15 @@ func (r *yamlReader) mapping(y *yaml.Node, place origin, depth int) (*Node, erro
 	n.entries = make([]entry, 0, len(y.Content)/2)
 	var merged []*Node
 	for i := 0; i+1 < len(y.Content); i += 2 {
-		key, err := r.node(y.Content[i], depth+1)
+		key, err := r.key(y.Content[i], depth+1)
 		if err != nil {
 			return nil, err
-		}
-		if key.kind != Scalar && key.kind != Null {
-			return nil, key.Errorf("a key must be text; if this is a {{placeholder}}, render the template first")
 		}
 		value, err := r.node(y.Content[i+1], depth+1)
 		if err != nil {
 			return nil, err
 		}
-		n.extendOver(key)
+		n.end = max(n.end, key.keyEnd)
 		n.extendOver(value)
 		if y.Content[i].Tag == "!!merge" {
 			merged = append(merged, value)
@@ -203,7 +200,7 @@ func (r *yamlReader) mapping(y *yaml.Node, place origin, depth int) (*Node, erro
 			continue
 		}
 		n.fields = append(n.fields, Field{y.Content[i].Value, value})
-		n.entries = append(n.entries, entry{key.start, key.end})
+		n.entries = append(n.entries, key)
 	}
 	if n.flow && merged != nil {
 		n.frozen = "is a flow mapping with a merge key; write it in block style"
@@ -211,6 +208,24 @@ func (r *yamlReader) mapping(y *yaml.Node, place origin, depth int) (*Node, erro
 	n.keepLastOfEachKey()
 	n.merge(merged)
 	return n, nil
+}
+
+// key locates a key. Nearly all are plain words, which need no Node.
+func (r *yamlReader) key(y *yaml.Node, depth int) (entry, error) {
+	start := r.seek(y.Line, y.Column)
+	isPlain := y.Kind == yaml.ScalarNode && y.Style == 0 && y.Anchor == ""
+	if isPlain && strings.HasPrefix(r.text[start:], y.Value) {
+		r.size += len(y.Value) + nodeOverhead
+		return entry{start, start + len(y.Value)}, nil
+	}
+	key, err := r.node(y, depth)
+	if err != nil {
+		return entry{}, err
+	}
+	if key.kind != Scalar && key.kind != Null {
+		return entry{}, key.Errorf("a key must be text; if this is a {{placeholder}}, render the template first")
+	}
+	return entry{key.start, key.end}, nil
 }
 
 // extendOver makes a collection end with its latest child.

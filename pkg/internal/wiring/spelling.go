@@ -95,10 +95,14 @@ func (s *speller) spellCluster(id, attribute string, c choice) string {
 	if attribute != "" {
 		return "arn:cluster/" + s.spellCluster(id, "", c)
 	}
+	properties := s.choose(s.template.Resource(id).Properties, c)
+	if properties.Get("Fn::Transform") != nil {
+		return s.symbol("the included name of "+id, properties)
+	}
 	name := ""
 	if !slices.Contains(s.naming, id) {
 		s.naming = append(s.naming, id)
-		name = s.spell(s.template.Resource(id).Properties.Get("ClusterName"), c)
+		name = s.spell(properties.Get("ClusterName"), c)
 		s.naming = s.naming[:len(s.naming)-1]
 	}
 	if name == "" {
@@ -204,7 +208,8 @@ func (s *speller) compareClusters(a, b string) likeness {
 func (s *speller) generatedApart(name, other string) bool {
 	cluster := s.unspell(name).Item(0).Get("Ref").Text()
 	isGenerated := len([]rune(name)) == 1 && s.isOfType(cluster, template.ClusterType)
-	if !isGenerated {
+	// Such a name is <stack>-<logical id>-<random>, and someone may have pasted it in.
+	if !isGenerated || strings.Contains(other, "-"+cluster+"-") {
 		return false
 	}
 	mayLeadToIt := func(id string) bool {

@@ -16,6 +16,8 @@ type Target struct {
 	Services []string
 	// Ambiguous says that two services can run at once, and nothing shows which one it scales.
 	Ambiguous bool
+
+	guessed bool // matched by name, in a cluster that only may be the service's
 }
 
 // Targets matches a template's scalable targets with its services, by cluster and by name,
@@ -64,6 +66,23 @@ func (m *matcher) targets() []Target {
 			targets = append(targets, m.match(r))
 		}
 	}
+	return withoutWrongGuesses(targets)
+}
+
+// withoutWrongGuesses goes by the rule that a service has one target at a time. If it always
+// has one, then another that only may be its own is for a namesake in another stack.
+func withoutWrongGuesses(targets []Target) []Target {
+	taken := map[string]bool{}
+	for _, target := range targets {
+		if !target.guessed && target.Condition == "" && len(target.Services) == 1 {
+			taken[target.Services[0]] = true
+		}
+	}
+	for i, target := range targets {
+		if target.guessed && !target.Ambiguous {
+			targets[i].Services = slices.DeleteFunc(target.Services, func(id string) bool { return taken[id] })
+		}
+	}
 	return targets
 }
 
@@ -73,7 +92,9 @@ func (m *matcher) match(r *template.Resource) Target {
 	for _, c := range m.choices(m.involved(id)...) {
 		services := m.referredTo(id, c)
 		if services == nil {
-			services = m.named(id, c)
+			var fit likeness
+			services, fit = m.named(id, c)
+			target.guessed = target.guessed || fit == possible
 			target.Ambiguous = target.Ambiguous || !m.takeTurns(services, c)
 		}
 		for _, service := range services {
@@ -117,7 +138,7 @@ func (m *matcher) referredTo(id *tree.Node, c choice) []*template.Resource {
 }
 
 // named returns the services that have the name in a ResourceId, and fit its cluster best.
-func (m *matcher) named(id *tree.Node, c choice) []*template.Resource {
+func (m *matcher) named(id *tree.Node, c choice) ([]*template.Resource, likeness) {
 	name := lastPart(m.spell(id, c))
 	byFit := map[likeness][]*template.Resource{}
 	for _, service := range m.byName[name] {
@@ -127,9 +148,9 @@ func (m *matcher) named(id *tree.Node, c choice) []*template.Resource {
 		}
 	}
 	if byFit[same] != nil {
-		return byFit[same]
+		return byFit[same], same
 	}
-	return byFit[possible]
+	return byFit[possible], possible
 }
 
 // fit compares the cluster in a ResourceId with a service's.

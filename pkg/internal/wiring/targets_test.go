@@ -75,6 +75,7 @@ func TestTargetsAreMatchedByClusterAndName(t *testing.T) {
 		{"A", namesakes{id: "!Join [/, [service, !Select [1, !Split [/, !Ref P]], web]]", clusterA: "!Ref P", clusterB: "!Ref Q"}},
 		{"B", namesakes{id: "!Sub 'service/${Name}/web'", clusterA: "!Ref Blue", clusterB: "!Ref Arn"}},
 		{"B", namesakes{id: "!Sub 'service/${Env}-b/web'", clusterA: "!Sub '${Stage}-a'", clusterB: "!Ref Arn"}},
+		{"A", namesakes{id: "service/shop-Blue-x1/web", clusterA: "!Ref Blue", clusterB: "!Ref Green"}},
 		{"", namesakes{id: "service/three/web", clusterA: "one", clusterB: "three-more"}},
 		{"A", namesakes{id: "!Sub 'service/${Name}/${A.Name}'", clusterA: "!Ref P", clusterB: "!Ref Q"}},
 		{"B", namesakes{id: "!Sub 'service/two/${A.Name}'", clusterA: "one", clusterB: "two"}},
@@ -89,6 +90,15 @@ func TestTargetsAreMatchedByClusterAndName(t *testing.T) {
 		if got != c.want {
 			t.Errorf("%+v: got %q", c, got)
 		}
+	}
+}
+
+func TestServiceHasOneTargetAtATime(t *testing.T) {
+	const own = "  Own: {Type: AWS::ApplicationAutoScaling::ScalableTarget, Properties: {ResourceId: !Sub 'service/${P}/web'}}\n"
+	elsewhere := namesakes{id: "service/other/web", clusterA: "!Ref P", clusterB: "two"}
+	targets := Targets(parseTemplate(t, elsewhere.resources()+own))
+	if describe(targets[0]) != "" || describe(targets[1]) != "A" {
+		t.Errorf("got %+v", targets)
 	}
 }
 
