@@ -20,7 +20,8 @@ type shell struct {
 func newShell(t *testing.T, endpoint string) *shell {
 	folder := t.TempDir()
 	path := strings.Join([]string{folder, filepath.Dir(binary(t, "headcount")), os.Getenv("PATH")}, string(os.PathListSeparator))
-	return &shell{t: t, folder: folder, environment: append(awsEnvironment(endpoint), "PATH="+path, "HOME="+os.Getenv("HOME"))}
+	environment := append(awsEnvironment(endpoint), "AWS_DEFAULT_REGION=us-east-1", "PATH="+path, "HOME="+os.Getenv("HOME"))
+	return &shell{t: t, folder: folder, environment: environment}
 }
 
 // onMoto returns a shell whose AWS is a new moto server. Its aws is the real AWS CLI.
@@ -37,7 +38,7 @@ func (s *shell) write(name, text string) { writeFile(s.t, s.folder, name, text) 
 func (s *shell) command(script string) *exec.Cmd {
 	command := exec.Command(tool(s.t, "bash"), "-euo", "pipefail", "-c", script)
 	command.Dir = s.folder
-	command.Env = append(s.environment, "AWS_DEFAULT_REGION=us-east-1")
+	command.Env = s.environment
 	return command
 }
 

@@ -40,14 +40,24 @@ func (c *auditCommand) Run() error {
 		if err != nil {
 			return err
 		}
-		unread := len(result.Findings)
+		gaps := countGaps(result)
 		result.Ignore(c.Ignore...)
-		return conclude(c.reportOptions, result, auditReport(result, unread))
+		return conclude(c.reportOptions, result, auditReport(result, gaps))
 	})
 }
 
+func countGaps(result audit.Report) int {
+	gaps := 0
+	for _, f := range result.Findings {
+		if f.Code == audit.NotExamined {
+			gaps++
+		}
+	}
+	return gaps
+}
+
 // auditReport is told how many things were not examined, so that --ignore cannot hide that.
-func auditReport(result audit.Report, unread int) report {
+func auditReport(result audit.Report, gaps int) report {
 	r := report{
 		columns:  []string{"Region", "Stack", "Service", "Wiring", "Range", "Live", "After"},
 		allClear: "The next deploy would shrink no service",
@@ -76,7 +86,7 @@ func auditReport(result audit.Report, unread int) report {
 	for _, f := range result.Findings {
 		addFinding(f, f.Region, f.Stack)
 	}
-	r.closing = []string{totals(result, unread)}
+	r.closing = []string{totals(result, gaps)}
 	for _, region := range result.Regions {
 		r.closing = append(r.closing, "Provider in "+region.Name+": "+providerText(region.Provider)+".")
 	}
@@ -90,7 +100,7 @@ func rangeText(s audit.Service) string {
 	return countText(s.MinCapacity, "?") + "-" + countText(s.MaxCapacity, "?")
 }
 
-func totals(result audit.Report, unread int) string {
+func totals(result audit.Report, gaps int) string {
 	var shrinking, lost, unknown, others int
 	for _, s := range result.Services {
 		if s.Loss() > 0 {
@@ -116,8 +126,8 @@ func totals(result audit.Report, unread int) string {
 	if others > 0 {
 		text += fmt.Sprintf(" Not in any stack that was read: %s.", plural(others, "more service"))
 	}
-	if unread > 0 {
-		text += fmt.Sprintf(" The audit is incomplete, with %s.", plural(unread, "gap"))
+	if gaps > 0 {
+		text += fmt.Sprintf(" The audit is incomplete, with %s.", plural(gaps, "gap"))
 	}
 	return text
 }

@@ -67,6 +67,9 @@ type Finding struct {
 	Stack  string `json:"stack,omitempty"`
 }
 
+// NotExamined is the code of a finding about something that the audit could not see.
+const NotExamined = "not-examined"
+
 // Region is what holds for a whole region.
 type Region struct {
 	Name     string   `json:"region"`

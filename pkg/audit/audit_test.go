@@ -17,6 +17,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/headcount/headcount/pkg/audit"
+	"github.com/headcount/headcount/pkg/internal/madeup"
+	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/sandbox"
 )
@@ -248,6 +250,60 @@ func TestAStackMidDeployIsReadLikeAnyOther(t *testing.T) {
 		report = e.audit(t, audit.Options{})
 	}})
 	expect(t, report, "shop Web left-out 2-100 50>50")
+}
+
+func TestAStackThatIsBeingCreated(t *testing.T) {
+	e := newEstate(t, sandbox.Options{})
+	var report audit.Report
+	e.Try(sandbox.Deployment{Template: refreshed(shop), Meanwhile: func() {
+		for len(report.Services) == 0 && len(report.Findings) == 0 {
+			e.Sleep(time.Second)
+			report = e.audit(t, audit.Options{})
+		}
+	}})
+	expect(t, report, "shop Web attribute ?-? 4>4")
+}
+
+func TestCountsThatAreNotPlain(t *testing.T) {
+	e := newEstate(t, sandbox.Options{})
+	e.running("hidden", shop.With("/Parameters.Count = {Type: Number, Default: 4, NoEcho: true}", "Web.DesiredCount = !Ref Count"), 50)
+	e.running("stale", shop.Wired().With("WebDesiredCount.Service.TaskDefinition ="), 50)
+	e.deploy("express", testkit.Template("Resources: {Site: {Type: AWS::ECS::ExpressGatewayService}}"))
+	expect(t, e.audit(t, audit.Options{Stack: "*"}),
+		"stale Web attribute 2-100 50>4 count-reset stale-copy no-refresh",
+		"hidden Web fixed 2-100 50>? possible-reset",
+		"not-examined express",
+	)
+}
+
+func TestPublicTemplates(t *testing.T) {
+	for name, source := range testkit.PublicTemplates(t) {
+		parsed, err := template.Parse(source)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if len(parsed.OfType(template.StackType, template.ApplicationType)) > 0 {
+			continue // its children are not at hand
+		}
+		e := newEstate(t, madeup.Account(parsed))
+		e.Try(sandbox.Deployment{Template: source, Parameters: madeup.Parameters(parsed)})
+		for _, s := range e.audit(t, audit.Options{}).Services {
+			e.Scale(e.service(s.Stack, s.Path()), 500)
+		}
+
+		report := e.audit(t, audit.Options{})
+		isDaemon := bytes.Contains(source, []byte("DAEMON"))
+		if (len(report.Services) == 0 && !isDaemon) || len(report.Findings) > 0 || len(report.Regions[0].OtherServices) > 0 {
+			t.Errorf("%s: %+v", name, report)
+		}
+		for _, s := range report.Services {
+			isReset := len(s.Findings) == 1 && s.Findings[0].Code == "count-reset" && s.Loss() > 0
+			isKept := len(s.Findings) == 0 && number(s.CountAfter) == "500"
+			if isReset != (s.Wiring == "fixed") || isKept != (s.Wiring == "left-out") {
+				t.Errorf("%s: %+v", name, s)
+			}
+		}
+	}
 }
 
 func TestProviderState(t *testing.T) {

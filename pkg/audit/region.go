@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"sync/atomic"
 
@@ -74,13 +75,23 @@ func (r *region) auditStacks(ctx context.Context, ids []string, stackDone func()
 			r.findings = append(r.findings, r.notExamined(stack, result.err))
 			continue
 		}
-		for _, f := range result.value.Findings {
-			r.findings = append(r.findings, Finding{Code: f.Code, Severity: f.Severity, Message: f.Message, Region: r.Name, Stack: stack})
-		}
-		for _, service := range result.value.Services {
-			if !service.Daemon {
-				r.rows = append(r.rows, row{stack, service})
-			}
+		r.record(stack, result.value)
+	}
+}
+
+func (r *region) record(stack string, result forecast.Result) {
+	addFinding := func(f forecast.Finding) {
+		r.findings = append(r.findings, Finding{Code: f.Code, Severity: f.Severity, Message: f.Message, Region: r.Name, Stack: stack})
+	}
+	for _, f := range result.Findings {
+		addFinding(f)
+	}
+	for _, service := range result.Services {
+		if service.Wiring == "" { // an Express Mode service
+			message := path.Join(service.NestedStack, service.LogicalID) + ": " + service.Reason
+			addFinding(forecast.Finding{Code: NotExamined, Severity: forecast.Warning, Message: message})
+		} else if !service.Daemon {
+			r.rows = append(r.rows, row{stack, service})
 		}
 	}
 }
@@ -193,7 +204,7 @@ func (r *region) notExamined(stack string, cause error) Finding {
 	if failed, isCall := errors.AsType[*live.Error](cause); isCall && failed.Denied {
 		message += "; allow " + failed.Action + ", and audit again"
 	}
-	return Finding{Code: "not-examined", Severity: forecast.Error, Message: message, Region: r.Name, Stack: stack}
+	return Finding{Code: NotExamined, Severity: forecast.Error, Message: message, Region: r.Name, Stack: stack}
 }
 
 func (r *region) report(activity string) {
