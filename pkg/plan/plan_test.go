@@ -1,121 +1,34 @@
 package plan_test
 
 import (
-	"context"
-	"fmt"
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/plan"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/pkg/wire"
 )
-
-func TestMain(m *testing.M) { testkit.Main(m) }
-
-var (
-	shop    = testkit.Shop
-	leftOut = shop.With("Web.DesiredCount =")
-	onEC2   = leftOut.With("Web.LaunchType = EC2")
-)
-
-const (
-	newTag   = "Web.Tags = [{Key: team, Value: shop}]"
-	newName  = "Web.ServiceName = next"
-	settings = "Web/Metadata.Headcount"
-)
-
-func forecast(t testkit.T, a *testkit.Account, d plan.Deploy) plan.Plan {
-	t.Helper()
-	d.Stack = testkit.Stack
-	p, err := plan.Run(context.Background(), a.Config(), d)
-	if err != nil {
-		t.Fatalf("plan: %v", err)
-	}
-	return p
-}
-
-// summary is one "id action live>after codes" for each service.
-func summary(p plan.Plan) string {
-	count := func(n *int) string {
-		if n == nil {
-			return "?"
-		}
-		return fmt.Sprint(*n)
-	}
-	var lines []string
-	for _, s := range p.Services {
-		line := fmt.Sprintf("%s %s %s>%s", s.LogicalID, s.Action, count(s.LiveCount), count(s.CountAfter))
-		for _, f := range s.Findings {
-			line += " " + f.Code
-		}
-		lines = append(lines, line)
-	}
-	return strings.Join(lines, "; ")
-}
-
-type scenario struct {
-	before, after testkit.Template
-	outside       string // properties changed outside the stack
-	tags          map[string]string
-	parameters    map[string]string
-	want, words   string
-}
-
-func (s scenario) run(t *testing.T) {
-	a := testkit.NewAccount(t, sandbox.Options{PageSize: 2})
-	a.SetExport("shared-cluster", "prod")
-	a.Running(s.before, 100)
-	for _, os := range []string{"WINDOWS_SERVER_2004_CORE", "linux", "linux"} {
-		a.AddInstance("prod", map[string]string{"ecs.os-type": os})
-	}
-	// Another stack registers the revisions that a pipeline would.
-	a.Try(sandbox.Deployment{Stack: "pipeline", Template: testkit.Template(`Resources:
-  Same: {Type: AWS::ECS::TaskDefinition, Properties: {Family: web, NetworkMode: awsvpc, ContainerDefinitions: [{PortMappings: [{ContainerPort: 80, HostPort: 80, Protocol: tcp}]}]}}
-  Pinned: {Type: AWS::ECS::TaskDefinition, Properties: {Family: pinned, PlacementConstraints: [{Type: memberOf, Expression: "attribute:gpu exists"}]}}`)})
-	if s.outside != "" {
-		if err := a.Edit(a.Get("Web"), s.outside); err != nil {
-			t.Fatal(err)
-		}
-	}
-	p := forecast(t, a, plan.Deploy{Template: s.after, Tags: s.tags, Parameters: s.parameters})
-	if summary(p) != s.want || !strings.Contains(fmt.Sprintf("%+v", p), s.words) {
-		t.Errorf("got  %s\nwant %s, saying %q\n%+v", summary(p), s.want, s.words, p)
-	}
-	if i := slices.IndexFunc(a.Actions(), func(action string) bool {
-		_, verb, _ := strings.Cut(action, ":")
-		return !strings.HasPrefix(verb, "Describe") && !strings.HasPrefix(verb, "List") && !strings.HasPrefix(verb, "Get")
-	}); i >= 0 {
-		t.Error("plan made a call that is not a read")
-	}
-}
-
-func runAll(t *testing.T, scenarios map[string]scenario) {
-	for name, s := range scenarios {
-		t.Run(name, s.run)
-	}
-}
 
 func TestCountFindings(t *testing.T) {
 	tags := map[string]string{"team": "shop"}
 	high, parkable := shop.With("Web.DesiredCount = 100"), shop.With("Scaling.MinCapacity = 0")
 	runAll(t, map[string]scenario{
-		"only a tag changes":         {before: shop, after: shop.With(newTag), want: "Web update 100>4 count-reset unguarded-rollback", words: "from 100 to 4"},
+		"only a tag changes":         {before: shop, after: shop.With(newTag), want: "Web update 100>4 count-reset unguarded-rollback", words: "from 100 to 4; wire the service (headcount wire)", remedied: shop.With(newTag).Wired()},
 		"only a stack tag changes":   {before: shop, after: shop, tags: tags, want: "Web update 100>4 count-reset unguarded-rollback"},
 		"nothing changes":            {before: shop, after: shop, want: "Web none 100>100"},
 		"the count is the live one":  {before: high, after: high.With(newTag), want: "Web update 100>100"},
 		"the count is left out":      {before: leftOut, after: leftOut.Image("shop:2"), want: "Web update 100>100", words: "TaskDefinition"},
-		"only the maximum falls":     {before: leftOut, after: leftOut.With("Scaling.MaxCapacity = 9"), want: "Web none 100>9 range-cut"},
+		"only the maximum falls":     {before: leftOut, after: leftOut.With("Scaling.MaxCapacity = 9"), want: "Web none 100>9 range-cut", words: "raise MaxCapacity", remedied: leftOut.With("Scaling.MaxCapacity = 101")},
 		"wired":                      {before: shop.Wired(), after: shop.With(newTag).Wired(), want: "Web update 100>100"},
 		"wired, and nothing changes": {before: shop.Wired(), after: shop.Wired(), want: "Web none 100>100"},
 		"wired by this deploy":       {before: shop, after: shop.ByMacro(), want: "Web update 100>100 unguarded-rollback"},
-		"stale copy":                 {before: shop.Wired(), after: shop.Wired().With(newTag), want: "Web update 100>4 count-reset stale-copy unguarded-rollback", words: "wire -w"},
-		"stack tags, no Refresh":     {before: shop.Wired(), after: shop.Wired(), tags: tags, want: "Web update 100>4 count-reset stale-copy unguarded-rollback", words: "Refresh"},
+		"stale copy":                 {before: shop.Wired(), after: shop.Wired().With(newTag), want: "Web update 100>4 count-reset stale-copy unguarded-rollback", words: "wire -w)", remedied: shop.Wired().With(newTag).Wired()},
+		"stack tags, no Refresh":     {before: shop.Wired(), after: shop.Wired(), tags: tags, want: "Web update 100>4 count-reset stale-copy unguarded-rollback", words: "wire -w --refresh", remedied: wiredWith(wire.Options{Refresh: true}, shop.Wired())},
 		"stack tags, macro":          {before: shop.ByMacro(), after: shop.ByMacro(), tags: tags, want: "Web update 100>100"},
 		"stack tags, macro, release": {before: shop.ByMacro(), after: shop.ByMacro(), tags: tags, outside: "TaskDefinition: pipeline:7", want: "Web update 100>100 drift"},
 		"macro spares a release":     {before: shop.ByMacro(), after: shop.ByMacro(), outside: "TaskDefinition: pipeline:7", want: "Web none 100>100"},
-		"replacement":                {before: shop.Wired(), after: shop.With(newName).Wired(), want: "Web replace 100>2 replacement-drop"},
+		"replacement": {before: shop.Wired(), after: shop.With(newName).Wired(), want: "Web replace 100>2 replacement-drop",
+			words: "set OnReplacement: Live in the service's Metadata.Headcount and run headcount wire -w", remedied: shop.With(newName).Wired().With(settings + ".OnReplacement = Live").Wired()},
 		"replacement at the live count": {
 			before: leftOut.ByMacro(), after: leftOut.With(newName, settings+".OnReplacement = Live").ByMacro(), want: "Web replace 100>100",
 		},
@@ -125,22 +38,23 @@ func TestCountFindings(t *testing.T) {
 }
 
 func TestReplacementFindings(t *testing.T) {
-	named := leftOut.With("Web.ServiceName = web")
 	moved := func(template testkit.Template) testkit.Template {
 		return template.Renamed("Web", "Site").Renamed("  Task:", "  Job:").Renamed("!Ref Task", "!Ref Job")
 	}
 	runAll(t, map[string]scenario{
-		"a construct moves": {before: shop, after: moved(shop), want: "Site create ?>4 replacement-drop likely-rename; Web delete 100>0", words: "PreviousLogicalIds: [Web]"},
+		"a construct moves": {before: shop, after: moved(shop), want: "Site create ?>4 replacement-drop likely-rename; Web delete 100>0",
+			words: "set OnReplacement: Live and PreviousLogicalIds: [Web] in", remedied: moved(shop).With("Site/Metadata.Headcount = {PreviousLogicalIds: [Web], OnReplacement: Live}").Wired()},
 		"with a fixed name": {before: named, after: moved(named), want: "Site create ?>2 name-collision replacement-drop likely-rename; Web delete 100>0"},
 		"with the hint": {
 			before: shop, after: moved(shop).With("Site/Metadata.Headcount = {PreviousLogicalIds: [Web], OnReplacement: Live}").ByMacro(),
 			want: "Site create ?>100; Web delete 100>0",
 		},
 		"an unlike service comes": {before: shop, after: moved(shop.Image("other:1")), want: "Site create ?>4; Web delete 100>0"},
-		"the name stays":          {before: named, after: named.With("Web.LaunchType = EC2"), want: "Web replace 100>2 name-collision replacement-drop"},
-		"in another cluster":      {before: named, after: named.With("Cluster.ClusterName = next"), want: "Web replace 100>2 replacement-drop"},
-		"load balancers":          {before: leftOut, after: leftOut.With("Web.LoadBalancers = [{ContainerPort: 80}]"), want: "Web update 100>100"},
-		"placement":               {before: onEC2, after: onEC2.With("Web.PlacementStrategies = [{Type: random}]"), want: "Web update 100>100"},
+		"the name stays": {before: named, after: named.With("Web.LaunchType = EC2"), want: "Web replace 100>2 name-collision replacement-drop",
+			words: "change ServiceName", remedied: onEC2.With(newName, settings+".OnReplacement = Live").Wired()},
+		"in another cluster": {before: named, after: named.With("Cluster.ClusterName = next"), want: "Web replace 100>2 replacement-drop"},
+		"load balancers":     {before: leftOut, after: leftOut.With("Web.LoadBalancers = [{ContainerPort: 80}]"), want: "Web update 100>100"},
+		"placement":          {before: onEC2, after: onEC2.With("Web.PlacementStrategies = [{Type: random}]"), want: "Web update 100>100"},
 		"a capacity provider": {
 			before: leftOut, after: leftOut.With("Web.LaunchType =", "Web.CapacityProviderStrategy = [{CapacityProvider: FARGATE}]"),
 			want: "Web maybe-replace 100>? replacement-drop",
@@ -161,7 +75,7 @@ func TestEquivalenceAndDriftFindings(t *testing.T) {
 	const release = "TaskDefinition: pipeline:7"
 	runAll(t, map[string]scenario{
 		"ECS respells strategies":  {before: both, after: both.With(newTag), want: "Web update 100>100"},
-		"the template follows":     {before: both, after: both.Renamed("host", "instanceId").Renamed("memory", "MEMORY"), want: "Web update 100>100 equivalent-edit"},
+		"the template follows":     {before: both, after: both.Renamed("host", "instanceId").Renamed("memory", "MEMORY"), want: "Web update 100>100 equivalent-edit", remedied: both},
 		"strategies change places": {before: both, after: placed("[" + binpack + ", " + spread + "]"), want: "Web update 100>100"},
 		"or did so outside":        {before: both, after: both.With(newTag), outside: "PlacementStrategies: [" + binpack + ", " + spread + "]", want: "Web update 100>100 drift"},
 		"ECS fills in ports":       {before: ports("awsvpc", ""), after: ports("awsvpc", "").With(newTag), outside: "TaskDefinition: web:2", want: "Web update 100>100"},
@@ -169,7 +83,7 @@ func TestEquivalenceAndDriftFindings(t *testing.T) {
 		"host ports spelled out":   {before: ports("host", ""), after: ports("host", ", HostPort: 80"), want: "Web update 100>100 equivalent-edit"},
 		"bridge ports spelled out": {before: ports("bridge", ""), after: ports("bridge", ", HostPort: 0"), want: "Web update 100>100 equivalent-edit"},
 		"a bridge port is pinned":  {before: ports("bridge", ""), after: ports("bridge", ", HostPort: 80"), want: "Web update 100>100"},
-		"an outside release":       {before: leftOut, after: leftOut.With(newTag), outside: release, want: "Web update 100>100 drift", words: "pipeline:7"},
+		"an outside release":       {before: leftOut, after: leftOut.With(newTag), outside: release, want: "Web update 100>100 drift", words: "pipeline:7", remedied: leftOut.With(newTag, "Web.TaskDefinition = pipeline:7")},
 		"under a new image":        {before: leftOut, after: leftOut.Image("shop:2"), outside: release, want: "Web update 100>100 drift"},
 		"a default overridden outside": {
 			before: leftOut, after: leftOut.With("Web.HealthCheckGracePeriodSeconds = 30"), outside: "HealthCheckGracePeriodSeconds: 300", want: "Web update 100>100 drift",
@@ -184,12 +98,14 @@ func TestPlacementFindings(t *testing.T) {
 		return onEC2.With(owner + ".PlacementConstraints = [{Type: memberOf, Expression: '" + expression + "'}]")
 	}
 	windows := memberOf("Web", "attribute:ecs.os-type == windows")
+	provided := windows.With("Web.LaunchType =", "Web.CapacityProviderStrategy = [{CapacityProvider: windows}]")
 	runAll(t, map[string]scenario{
-		"after an agent upgrade": {before: windows, after: windows, want: "Web none 100>100 unplaceable", words: "ecs.os-type as WINDOWS_SERVER_2004_CORE, linux"},
-		"by pattern":             {before: windows, after: memberOf("Web", "attribute:ecs.os-type =~ WINDOWS.*"), want: "Web update 100>100"},
-		"in the task definition": {before: onEC2, after: memberOf("Task", "attribute:gpu exists"), want: "Web update 100>100 unplaceable", words: "none has gpu"},
-		"in one made elsewhere":  {before: onEC2, after: onEC2.With("Web.TaskDefinition = pinned"), want: "Web update 100>100 unplaceable"},
-		"with no instances":      {before: windows.Renamed("prod", "empty"), after: windows.Renamed("prod", "empty"), want: "Web none 100>100"},
+		"after an agent upgrade":   {before: windows, after: windows, want: "Web none 100>100 unplaceable", words: "ecs.os-type as WINDOWS_SERVER_2004_CORE, linux", remedied: memberOf("Web", "attribute:ecs.os-type == linux")},
+		"by pattern":               {before: windows, after: memberOf("Web", "attribute:ecs.os-type =~ WINDOWS.*"), want: "Web update 100>100"},
+		"in the task definition":   {before: onEC2, after: memberOf("Task", "attribute:gpu exists"), want: "Web update 100>100 unplaceable", words: "none has gpu"},
+		"in one made elsewhere":    {before: onEC2, after: onEC2.With("Web.TaskDefinition = pinned"), want: "Web update 100>100 unplaceable"},
+		"with a capacity provider": {before: provided, after: provided, want: "Web none 100>100"},
+		"with no instances":        {before: windows.Renamed("prod", "empty"), after: windows.Renamed("prod", "empty"), want: "Web none 100>100"},
 	})
 }
 
@@ -201,8 +117,8 @@ func TestUnknowns(t *testing.T) {
 	given := map[string]string{"Secret": "y"}
 	nested := shop.With("Base = {Type: AWS::CloudFormation::Stack, Properties: {TemplateURL: a}}", "Web.Cluster = !GetAtt Base.Outputs.Cluster", "Web.ServiceName = web", "Scaling =")
 	runAll(t, map[string]scenario{
-		"a reset whatever the action": {before: nested, after: nested.Image("shop:2").With("Base.TemplateURL = b"), want: "Web unknown 100>4 count-reset replacement-drop unguarded-rollback"},
-		"a name in an unseen cluster": {before: nested, after: nested.With("Web.LaunchType = EC2"), want: "Web replace 100>4 name-collision replacement-drop"},
+		"a reset whatever the action": {before: nested, after: nested.Image("shop:2").With("Base.TemplateURL = b"), want: "Web unknown 100>4 count-reset replacement-drop unguarded-rollback; not-examined?"},
+		"a name in an unseen cluster": {before: nested, after: nested.With("Web.LaunchType = EC2"), want: "Web replace 100>4 name-collision replacement-drop; not-examined?"},
 		"a mistyped logical id":       {before: shop.Wired(), after: shop.Wired().With("WebDesiredCount.ServiceLogicalId = Wbe"), want: "Web unknown 100>? will-fail", words: "no such resource"},
 		"a NoEcho parameter stays":    {before: secret, after: secret, want: "Web none 100>100"},
 		"or is given":                 {before: secret, after: secret, parameters: given, want: "Web unknown 100>? possible-reset", words: "Secret is NoEcho; the count may become 4"},
@@ -210,9 +126,9 @@ func TestUnknowns(t *testing.T) {
 		"a foreign resource stays":    {before: queue, after: queue, want: "Web none 100>100"},
 		"or changes":                  {before: queue, after: queue.With("Queue.Delay = 2"), want: "Web unknown 100>100", words: "Queue may be replaced"},
 		"a known type, in place":      {before: group, after: group.With("Group.HealthCheckPath = /up"), want: "Web none 100>100"},
-		"or replaced":                 {before: group, after: group.With("Group.Port = 81"), want: "Web update 100>100"},
-		"another macro":               {before: shop, after: shop.With("/Transform = Other"), want: "Web unknown 100>? possible-reset", words: "Other runs only inside"},
-		"a missing export":            {before: shop, after: shop.With("Web.Cluster = !ImportValue typo"), want: "Web unknown 100>? will-fail", words: "no export named typo"},
+		"or replaced":                 {before: group, after: group.With("Group.Port = 81"), want: "Web update 100>100", unmodelled: true},
+		"another macro":               {before: shop, after: shop.With("/Transform = Other"), want: "Web unknown 100>? possible-reset", words: "Other runs only inside", unmodelled: true},
+		"a missing export":            {before: shop, after: shop.With("Web.Cluster = !ImportValue typo"), want: "Web unknown 100>? will-fail", words: "no export named typo", unmodelled: true},
 		"a setting that is refused":   {before: shop.Wired(), after: shop.Wired().With("WebDesiredCount.OnReplacement = x"), want: "Web unknown 100>? will-fail", words: "will fail: OnReplacement"},
 	})
 }
@@ -227,7 +143,8 @@ func TestParameters(t *testing.T) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
-	expect("Web create ?>2", nil) // there is no stack yet
+	a.SetStoreValue("/image", "shop:1")
+	expect("Web create ?>2; new-stack", nil)
 	a.Try(sandbox.Deployment{Template: template, Parameters: map[string]string{"Cpu": "2"}})
 	expect("Web none 2>2", nil)
 	expect("Web update 2>2", map[string]string{"Cpu": "1"})
@@ -240,7 +157,9 @@ func TestParameters(t *testing.T) {
 func TestAfterARollback(t *testing.T) {
 	a := testkit.NewAccount(t, sandbox.Options{}).Running(shop.Wired(), 50)
 	a.RollsBack(sandbox.Deployment{Template: shop.Broken().Wired()})
-	for want, template := range map[string]testkit.Template{"Web unknown 50>? possible-reset": shop.Wired(), "Web update 50>50": shop.Wired().With("WebDesiredCount.Refresh = 2")} {
+	for want, template := range map[string]testkit.Template{
+		"Web unknown 50>? possible-reset": shop.Wired(), "Web update 50>50": wiredWith(wire.Options{Refresh: true}, shop.Wired()),
+	} {
 		if got := summary(forecast(t, a, plan.Deploy{Template: template})); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}

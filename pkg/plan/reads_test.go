@@ -2,9 +2,11 @@ package plan_test
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -92,17 +94,76 @@ func TestServicesAreReadByTens(t *testing.T) {
 	}
 }
 
-func BenchmarkPlan100Services(b *testing.B) {
-	a := testkit.NewAccount(b, sandbox.Options{})
-	for _, image := range []string{"shop:1", "shop:2"} {
-		a.Succeeds(shop.Image(image).Times(100).ByMacro())
+// spread returns a root whose 25 children hold 4 services each.
+func spread(a *testkit.Account, template testkit.Template) testkit.Template {
+	root := parent.With("App =")
+	for i := range 25 {
+		root = root.With(fmt.Sprintf("App%d = %s", i, holding(fmt.Sprint(i))))
+		a.PutObject("b", fmt.Sprint(i), template.Times(4).With("Cluster =").Renamed("!Ref Cluster", "prod").Renamed("${Cluster}", "prod").ByMacro())
 	}
-	a.Inject(func(sandbox.Call) sandbox.Fault { time.Sleep(50 * time.Millisecond); return sandbox.NoFault })
-	d := plan.Deploy{Template: shop.Image("shop:3").Times(100).ByMacro()}
-	for b.Loop() {
-		a.Sleep(time.Minute) // refills ECS's burst
-		if got := summary(forecast(b, a, d)); strings.Count(got, "update 4>4") != 100 {
-			b.Fatal(got)
+	return root
+}
+
+func TestReadsAreSharedAcrossChildren(t *testing.T) {
+	a := testkit.NewAccount(t, sandbox.Options{})
+	a.Succeeds(spread(a, shop))
+	root := spread(a, shop.Image("shop:2"))
+	a.Sleep(time.Minute)
+	a.TakeCalls()
+	forecast(t, a, plan.Deploy{Template: root})
+	calls := map[string]int{}
+	for _, action := range a.Actions() {
+		calls[action]++
+	}
+	for action, want := range map[string]int{
+		"ecs:DescribeServices": 10, "application-autoscaling:DescribeScalableTargets": 2,
+		"cloudformation:ListExports": 1, "cloudformation:DescribeStackEvents": 0,
+	} {
+		if calls[action] != want {
+			t.Errorf("%s: %d calls, want %d", action, calls[action], want)
+		}
+	}
+}
+
+func TestThrottlingIsWaitedOut(t *testing.T) {
+	a := testkit.NewAccount(t, sandbox.Options{}).Running(shop, 100)
+	var throttled sync.Map
+	a.Inject(func(call sandbox.Call) sandbox.Fault {
+		if _, again := throttled.LoadOrStore(call.Action, true); again {
+			return sandbox.NoFault
+		}
+		return sandbox.Throttle
+	})
+	if got := summary(forecast(t, a, plan.Deploy{Template: shop})); got != "Web none 100>100" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func BenchmarkPlan100Services(b *testing.B) {
+	layouts := map[string]func(*testkit.Account, testkit.Template) testkit.Template{
+		"one stack":   func(_ *testkit.Account, t testkit.Template) testkit.Template { return t.Times(100).ByMacro() },
+		"25 children": spread,
+	}
+	for _, layout := range slices.Sorted(maps.Keys(layouts)) {
+		a := testkit.NewAccount(b, sandbox.Options{})
+		for _, image := range []string{"shop:1", "shop:2"} {
+			a.Succeeds(layouts[layout](a, shop.Image(image)))
+		}
+		a.Inject(func(sandbox.Call) sandbox.Fault {
+			time.Sleep(50 * time.Millisecond)
+			return sandbox.NoFault
+		})
+		// With no edit, only the stack's history tells whether a service is updated.
+		for _, c := range []struct{ name, image, want string }{{"new image", "shop:3", "update 4>4"}, {"no edit", "shop:2", "none 4>4"}} {
+			d := plan.Deploy{Template: layouts[layout](a, shop.Image(c.image))}
+			b.Run(layout+", "+c.name, func(b *testing.B) {
+				for b.Loop() {
+					a.Sleep(time.Minute) // refills ECS's burst
+					if got := summary(forecast(b, a, d)); strings.Count(got, c.want) != 100 {
+						b.Fatal(got)
+					}
+				}
+			})
 		}
 	}
 }

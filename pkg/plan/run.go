@@ -24,6 +24,7 @@ func Run(ctx context.Context, config aws.Config, deploy Deploy) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
+	coming.Macro = template.Macro{Invoke: wire.Macro{}.Invoke, RequestID: "the next deploy"}
 	unknown := dropUnknownParameters(coming.Parameters, coming.Template)
 
 	snap, err := reader.Read(ctx, coming.Stack)
@@ -67,7 +68,6 @@ func readDeploy(ctx context.Context, reader *snapshot.Reader, deploy Deploy) (fo
 		Stack:      deploy.Stack,
 		Parameters: maps.Clone(deploy.Parameters),
 		Tags:       deploy.Tags,
-		Macro:      template.Macro{Invoke: wire.Macro{}.Invoke, RequestID: "the next deploy"},
 	}
 	var err error
 	if deploy.TemplateURL == "" {

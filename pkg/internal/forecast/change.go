@@ -40,7 +40,11 @@ func (s *stack) change(r *template.Resource) *change {
 	c.before = s.recall(old, cmp.Or(s.evalBefore(withoutCount(s.before, old)), tree.NewMap()))
 	for _, key := range c.keys() {
 		d := template.Compare(template.At(c.before, key), template.At(c.after, key))
-		c.add(r.Type, key, d.Or(s.listedEdit(r.ID, key, template.At(c.after, key))))
+		d = d.Or(s.listedEdit(r.ID, key, template.At(c.after, key)))
+		if d.Possible() && r.Type == template.ServiceType && s.leavesAddress(r.ID, key, c.after) {
+			d = template.Difference{Certain: true}
+		}
+		c.add(r.Type, key, d)
 	}
 	// An Fn::Transform in place of the properties may bring any key.
 	if len(c.keys()) == 0 || hidesKeys(c.after) {
@@ -48,10 +52,19 @@ func (s *stack) change(r *template.Resource) *change {
 		c.edit = c.edit.Or(whole)
 		c.replacement = c.replacement.Or(whole)
 	}
-	if strings.HasSuffix(s.deployed.Resources[r.ID].Status, "_FAILED") {
-		c.edit = c.edit.Or(template.Difference{Doubt: "its last update failed, and may be tried again"})
+	if s.deployed.Status == "UPDATE_FAILED" || s.deployed.Status == "CREATE_FAILED" {
+		c.edit = c.edit.Or(template.Difference{Doubt: "the last deploy failed and was not rolled back, so its edits may be tried again"})
 	}
 	return c
+}
+
+// leavesAddress reports whether a property gives a service another name or cluster than its ARN
+// shows. That can be told even where the deployed value cannot.
+func (s *stack) leavesAddress(logicalID, key string, after *tree.Node) bool {
+	address := live.AddressOf(s.deployed.Resources[logicalID].PhysicalID)
+	current := map[string]string{"Cluster": address.Cluster, "ServiceName": address.Name}[key]
+	planned := service.Name(after.Get(key).Text())
+	return current != "" && planned != "" && planned != current
 }
 
 func (c *change) keys() []string {
@@ -158,7 +171,11 @@ func (s *stack) listedEdit(logicalID, key string, after *tree.Node) template.Dif
 	case slices.Contains(listed.Certain, key):
 		return template.Difference{Certain: true}
 	case mayBeMeant && s.app.holdsSecret(after):
-		return template.Difference{Doubt: "the change set may give a NoEcho parameter a new value"}
+		return template.Difference{Doubt: newSecret}
+	case !hasDetails && after.Contains(mayBeMangled):
+		return template.Difference{Doubt: "the change set does not say what it changes, and may hide an edit beyond ASCII in " + key}
 	}
 	return template.Difference{}
 }
+
+func mayBeMangled(n *tree.Node) bool { return strings.Contains(n.Text(), "?") }

@@ -50,6 +50,9 @@ func (r *row) countEdit() template.Difference {
 	if r.takesAnswer() && isWrittenAlike && !r.helper.mayRun() && !r.s.wasRolledBack() {
 		return template.Difference{}
 	}
+	if r.takesAnswer() && r.helper.maySpare != "" {
+		return template.Difference{Doubt: r.helper.maySpare}
+	}
 	planned := r.plannedCount()
 	d := template.Compare(r.storedCount(), planned)
 	return d.Or(r.s.listedEdit(r.LogicalID, "DesiredCount", planned))

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/headcount/headcount/pkg/internal/live"
+	"github.com/headcount/headcount/pkg/internal/service"
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
 )
@@ -32,7 +33,7 @@ func (r *row) invalidValue() []Finding {
 	return findings
 }
 
-const recreateRemedy = "give the service a new logical id, so that it is created again"
+const recreateRemedy = "give the service a new logical id, and another ServiceName if it has one, so that it is created again"
 
 func (r *row) goneService() []Finding {
 	switch {
@@ -118,6 +119,21 @@ func (r *row) nameHolder() (holder string, address live.Address) {
 		return "a service outside the stack", address
 	}
 	return "", live.Address{}
+}
+
+// inheritsDeletion covers a new service with the name of one that was deleted outside the stack.
+func (r *row) inheritsDeletion() []Finding {
+	if !r.replacement.Possible() {
+		return nil
+	}
+	address := live.Address{Cluster: r.plannedCluster().Text(), Name: r.plannedName().Text()}
+	for _, other := range r.s.app.rows {
+		if other.isGone && address == (live.Address{Cluster: other.Cluster, Name: service.Name(other.ARN)}) {
+			return possibleReset.say("the new service gets the name of %s, which was deleted outside the stack, so CloudFormation's "+
+				"cleanup of the old one may delete it; give it another ServiceName", other.name())
+		}
+	}
+	return nil
 }
 
 func (r *row) serviceConnectCollision() []Finding {

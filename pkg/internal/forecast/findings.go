@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/headcount/headcount/pkg/internal/live"
 	"github.com/headcount/headcount/pkg/internal/snapshot"
@@ -74,6 +73,7 @@ var planChecks = []func(*row) []Finding{
 	(*row).daemonWithCount,
 	(*row).codeDeployEdit,
 	(*row).nameCollision,
+	(*row).inheritsDeletion,
 	(*row).serviceConnectCollision,
 	(*row).unplaceable,
 	(*row).equivalentEdit,
@@ -102,8 +102,10 @@ func (k kind) mild() kind { return kind{k.code, Warning} }
 func (a *application) shown(findings []Finding) []Finding {
 	order := codesOf(a.kinds)
 	var sorted []Finding
+	seen := map[Finding]bool{}
 	for _, f := range findings {
-		if slices.Contains(order, f.Code) && !slices.Contains(sorted, f) {
+		if slices.Contains(order, f.Code) && !seen[f] {
+			seen[f] = true
 			sorted = append(sorted, f)
 		}
 	}
@@ -153,19 +155,13 @@ func (s *stack) notExamined() []Finding {
 	if err := cmp.Or(s.deployed.Err, s.err); err != nil {
 		cause = err.Error()
 	}
-	if cause == "" || s.path == "" || s.isUnderUnseenChild() {
+	if cause == "" || s.path == "" || s.reportedAbove {
 		return nil
 	}
 	if s.err != nil || s.mayHoldTasks() {
 		return notExamined.say("the nested stack %s holds or may hold a running service, and was not examined: %s", s.path, cause)
 	}
 	return notExamined.mild().say("the nested stack %s was not examined: %s; it holds no running service now", s.path, cause)
-}
-
-func (s *stack) isUnderUnseenChild() bool {
-	return slices.ContainsFunc(s.app.stacks, func(above *stack) bool {
-		return above.path != "" && above.unseen != "" && strings.HasPrefix(s.path, above.path+"/")
-	})
 }
 
 // mayHoldTasks reports whether the deployed stack, or one under it, may run or scale a service.

@@ -69,7 +69,8 @@ func Run(snap *snapshot.Snapshot, deploy Deploy) (Result, error) {
 	a.kinds = planKinds
 	a.checks = planChecks
 	root := a.addStack("", snap.Root, nil)
-	if err := root.planRoot(deploy); err != nil {
+	err := root.planRoot(deploy)
+	if err := cmp.Or(err, a.err); err != nil {
 		return Result{}, err
 	}
 	return a.forecast()
@@ -111,11 +112,12 @@ func (a *application) forecast() (Result, error) {
 	for _, t := range a.targets {
 		a.report(t.row, t.check())
 	}
+	a.report(nil, a.removedTargets())
 	for _, s := range a.stacks {
 		s.checkHelpers()
 		a.report(nil, s.check())
 	}
-	if err := cmp.Or(a.err, a.stacks[0].err); err != nil {
+	if err := a.stacks[0].err; err != nil {
 		return Result{}, err
 	}
 	result := Result{Findings: a.shown(a.findings)}

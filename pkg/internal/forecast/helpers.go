@@ -29,6 +29,7 @@ type helper struct {
 	// What a Custom::DesiredCount answers, if it runs.
 	decision      count.Decision
 	answer        *tree.Node
+	maySpare      string     // why it may give the stored count after all, and leave the service alone
 	answerIfMoved *tree.Node // if a value that is not known turns out to replace the service
 }
 
@@ -61,6 +62,9 @@ func (h *helper) readRequest() error {
 	h.request.IsUpdate = !h.change.isNew
 	if h.request.IsUpdate {
 		h.request.Old, _ = wiring.ParseSettings(h.Type, knownSettings(h.change.before))
+	}
+	if h.change.properties["Service"].Possible() && tree.Equal(h.request.Old.Service, h.change.after.Get("Service")) {
+		h.request.Old.Service = h.request.Old.Service.With("An edit that cannot be seen", tree.String(""))
 	}
 	known := knownSettings(h.change.after)
 	for _, key := range template.Keys(h.change.after) {
@@ -166,6 +170,11 @@ func (h *helper) observeAttribute() {
 	}
 	h.decision = count.Decide(h.request.Settings.Settings, seen.Facts)
 	h.answer = cmp.Or(h.doubtAboutCount(h.decision.Action), tree.Int(h.decision.Count))
+	copyEdit := h.change.properties["Service"]
+	wouldBeSpared := seen.Facts.Live == nil || service.RunsOtherTask(h.request.Settings.Service, seen.Service.Properties)
+	if wouldBeSpared && !copyEdit.Certain {
+		h.maySpare = copyEdit.Doubt
+	}
 	if key := h.hiddenReplacement(); key != "" && h.decision.Action == count.Update && seen.Service != nil {
 		h.answerIfMoved = h.replacementAnswer(seen, key)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/headcount/headcount/pkg/internal/live"
 	"github.com/headcount/headcount/pkg/internal/snapshot"
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
@@ -36,6 +37,7 @@ func (s *stack) addChild(logicalID string) *stack {
 	}
 	deployed := cmp.Or(s.deployed.Children[logicalID], snapshot.Absent())
 	child := s.app.addStack(s.name(logicalID), deployed, passed)
+	child.reportedAbove = s.path != "" && s.unseen != ""
 	s.children[logicalID] = child
 	return child
 }
@@ -63,19 +65,9 @@ func (s *stack) planChild(r *template.Resource) {
 
 // incomingOf finds a child's planned template, and what its parent passes to it.
 func (s *stack) incomingOf(r *template.Resource, child *stack) (incoming, error) {
-	var in incoming
-	var err error
-	if arn := s.listed(r.ID).ChangeSet; arn != "" {
-		in.changeSet, err = s.app.snap.ChangeSets.Get(arn)
-		if err != nil {
-			return incoming{}, err
-		}
-		in.source = snapshot.SourceOf(in.changeSet)
-	} else {
-		in.source, err = s.sourceOf(r)
-		if err != nil {
-			return incoming{}, err
-		}
+	in, err := s.locate(r, child)
+	if err != nil {
+		return incoming{}, err
 	}
 	in.trail, err = s.incoming.trail.Enter(in.source.String())
 	if err != nil {
@@ -90,16 +82,36 @@ func (s *stack) incomingOf(r *template.Resource, child *stack) (incoming, error)
 		return incoming{}, fmt.Errorf("its Parameters are not known: %s", template.Why(passed))
 	}
 	in.arguments.Given = child.passedParameters(c)
+	if s.app.stacks[0].incoming.changeSet != nil {
+		for name, text := range in.arguments.Given {
+			in.arguments.Given[name] = s.passedUnderChangeSet(r, in.changeSet, name, text)
+		}
+	}
 	in.arguments.Pseudo = child.pseudoParameters(template.Fresh.Value("the name of the new stack %s", child.path))
 	return in, nil
 }
 
-func (s *stack) sourceOf(r *template.Resource) (snapshot.Source, error) {
+// locate returns where a child's planned template is, and its change set if it has one.
+func (s *stack) locate(r *template.Resource, child *stack) (incoming, error) {
+	listed := s.listed(r.ID)
+	if listed.ChangeSet != "" {
+		set, err := s.app.snap.ChangeSets.Get(listed.ChangeSet)
+		if err != nil {
+			return incoming{}, err
+		}
+		return incoming{source: snapshot.SourceOf(set), changeSet: set}, nil
+	}
+	wouldBeListed := s.incoming.changeSet != nil && s.incoming.changeSet.IncludesNested
+	if wouldBeListed && listed.Action == "" && child.deployed.ID != "" {
+		unchanged := &live.ChangeSet{Stack: child.deployed.Stack, IncludesNested: true}
+		return incoming{source: snapshot.SourceOf(unchanged), changeSet: unchanged}, nil
+	}
 	location, err := s.after.Locate(r)
 	if err != nil {
-		return snapshot.Source{}, err
+		return incoming{}, err
 	}
-	return s.incoming.source.Child(location)
+	source, err := s.incoming.source.Child(location)
+	return incoming{source: source}, err
 }
 
 // passedParameters returns the texts that a nested stack gets from its parent.
@@ -109,6 +121,8 @@ func (s *stack) passedParameters(c *change) map[string]*tree.Node {
 	for name, text := range given {
 		isUnchanged := !template.Compare(before[name], text).Possible()
 		switch {
+		case s.app.holdsSecret(text) && s.app.stacks[0].incoming.changeSet != nil:
+			continue // it stays a secret, whose change only the change set can tell
 		case !template.Known(text) && isUnchanged && s.deployedTexts[name] != nil:
 			given[name] = s.deployedTexts[name] // the child shows what its parent cannot
 		case slices.Contains(template.Outcomes(text), nil):

@@ -58,6 +58,28 @@ func (a *application) holdsSecret(n *tree.Node) bool {
 	return slices.ContainsFunc(template.Unknowns(n), func(cause template.Unknown) bool { return a.secrets[cause] })
 }
 
+const newSecret = "the change set may give a NoEcho parameter a new value"
+
+// passedUnderChangeSet settles a text for a child that holds a NoEcho value, which the root's
+// change set may have changed. own is the child's change set, or nil.
+func (s *stack) passedUnderChangeSet(child *template.Resource, own *live.ChangeSet, name string, text *tree.Node) *tree.Node {
+	if !s.app.holdsSecret(text) {
+		return text
+	}
+	if own == nil && s.listed(child.ID).Action != "" {
+		return template.Doubtful.Value(newSecret)
+	}
+	if own == nil {
+		return text
+	}
+	shown, isListed := own.Stack.Parameters[name]
+	isPlaceholder := shown == masked || strings.HasPrefix(shown, "{{")
+	if !isListed || isPlaceholder {
+		return text
+	}
+	return tree.String(shown)
+}
+
 // changeSetParameters takes a masked value for the deployed one. Where it is not, the change
 // set lists the resources that it changes.
 func (s *stack) changeSetParameters(t *template.Template, set *live.ChangeSet) map[string]*tree.Node {

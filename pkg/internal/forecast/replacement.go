@@ -89,7 +89,7 @@ func (r *row) renamedFrom() *row {
 	var best *row
 	bestScore := 0
 	for _, old := range r.s.app.rows {
-		if old.Action != Delete || old.express {
+		if old.Action != Delete || old.express || old.isGone {
 			continue
 		}
 		if score := r.likeness(old); score > bestScore {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/headcount/headcount/pkg/internal/live"
 	"github.com/headcount/headcount/pkg/internal/template"
@@ -68,6 +69,26 @@ func (r *row) scalingLost() []Finding {
 	return nil
 }
 
+// removedTargets is scaling-lost for the services of other stacks.
+func (a *application) removedTargets() []Finding {
+	var findings []Finding
+	for address, o := range a.owners {
+		hasRow := slices.ContainsFunc(a.rows, func(r *row) bool { return r.live != nil && r.live.Address == address })
+		isTakenOver := slices.ContainsFunc(a.targets, func(t *target) bool { return t.address == address })
+		if hasRow || isTakenOver || o.mayStay() {
+			continue
+		}
+		registered, err := a.snap.Ranges.Get(address)
+		o.s.fail(err)
+		if registered != nil {
+			findings = append(findings, scalingLost.say("%s no longer scales service %s in cluster %s, and nothing else will; "+
+				"if that is not meant, keep the target", o.s.name(o.resource.ID), address.Name, address.Cluster)...)
+		}
+	}
+	slices.SortFunc(findings, func(a, b Finding) int { return strings.Compare(a.Message, b.Message) })
+	return findings
+}
+
 // check returns the findings about a target that the deploy may register or update.
 func (t *target) check() []Finding {
 	if !t.edit.Possible() {
@@ -76,7 +97,7 @@ func (t *target) check() []Finding {
 	if failure := t.failure(); failure != "" {
 		return willFail.say("%s will fail: %s", t.name(), failure)
 	}
-	return t.lowers()
+	return slices.Concat(t.registeredElsewhere(), t.lowers())
 }
 
 // scaled returns the live service that the target is for, and its live range. Either may be nil.
@@ -110,16 +131,21 @@ func (t *target) failure() string {
 	running, registered := t.scaled()
 	isForNewService := t.row != nil && t.row.replacement.Possible()
 	switch {
-	case isForNewService || !t.edit.Certain:
+	case !t.edit.Certain:
 		return ""
+	case isForNewService && (t.replacement.Possible() || t.row.live != nil):
+		return ""
+	case isForNewService:
+		return "it went with the service that was deleted outside the stack; give the new service another name"
 	case t.row == nil && running == nil:
 		return t.noService()
 	case t.row != nil && t.row.isGone:
 		return "its service is not active in ECS; " + recreateRemedy
 	case running == nil:
 		return ""
-	case t.isRegisteredAnew() && registered != nil:
-		return t.alreadyRegistered(running.Address)
+	case t.isRegisteredAnew() && t.s.app.owners[running.Address].s != nil:
+		o := t.s.app.owners[running.Address]
+		return fmt.Sprintf("it is created while %s still holds the service's one target; keep that logical id", o.s.name(o.resource.ID))
 	case !t.replacement.Possible() && registered == nil:
 		return "it was deregistered outside the stack; give it a new logical id, so that it is registered again"
 	}
@@ -159,11 +185,16 @@ func (t *target) noService() string {
 	return fmt.Sprintf("there is no service %s in cluster %s; correct its ResourceId", t.address.Name, t.address.Cluster)
 }
 
-func (t *target) alreadyRegistered(address live.Address) string {
-	if o, isOurs := t.s.app.owners[address]; isOurs {
-		return fmt.Sprintf("it is created while %s still holds the service's one target; keep that logical id", o.s.name(o.resource.ID))
+// registeredElsewhere is only a warning: AWS does not say whether a stack can take over a target that none owns.
+func (t *target) registeredElsewhere() []Finding {
+	_, registered := t.scaled()
+	isForNewService := t.row != nil && t.row.replacement.Certain
+	mayBeItsOwn := !t.isNew && t.row != nil && t.row.replacement.Possible()
+	if registered == nil || !t.isRegisteredAnew() || isForNewService || mayBeItsOwn {
+		return nil
 	}
-	return "the service already has a scalable target, which this stack does not own; import that one, or deregister it first"
+	return willFail.mild().say("%s may fail: the service already has a scalable target, which is not this resource; "+
+		"import that one, or remove it first", t.name())
 }
 
 // lowers is range-reset and range-cut.

@@ -26,12 +26,13 @@ type stack struct {
 	before, after  *template.Scope
 	unmangled      bool // some text of before is a guess, taken from after
 
-	incoming incoming
-	tags     stackTags
-	unseen   string // why its planned template cannot be known; after is then empty
-	doubt    string // why it may not exist after the deploy
-	retained bool   // it leaves its parent, and keeps running
-	err      error  // a read failed that its forecast cannot do without
+	incoming      incoming
+	tags          stackTags
+	unseen        string // why its planned template cannot be known; after is then empty
+	reportedAbove bool   // a nested stack that holds it is unseen too
+	doubt         string // why it may not exist after the deploy
+	retained      bool   // it leaves its parent, and keeps running
+	err           error  // a read failed that its forecast cannot do without
 
 	changes  map[string]*change
 	helpers  map[string]*helper

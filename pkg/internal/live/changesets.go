@@ -12,10 +12,11 @@ import (
 
 // ChangeSet is a change set that is ready to be executed, or that holds no change.
 type ChangeSet struct {
-	ID           string
-	Stack        Stack // the stack's id and name, with the parameters and tags that the change set gives it
-	RevertsDrift bool
-	Changes      map[string]ResourceChange // by logical id
+	ID             string
+	Stack          Stack // the stack's id and name, with the parameters and tags that the change set gives it
+	RevertsDrift   bool
+	IncludesNested bool                      // each nested stack that changes has a change set of its own
+	Changes        map[string]ResourceChange // by logical id
 }
 
 // ResourceChange is what a change set says about one resource.
@@ -72,10 +73,11 @@ func checkReady(out *cloudformation.DescribeChangeSetOutput) error {
 
 func newChangeSet(out *cloudformation.DescribeChangeSetOutput) *ChangeSet {
 	return &ChangeSet{
-		ID:           aws.ToString(out.ChangeSetId),
-		Stack:        newStack(types.Stack{StackId: out.StackId, StackName: out.StackName, Parameters: out.Parameters, Tags: out.Tags}),
-		RevertsDrift: out.DeploymentMode == types.DeploymentModeRevertDrift,
-		Changes:      map[string]ResourceChange{},
+		ID:             aws.ToString(out.ChangeSetId),
+		Stack:          newStack(types.Stack{StackId: out.StackId, StackName: out.StackName, Parameters: out.Parameters, Tags: out.Tags}),
+		RevertsDrift:   out.DeploymentMode == types.DeploymentModeRevertDrift,
+		IncludesNested: aws.ToBool(out.IncludeNestedStacks),
+		Changes:        map[string]ResourceChange{},
 	}
 }
 

@@ -137,19 +137,6 @@ func (p Parameter) lookUp(name *tree.Node, arguments Arguments) *tree.Node {
 	return arguments.Store(p, name.Text())
 }
 
-// ChooseParameters is the Texts of Bind, where all of them are known.
-func (t *Template) ChooseParameters(given, previous map[string]string) (map[string]string, error) {
-	b, err := t.Bind(Arguments{Given: Texts(given), Previous: Texts(previous)})
-	if err != nil {
-		return nil, err
-	}
-	chosen := map[string]string{}
-	for name, text := range b.Texts {
-		chosen[name] = text.Text()
-	}
-	return chosen, nil
-}
-
 // PseudoParameters returns the AWS:: parameters of a stack.
 func PseudoParameters(partition, region, account, stackName, stackID string) map[string]*tree.Node {
 	suffix := "amazonaws.com"

@@ -1,0 +1,76 @@
+package plan_test
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/headcount/headcount/pkg/internal/testkit"
+	"github.com/headcount/headcount/pkg/sandbox"
+)
+
+// shared returns the path of an input that is kept beside the repository.
+func shared(t *testing.T, relative string) string {
+	t.Helper()
+	path := testkit.Path("../shared/" + relative)
+	if _, err := os.Stat(path); err != nil {
+		testkit.Missing(t, "../shared/"+relative)
+	}
+	return path
+}
+
+func TestSharedCases(t *testing.T) {
+	scaled := func(a *testkit.Account) { check(a.SetRange(a.Get("Web"), 3, 60)) }
+	network := func(a *testkit.Account) {
+		a.Try(sandbox.Deployment{Stack: "network", Template: []byte("Resources: {Q: {Type: AWS::SQS::Queue}}\nOutputs: {Subnet: {Value: a}}")})
+	}
+	scheduled := func(a *testkit.Account) { check(a.SetRange(a.Get("Web"), 30, 90)) }
+	wired := []string{"scheduled-bounds-reset", "replacement-loses-target", "service-connect-replacement", "count-edit-ignored", "handoff-acts-with-scaling-off"}
+	for name, s := range map[string]scenario{
+		"noecho-count":                   {then: scaled, want: "Web update 40>? possible-reset"},
+		"noecho-mapping":                 {then: scaled, want: "Web unknown 40>? possible-reset"},
+		"untaken-branch":                 {then: scaled, want: "Web unknown 40>? replacement-drop scaling-lost"},
+		"non-ascii":                      {then: scaled, want: "Web none 40>40", unmodelled: true},
+		"control-character":              {then: scaled, want: "Web none 40>40"},
+		"yaml-boolean":                   {then: scaled, want: "Web none 40>40"},
+		"get-stack-output":               {first: network, then: scaled, want: "Web none 40>40"},
+		"logical-id-by-ref":              {then: scaled, want: "Web update 40>0 count-reset stale-copy unguarded-rollback stopped"},
+		"bad-handoff-setting":            {then: scaled, want: "Web none 40>? will-fail", words: "OnReplacement"},
+		"scheduled-bounds-reset":         {live: 80, then: scheduled, want: "Web none 80>60 range-reset"},
+		"replacement-loses-target":       {want: "Web replace 40>40 scaling-lost"},
+		"target-id-holds-arn":            {live: 1, want: "Web none 1>1 will-fail"},
+		"target-renamed":                 {want: "Web none 40>40 will-fail"},
+		"codedeploy-new-task-definition": {want: "Web update 40>40 will-fail"},
+		"service-connect-replacement":    {want: "Web replace 40>40 will-fail"},
+		"service-gone-live":              {then: deletedByHand, want: "Web unknown ?>? will-fail"},
+		"az-rebalancing-spelled-out":     {outside: "AvailabilityZoneRebalancing: DISABLED", want: "Web update 40>40 equivalent-edit"},
+		"count-edit-ignored":             {live: 3, want: "Web none 3>3 count-edit-ignored"},
+		"target-elsewhere":               {then: scaled, want: "Web update 40>2 count-reset unguarded-rollback", words: "Metadata.Headcount"},
+		"handoff-acts-with-scaling-off":  {live: 20, want: "Web replace 20>2 replacement-drop"},
+		"express-service":                {want: "Site unknown ?>? not-examined?", words: "not covered"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			shared(t, "cases/"+name)
+			s.before = testkit.Read(t, "../shared/cases/"+name+"/deployed.yaml")
+			s.after = testkit.Read(t, "../shared/cases/"+name+"/new.yaml")
+			if slices.Contains(wired, name) {
+				s.before = s.before.Wired()
+				s.after = s.after.Wired()
+			}
+			s.live = cmp.Or(s.live, 40)
+			s.run(t)
+		})
+	}
+}
+
+func TestSharedNestedCase(t *testing.T) {
+	deployment, d := inFolder(t, shared(t, "cases/nested/root.yaml"))
+	a := testkit.NewAccount(t, sandbox.Options{})
+	a.Try(deployment)
+	a.Scale(a.Get("App/Web"), 100)
+	d.Parameters = map[string]string{"Image": "nginx:2"}
+	if got := summary(forecast(t, a, d)); got != "App/Web update 100>2 count-reset unguarded-rollback" {
+		t.Errorf("got %s", got)
+	}
+}

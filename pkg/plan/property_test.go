@@ -1,0 +1,153 @@
+package plan_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/headcount/headcount/pkg/internal/testkit"
+	"github.com/headcount/headcount/pkg/plan"
+	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/pkg/wire"
+)
+
+var (
+	// hiding is the shop with a NoEcho parameter and a condition on it, for edits to use.
+	hiding = shop.With("/Parameters.Key = {Type: String, NoEcho: true, Default: '3'}", "/Conditions.Three = !Equals [!Ref Key, '3']")
+
+	edits = []string{
+		newTag, newName, "Task.Cpu = 512", "Task.Tags = [{Key: a, Value: b}]", "Cluster.ClusterName = next", "Cluster.ClusterName =",
+		"Web.LaunchType = EC2", "Web.LaunchType =", "Web.SchedulingStrategy = REPLICA", "Web.ServiceName = web",
+		"Web.DesiredCount = 7", "Web.DesiredCount = 100", "Web.DesiredCount =",
+		"Web.LoadBalancers = [{ContainerPort: 80}]", "Web.Tags = [{Key: a, Value: é}]", "Web.Tags = [{Key: a, Value: è}]",
+		"Web.ServiceConnectConfiguration = {Enabled: true, Namespace: n, Services: [{PortName: http}]}",
+		"Scaling.MinCapacity = 9", "Scaling.MaxCapacity = 20", "Scaling.SuspendedState.ScheduledScalingSuspended = true", "Scaling =",
+		"Queue/Type = AWS::SQS::Queue",
+		settings + ".OnReplacement = Live", settings + ".OnReplacement = Initial", settings + ".OnCountEdit = Apply",
+		settings + ".Wiring = Handoff", settings + ".Wiring = Attribute", settings + ".Refresh = OnChange",
+	}
+	hiddenEdits = []string{
+		"Task.Memory = !Ref Key", "Web.DesiredCount = !Ref Key", "Web.DesiredCount = !If [Three, 3, 50]",
+		"Web.ServiceName = !If [Three, web, other]", "Web.HealthCheckGracePeriodSeconds = !If [Three, 1, !Ref AWS::NoValue]",
+		"Scaling.MaxCapacity = !If [Three, 30, 90]", "Scaling/Condition = Three",
+	}
+	wirings = map[string]func(testkit.Template) testkit.Template{
+		"none":    func(t testkit.Template) testkit.Template { return t },
+		"wire":    testkit.Template.Wired,
+		"refresh": func(t testkit.Template) testkit.Template { return wiredWith(wire.Options{Refresh: true}, t) },
+		"macro":   testkit.Template.ByMacro,
+	}
+)
+
+// draw is the choices that a deployed shop and the next one share.
+type draw struct {
+	*rapid.T
+	edits  []string
+	common []string
+	layout string
+}
+
+func (d draw) someEdits(label string) []string {
+	return rapid.SliceOfN(rapid.SampledFrom(d.edits), 0, 3).Draw(d.T, label)
+}
+
+func (d draw) oneIn(n int, label string) bool { return rapid.IntRange(1, n).Draw(d.T, label) == n }
+
+func (d draw) shop() testkit.Template {
+	template := hiding.With(d.common...).With(d.someEdits("edits")...)
+	if template.Get("Scaling.ResourceId") == nil {
+		template = template.With("Scaling =")
+	}
+	return template
+}
+
+// lay wires a shop and lays it out in stacks, uploads the children, and returns the root.
+func (d draw) lay(a *testkit.Account, whole testkit.Template, wiring string) testkit.Template {
+	const key = "/Parameters.Key = {Type: String, NoEcho: true, Default: '3'}"
+	switch d.layout {
+	case "child":
+		children{"app": wirings[wiring](whole)}.upload(a)
+		return parent.With(key, "App.Parameters.Key = !Ref Key")
+	case "siblings":
+		files := apart(whole)
+		files.with("app", wirings[wiring](files["app"].With(settings+".PreviousLogicalIds = []"))).upload(a)
+		return siblings.With(key, "App.Parameters.Key = !Ref Key", "Range.Parameters.Key = !Ref Key")
+	}
+	return wirings[wiring](whole)
+}
+
+// disturb does what happens to a service between two deploys.
+func (d draw) disturb(a *testkit.Account, path string) {
+	running := a.Get(path)
+	if d.oneIn(4, "a schedule or another stack sets the range") {
+		check(a.SetRange(running, rapid.IntRange(0, 40).Draw(d.T, "minimum"), 120))
+	}
+	a.Scale(running, rapid.IntRange(0, 100).Draw(d.T, "live"))
+	if d.oneIn(8, "an outside release") {
+		check(a.Edit(running, "TaskDefinition: pipeline:7"))
+	}
+	if d.oneIn(12, "deleted by hand") {
+		check(a.DeleteService(running))
+	}
+	if d.oneIn(12, "read-only") {
+		withProvider(sandbox.Provider{ReadOnly: true})(a)
+	}
+	a.Sleep(time.Minute)
+}
+
+// TestForecastIsWhatTheDeployDoes also holds the gate: see bearOut.
+func TestForecastIsWhatTheDeployDoes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		d := draw{T: t, edits: edits, layout: rapid.SampledFrom([]string{"flat", "flat", "child", "siblings"}).Draw(t, "layout")}
+		hides := d.oneIn(3, "NoEcho")
+		if hides {
+			d.edits = slices.Concat(edits, hiddenEdits, hiddenEdits)
+		}
+		if d.layout != "siblings" {
+			d.edits = append(slices.Clip(d.edits), "Web.Cluster = !GetAtt Cluster.Arn")
+		}
+		d.common = d.someEdits("common")
+		wiring := rapid.SampledFrom(slices.Sorted(maps.Keys(wirings))).Draw(t, "wiring")
+		a := testkit.NewAccount(t, sandbox.Options{
+			Assumptions: sandbox.Assumptions{DoubtfulEditsStayInPlace: rapid.Bool().Draw(t, "in place")},
+		})
+		a.Succeeds(d.lay(a, d.shop(), wiring))
+		if d.layout == "flat" {
+			d.disturb(a, "Web")
+		} else {
+			d.disturb(a, "App/Web")
+		}
+
+		next := d.shop()
+		if d.layout != "siblings" && d.oneIn(6, "rename") {
+			next = next.Renamed("Web", "Site").With("Site/Metadata.Headcount.PreviousLogicalIds = [Web]")
+		}
+		wiring = rapid.SampledFrom([]string{wiring, wiring, "none", "macro"}).Draw(t, "next wiring")
+		deployment := sandbox.Deployment{Stack: testkit.Stack, Template: d.lay(a, next, wiring)}
+		deployment.Tags = rapid.SampledFrom([]map[string]string{nil, nil, {"k": "v"}}).Draw(t, "tags")
+		if hides {
+			deployment.Parameters = rapid.SampledFrom([]map[string]string{nil, {"Key": "3"}, {"Key": "5"}}).Draw(t, "parameters")
+		}
+		deploy := plan.Deploy{Template: deployment.Template, Tags: deployment.Tags, Parameters: deployment.Parameters}
+		if d.oneIn(4, "change set") {
+			arn, err := a.CreateChangeSet(sandbox.ChangeSet{Name: "next", Deployment: deployment, IncludeNestedStacks: rapid.Bool().Draw(t, "nested change sets")})
+			check(err)
+			deploy = plan.Deploy{ChangeSet: arn}
+		}
+		p := forecast(t, a, deploy)
+		first := p.Services[0]
+		mustBeKnown := !hides && first.LiveCount != nil && !foreseesFailure(p, "error") && first.Action != plan.MaybeReplace
+		if mustBeKnown && (first.Action == plan.Unknown || first.CountAfter == nil) {
+			t.Fatalf("nothing is hidden, yet: %+v", p)
+		}
+		// The sandbox does not model a cleanup that deletes a namesake.
+		if !strings.Contains(fmt.Sprint(p), "cleanup of the old one") {
+			bearOut(t, a, p, deployment)
+		}
+	})
+}

@@ -1,0 +1,46 @@
+package plan_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/headcount/headcount/pkg/internal/madeup"
+	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/testkit"
+	"github.com/headcount/headcount/pkg/plan"
+	"github.com/headcount/headcount/pkg/sandbox"
+)
+
+func TestPublicTemplatesPlanAsUnchanged(t *testing.T) {
+	for name, source := range testkit.PublicTemplates(t) {
+		parsed, err := template.Parse(source)
+		if err != nil {
+			t.Fatal(err)
+		}
+		a := testkit.NewAccount(t, madeup.Account(parsed))
+		if result := a.Try(sandbox.Deployment{Template: source, Parameters: madeup.Parameters(parsed)}); !result.Succeeded() {
+			t.Fatalf("%s: %+v", name, result)
+		}
+		expectUnchanged(t, name, forecast(t, a, plan.Deploy{Template: source}))
+		// Drift is reported only where a deploy would overwrite it, so force an update.
+		for _, s := range forecast(t, a, plan.Deploy{Template: source, Tags: map[string]string{"k": "v"}}).Services {
+			if s.Action != plan.Update || slices.ContainsFunc(s.Findings, func(f plan.Finding) bool { return f.Code == "drift" }) {
+				t.Errorf("%s: %+v", name, s)
+			}
+		}
+	}
+}
+
+func expectUnchanged(t *testing.T, name string, p plan.Plan) {
+	t.Helper()
+	if len(p.Services) == 0 || p.Serious() {
+		t.Errorf("%s: %+v", name, p)
+	}
+	for _, s := range p.Services {
+		// Nobody can see whether a NoEcho value from Parameter Store is still the same.
+		if s.Action != plan.None && !strings.Contains(s.Reason, "is NoEcho") {
+			t.Errorf("%s: %+v", name, s)
+		}
+	}
+}
