@@ -55,6 +55,7 @@ Resources:
 	for want, template := range map[string]testkit.Template{
 		"Web the macro will wire it by attribute": shop.ByMacro(),
 		"WebSample the macro will wire it":        looped,
+		"Web what Fn::Transform adds":             shop.ByMacro().With(settings+" = {}", "Web.Fn::Transform = {Name: AWS::Include}"),
 		"Services not checked":                    looped.Renamed("!Ref Names", "!Split [',', !Ref AWS::Region]"),
 	} {
 		result := add(t, trusting, template)

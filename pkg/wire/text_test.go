@@ -26,6 +26,7 @@ func TestFilesKeepTheirForm(t *testing.T) {
 	for name, saved := range map[string]func(string) string{
 		"clean":           func(text string) string { return text },
 		"CRLF":            func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
+		"CR":              func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
 		"byte order mark": func(text string) string { return "\ufeff" + text },
 		"no last newline": func(text string) string { return strings.TrimSuffix(text, "\n") },
 	} {
@@ -33,6 +34,24 @@ func TestFilesKeepTheirForm(t *testing.T) {
 			result, err := wire.Add([]byte(saved(string(files[i].Data))))
 			if diff := cmp.Diff(saved(string(files[i+1].Data)), string(result.Text)); diff != "" {
 				t.Errorf("%s, %s: %v %s", files[i].Name, name, err, diff)
+			}
+		}
+	}
+}
+
+func TestBlockScalarsKeepTheirValue(t *testing.T) {
+	const service = "Resources:\n  Queue: {Type: AWS::SQS::Queue}\n\n  Web:\n    Type: AWS::ECS::Service\n    Properties:\n"
+	const count = "      InitialDesiredCount: 2\n"
+	for _, header := range []string{"|", "|+", "|-", ">+", "!Sub |+ # why"} {
+		for _, ending := range []string{"", "\n", "\n\n", "\n           \n"} {
+			scalar := "      Role: " + header + "\n        text" + ending
+			for _, source := range []string{service + count + scalar, service + scalar + "\n" + count + "\n  Last: {Type: AWS::SQS::Queue}"} {
+				checkWiring(t, []byte(source))
+				for _, wiring := range []string{"Attribute", "Handoff"} {
+					if _, err := wire.Remove(add(t, wire.Options{Wiring: wiring}, []byte(source)).Text); err != nil {
+						t.Errorf("%q: %v", source, err)
+					}
+				}
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,11 +16,15 @@ const trialRequestID = "00000000-0000-0000-0000-000000000000"
 
 // tryMacro returns what the macro will make of a template when it is deployed.
 func tryMacro(t *template.Template) (outcome, error) {
-	seen, err := asMacroSees(t)
+	expanded, err := afterLoops(t)
 	if err != nil {
 		return outcome{}, err
 	}
-	tried, err := expand(seen.Template, trialRequestID)
+	included, err := afterIncludes(expanded.Template)
+	if err != nil {
+		return outcome{}, err
+	}
+	tried, err := expand(included.Template, trialRequestID)
 	if err != nil {
 		return outcome{}, fmt.Errorf("the macro would fail: %w", err)
 	}
@@ -28,43 +33,61 @@ func tryMacro(t *template.Template) (outcome, error) {
 			tried.notes[i].Message = "the macro will wire it by " + how
 		}
 	}
-	tried.notes = append(seen.notes, tried.notes...)
+	tried.notes = slices.Concat(expanded.notes, included.notes, tried.notes)
 	return tried, nil
 }
 
-// asMacroSees expands the template's loops, if CloudFormation does so before it calls the macro.
-func asMacroSees(t *template.Template) (outcome, error) {
+// afterLoops expands the template's loops, if CloudFormation does so before it calls the macro.
+// Where they cannot be expanded here, they are left out.
+func afterLoops(t *template.Template) (outcome, error) {
 	earlier := t.Transforms()[:slices.Index(t.Transforms(), template.HeadcountTransform)]
 	if t.Loops == nil || !slices.Contains(earlier, template.LanguageTransform) {
 		return outcome{Template: t}, nil
 	}
-	expanded, err := template.NewScope(t, sampleParameters(t), noStack{}).ExpandLoops()
-	if err == nil {
+	expanded, cause := expandWithSamples(t)
+	if cause == nil {
 		return outcome{Template: expanded}, nil
 	}
 	var notes []Note
-	resources := t.Root.Get("Resources")
+	root := t.Root
 	for _, loop := range t.Loops {
-		resources = resources.With(loop.ID, nil)
+		root = root.WithAt([]string{"Resources", loop.ID}, nil)
 		if holdsService(loop) {
-			notes = append(notes, Note{Service: loop.ID, Message: "not checked: " + err.Error(), Warning: true})
+			notes = append(notes, Note{Service: loop.ID, Message: "not checked: " + cause.Error(), Warning: true})
 		}
 	}
-	rest, err := template.New(t.Root.With("Resources", resources))
+	rest, err := template.New(root)
 	return outcome{Template: rest, notes: notes}, err
 }
 
-// sampleParameters gives each parameter its default, or else one item to loop over.
-func sampleParameters(t *template.Template) map[string]*tree.Node {
-	values := map[string]*tree.Node{}
+// expandWithSamples gives each parameter that has no default one item to loop over.
+func expandWithSamples(t *template.Template) (*template.Template, error) {
+	samples := map[string]string{}
 	for _, p := range t.Parameters() {
-		text := "Sample"
-		if byDefault := p.Node.Get("Default"); byDefault != nil && !p.FromStore() {
-			text = strings.Join(byDefault.Texts(), ",")
+		if p.Node.Get("Default") == nil {
+			samples[p.Name] = cmp.Or(p.Node.Get("AllowedValues").Item(0).Text(), "Sample")
 		}
-		values[p.Name] = p.Value(text)
 	}
-	return values
+	binding, err := t.Bind(template.Arguments{Given: template.Texts(samples)})
+	if err != nil {
+		return nil, err
+	}
+	return template.NewScope(t, binding.Values, noStack{}).ExpandLoops()
+}
+
+// afterIncludes leaves each Fn::Transform out of a service's properties. CloudFormation has
+// replaced it by the time that it calls the macro.
+func afterIncludes(t *template.Template) (outcome, error) {
+	var notes []Note
+	root := t.Root
+	for _, service := range t.OfType(template.ServiceType) {
+		if service.Properties.Get("Fn::Transform") != nil {
+			root = root.WithAt([]string{"Resources", service.ID, "Properties", "Fn::Transform"}, nil)
+			notes = append(notes, Note{Service: service.ID, Message: "what Fn::Transform adds to its properties is not checked", Warning: true})
+		}
+	}
+	rest, err := template.New(root)
+	return outcome{Template: rest, notes: notes}, err
 }
 
 // noStack is the world of a template that is not deployed.

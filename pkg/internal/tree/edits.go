@@ -10,17 +10,13 @@ var (
 	comment   = regexp.MustCompile(`\s(#[^\r\n]*)`)
 )
 
-// collection is a list or a map that is being edited.
-type collection struct {
-	*Node
-	children []Field
-}
-
-// slot is one written entry of a collection.
+// slot is one written entry of a list or a map.
 type slot struct {
-	collection
-	index    int
-	lastKept *Node // the value of the nearest earlier entry that stays, or nil
+	*Node          // the list or the map
+	children       []Field
+	index          int
+	followsOne     bool // an earlier entry stays
+	followsOpenEnd bool // the nearest such entry is open-ended
 }
 
 func (at slot) entry() entry { return at.entries[at.index] }
@@ -173,7 +169,7 @@ func (s *splicer) remove(at slot) {
 	end := nextLine(s.text, at.value().end)
 	hadSpacing := comments == "" && !s.fitsOneLine(at.value())
 	switch {
-	case at.lastKept != nil && at.lastKept.openEnded:
+	case at.followsOpenEnd:
 		end = pastBlankLines(s.text, end) // they would join the block scalar above
 	case hadSpacing && isBlank(lineAbove(s.text, start)):
 		start -= len(lineAbove(s.text, start))
@@ -186,10 +182,10 @@ func (s *splicer) remove(at slot) {
 // removeFromFlow cuts an entry with the comma before it or, for a leading entry, after it.
 func (s *splicer) removeFromFlow(at slot) {
 	s.cut(at.entry().start, at.value().end)
-	if at.lastKept == nil {
-		s.cutComma(at.value().end, at.entries[at.index+1].start)
-	} else {
+	if at.followsOne {
 		s.cutComma(at.children[at.index-1].Value.end, at.entry().start)
+	} else {
+		s.cutComma(at.value().end, at.entries[at.index+1].start)
 	}
 }
 

@@ -123,14 +123,15 @@ func (s *splicer) editInside(old, changed *Node, path string) (bool, error) {
 	if !old.flow && plan[0].becomes == nil && !opensLine(s.text, old.entries[0].start) {
 		return false, nil
 	}
-	c := collection{Node: old, children: old.children()}
-	var lastKept *Node
+	at := slot{Node: old, children: old.children()}
 	for i, fate := range plan {
-		if err := s.editEntry(slot{c, i, lastKept}, fate, path); err != nil {
+		at.index = i
+		if err := s.editEntry(at, fate, path); err != nil {
 			return false, err
 		}
 		if fate.becomes != nil {
-			lastKept = c.children[i].Value
+			at.followsOne = true
+			at.followsOpenEnd = endsOpen(at.value(), fate.becomes)
 		}
 	}
 	return true, nil
@@ -162,10 +163,23 @@ func (s *splicer) sides(at slot, fate fate) (before, after []Field) {
 	if !opensLine(s.text, at.entry().start) {
 		return nil, slices.Concat(fate.before, fate.after)
 	}
-	if at.value().openEnded {
+	if endsOpen(at.value(), fate.becomes) {
 		return slices.Concat(fate.before, fate.after), nil
 	}
 	return fate.before, fate.after
+}
+
+// endsOpen reports whether a value's text will be open-ended once it is edited.
+func endsOpen(old, changed *Node) bool {
+	if old.kind != Map || old.tagged || old.flow || old.frozen != "" {
+		return old.openEnded
+	}
+	for _, f := range slices.Backward(old.fields[:len(old.entries)]) {
+		if kept := changed.Get(f.Key); kept != nil {
+			return endsOpen(f.Value, kept)
+		}
+	}
+	return false
 }
 
 func (s *splicer) editValue(at slot, changed *Node, path string) error {

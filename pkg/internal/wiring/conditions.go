@@ -101,7 +101,8 @@ func (s *search) test(condition *tree.Node) (holds bool, open *comparison) {
 func (s *search) compare(condition *tree.Node) (holds bool, open *comparison) {
 	leaf := comparison{key: string(condition.JSON())}
 	operands := condition.Get("Fn::Equals")
-	subject, text := operands.Item(0), operands.Item(1)
+	subject := operands.Item(0)
+	text := operands.Item(1)
 	if subject.Kind() == tree.Scalar {
 		subject, text = text, subject
 	}

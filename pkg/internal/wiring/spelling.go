@@ -192,7 +192,8 @@ func (s *speller) compareClusters(a, b string) likeness {
 	if s.generatedApart(a, b) || s.generatedApart(b, a) {
 		return different
 	}
-	first, second := []rune(a), []rune(b)
+	first := []rune(a)
+	second := []rune(b)
 	if startsDiffer(first, second) {
 		return different
 	}
@@ -222,7 +223,8 @@ func (s *speller) generatedApart(name, other string) bool {
 // startsDiffer reports whether two unequal spellings part at fixed text, and not at a symbol.
 func startsDiffer(a, b []rune) bool {
 	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
-		a, b = a[1:], b[1:]
+		a = a[1:]
+		b = b[1:]
 	}
 	if len(a) == 0 || len(b) == 0 {
 		isFixed := func(r rune) bool { return !isSymbol(r) }
