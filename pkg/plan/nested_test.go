@@ -120,7 +120,7 @@ func inFolder(t *testing.T, root string) (sandbox.Deployment, plan.Deploy) {
 	return sandbox.Deployment{Stack: testkit.Stack, Template: body, Files: files}, plan.Deploy{Template: body, TemplatePath: root}
 }
 
-func writeFiles(t *testing.T, folder string, files map[string]string) {
+func writeFiles(folder string, files map[string]string) {
 	for name, text := range files {
 		path := filepath.Join(folder, name)
 		check(os.MkdirAll(filepath.Dir(path), 0o700))
@@ -134,7 +134,7 @@ func local(path string) string {
 
 func TestLocalChildrenAreRelativeToTheirParent(t *testing.T) {
 	folder := t.TempDir()
-	writeFiles(t, folder, map[string]string{
+	writeFiles(folder, map[string]string{
 		"root.yaml":  "Transform: AWS::Serverless-2016-10-31\nResources: {Top: {Type: AWS::Serverless::Application, Properties: {Location: a/mid.yaml}}}",
 		"a/mid.yaml": local("../b/shop.yaml"), "b/shop.yaml": string(shop),
 	})
@@ -142,7 +142,7 @@ func TestLocalChildrenAreRelativeToTheirParent(t *testing.T) {
 	a := testkit.NewAccount(t, sandbox.Options{})
 	a.Try(deployment)
 	a.Scale(a.Get("Top/App/Web"), 100)
-	writeFiles(t, folder, map[string]string{"b/shop.yaml": string(shop.With(newImage))})
+	writeFiles(folder, map[string]string{"b/shop.yaml": string(shop.With(newImage))})
 	p := forecast(t, a, d)
 	if summary(p) != "Top/App/Web update 100>4 count-reset unguarded-rollback" || p.Services[0].NestedStack != "Top/App" {
 		t.Errorf("got %+v", p)
@@ -169,7 +169,7 @@ func TestEndlessNestingIsRefused(t *testing.T) {
 		"limit of 2000": wide,
 	} {
 		folder := t.TempDir()
-		writeFiles(t, folder, files)
+		writeFiles(folder, files)
 		_, d := inFolder(t, filepath.Join(folder, "0"))
 		d.Stack = testkit.Stack
 		_, err := plan.Run(t.Context(), sandbox.New(sandbox.Options{}).Config(), d)

@@ -115,12 +115,19 @@ func TestForecastIsWhatTheDeployDoes(t *testing.T) {
 		wiring := rapid.SampledFrom(slices.Sorted(maps.Keys(wirings))).Draw(t, "wiring")
 		a := testkit.NewAccount(t, sandbox.Options{
 			Assumptions: sandbox.Assumptions{DoubtfulEditsStayInPlace: rapid.Bool().Draw(t, "in place")},
+			ShortARNs:   d.oneIn(5, "short ARNs") && !hides,
 		})
-		a.Succeeds(d.lay(a, d.shop(), wiring))
+		first := d.shop()
+		a.Succeeds(d.lay(a, first, wiring))
 		if d.layout == "flat" {
 			d.disturb(a, "Web")
 		} else {
 			d.disturb(a, "App/Web")
+		}
+
+		rolledBack := d.layout == "flat" && d.oneIn(8, "a deploy fails first")
+		if rolledBack {
+			a.Try(sandbox.Deployment{Template: d.lay(a, first.With(newImage), wiring), FailAt: "Web"})
 		}
 
 		next := d.shop()
@@ -140,9 +147,9 @@ func TestForecastIsWhatTheDeployDoes(t *testing.T) {
 			deploy = plan.Deploy{ChangeSet: arn}
 		}
 		p := forecast(t, a, deploy)
-		first := p.Services[0]
-		mustBeKnown := !hides && first.LiveCount != nil && !foreseesFailure(p, "error") && first.Action != plan.MaybeReplace
-		if mustBeKnown && (first.Action == plan.Unknown || first.CountAfter == nil) {
+		s := p.Services[0]
+		mustBeKnown := !hides && !rolledBack && s.LiveCount != nil && !foreseesFailure(p, "error") && s.Action != plan.MaybeReplace
+		if mustBeKnown && (s.Action == plan.Unknown || s.CountAfter == nil) {
 			t.Fatalf("nothing is hidden, yet: %+v", p)
 		}
 		// The sandbox does not model a cleanup that deletes a namesake.

@@ -14,7 +14,7 @@ import (
 // auditKinds are the findings that hold whatever else the next deploy changes.
 var auditKinds = []kind{countReset, possibleReset, willFail, staleCopy, notExamined, fixedCount, noRefresh}
 
-var auditChecks = []func(*row) []Finding{(*row).reset, (*row).staleCopy, (*row).fixedCount, (*row).goneService, (*row).noRefresh}
+var auditChecks = []func(*row) []Finding{checkReset, checkStaleCopy, checkFixedCount, checkGoneService, checkNoRefresh}
 
 // AuditCodes returns the code of every finding that Audit can give.
 func AuditCodes() []string { return codesOf(auditKinds) }
@@ -27,29 +27,32 @@ func Audit(snap *snapshot.Snapshot) (Result, error) {
 	a := newApplication(snap)
 	a.kinds = auditKinds
 	a.checks = auditChecks
-	a.addStack("", snap.Root, nil).planRelease()
+	planRelease(a.addStack("", snap.Root, nil))
 	return a.forecast()
 }
 
 // planRelease plans the stack, and those under it, as deployed but for their task definitions.
-func (s *stack) planRelease() {
+func planRelease(s *stack) {
 	s.incoming = incoming{template: s.deployed.Template, source: snapshot.Source{Copy: live.Copy{Stack: s.deployed.ID}}}
-	released, err := template.New(s.before.Root.With("Resources", s.releasedResources()))
+	released, err := template.New(s.before.Root.With("Resources", releasedResources(s)))
 	if err != nil {
 		s.fail(err)
 		return
 	}
+	if s.deployed.Err != nil {
+		s.unseen = s.deployed.Err.Error()
+	}
 	s.after = template.NewScope(released, s.deployedValues, plannedWorld{s})
 	for _, r := range s.before.OfType(template.StackType, template.ApplicationType) {
 		if s.deployed.Has(r.ID) {
-			s.addChild(r.ID).planRelease()
+			planRelease(addChild(s, r.ID))
 		}
 	}
 }
 
 // releasedResources returns the stack's resources with the edits that a release makes. It
 // leaves out those that a deploy under way has not made yet.
-func (s *stack) releasedResources() *tree.Node {
+func releasedResources(s *stack) *tree.Node {
 	next := template.Fresh.Value("the next task definition")
 	edited := map[string]*tree.Node{}
 	for _, r := range s.before.OfType(template.ServiceType) {
@@ -64,7 +67,7 @@ func (s *stack) releasedResources() *tree.Node {
 		}
 		edited[r.ID] = r.Node.With("Properties", properties.With(key, next))
 		if wired := wiring.Of(s.before, r); wired.Mode == wiring.Attribute {
-			edited[wired.Helper.ID] = s.releasedHelper(wired.Helper, key, properties.Get(key), next)
+			edited[wired.Helper.ID] = releasedHelper(s, wired.Helper, key, properties.Get(key), next)
 		}
 	}
 	return s.before.Root.Get("Resources").Rewrite(func(id string, node *tree.Node) *tree.Node {
@@ -76,20 +79,20 @@ func (s *stack) releasedResources() *tree.Node {
 }
 
 // releasedHelper returns a Custom::DesiredCount as it follows an edit of its service, if it does.
-func (s *stack) releasedHelper(h *template.Resource, key string, written, next *tree.Node) *tree.Node {
+func releasedHelper(s *stack, h *template.Resource, key string, written, next *tree.Node) *tree.Node {
 	node := h.Node
 	if serviceCopy := h.Properties.Get("Service"); serviceCopy != nil && tree.Equal(serviceCopy.Get(key), written) {
 		node = node.WithAt([]string{"Properties", "Service", key}, next)
 	}
 	isEditedToo := func(name string) bool { return slices.Contains(template.References(written), name) }
-	if slices.ContainsFunc(template.References(h.Properties.Get("Refresh")), isEditedToo) || s.wakesOnEveryDeploy(h) {
+	if slices.ContainsFunc(template.References(h.Properties.Get("Refresh")), isEditedToo) || wakesOnEveryDeploy(s, h) {
 		node = node.WithAt([]string{"Properties", "Refresh"}, next)
 	}
 	return node
 }
 
 // wakesOnEveryDeploy reports whether a deployed Custom::DesiredCount gets a new Refresh each time.
-func (s *stack) wakesOnEveryDeploy(h *template.Resource) bool {
+func wakesOnEveryDeploy(s *stack, h *template.Resource) bool {
 	refresh := h.Properties.Get("Refresh")
 	for _, name := range template.References(refresh) {
 		if s.deployed.Parameters[name] == wiring.RefreshParameter {
@@ -101,11 +104,11 @@ func (s *stack) wakesOnEveryDeploy(h *template.Resource) bool {
 	return mayHoldRequestID && s.usesMacro()
 }
 
-func (r *row) noRefresh() []Finding {
+func checkNoRefresh(r *row) []Finding {
 	source := r.countSource()
-	if source == nil || r.s.wakesOnEveryDeploy(r.s.before.Resource(source.ID)) {
+	if source == nil || wakesOnEveryDeploy(r.s, r.s.before.Resource(source.ID)) {
 		return nil
 	}
 	return noRefresh.say("%s does not run on every deploy, so a change of stack tags, or the deploy after a rollback, may send an old count; %s",
-		source.ID, r.refreshRemedy())
+		source.ID, refreshRemedy(r))
 }

@@ -37,11 +37,11 @@ func (s *stack) change(r *template.Resource) *change {
 		c.replacement.Certain = true
 		return c
 	}
-	c.before = s.recall(old, cmp.Or(s.evalBefore(withoutCount(s.before, old)), tree.NewMap()))
+	c.before = recall(s, old, cmp.Or(s.evalBefore(withoutCount(s.before, old)), tree.NewMap()))
 	for _, key := range c.keys() {
 		d := template.Compare(template.At(c.before, key), template.At(c.after, key))
-		d = d.Or(s.listedEdit(r.ID, key, template.At(c.after, key)))
-		if d.Possible() && r.Type == template.ServiceType && s.leavesAddress(r.ID, key, c.after) {
+		d = d.Or(listedEdit(s, r.ID, key, template.At(c.after, key)))
+		if d.Possible() && r.Type == template.ServiceType && leavesAddress(s, r.ID, key, c.after) {
 			d = template.Difference{Certain: true}
 		}
 		c.add(r.Type, key, d)
@@ -60,7 +60,7 @@ func (s *stack) change(r *template.Resource) *change {
 
 // leavesAddress reports whether a property gives a service another name or cluster than its ARN
 // shows. That can be told even where the deployed value cannot.
-func (s *stack) leavesAddress(logicalID, key string, after *tree.Node) bool {
+func leavesAddress(s *stack, logicalID, key string, after *tree.Node) bool {
 	address := live.AddressOf(s.deployed.Resources[logicalID].PhysicalID)
 	current := map[string]string{"Cluster": address.Cluster, "ServiceName": address.Name}[key]
 	planned := service.Name(after.Get(key).Text())
@@ -160,7 +160,7 @@ func (s *stack) listed(logicalID string) live.ResourceChange {
 
 // listedEdit is what a change set shows of a property's change, and the templates may hide:
 // a new NoEcho value, an edit beyond ASCII, or drift that is reverted.
-func (s *stack) listedEdit(logicalID, key string, after *tree.Node) template.Difference {
+func listedEdit(s *stack, logicalID, key string, after *tree.Node) template.Difference {
 	listed := s.listed(logicalID)
 	if listed.Action != "Modify" {
 		return template.Difference{}

@@ -55,7 +55,7 @@ func (r *row) countEdit() template.Difference {
 	}
 	planned := r.plannedCount()
 	d := template.Compare(r.storedCount(), planned)
-	return d.Or(r.s.listedEdit(r.LogicalID, "DesiredCount", planned))
+	return d.Or(listedEdit(r.s, r.LogicalID, "DesiredCount", planned))
 }
 
 // sentCounts returns each DesiredCount that CloudFormation may pass to ECS, with nil for none.
@@ -150,8 +150,8 @@ func (r *row) handoff() *helper {
 // startingCounts returns each count that a new service may have, once any handoff and target have acted.
 func (r *row) startingCounts() []*tree.Node {
 	sent := r.sentCounts()
-	if r.takesAnswer() && r.helper.answerIfMoved != nil {
-		sent = []*tree.Node{r.helper.answerIfMoved}
+	if source := r.countSource(); source != nil && source.answerIfMoved != nil {
+		sent = append(sent, source.answerIfMoved)
 	}
 	var counts []*tree.Node
 	for _, n := range sent {

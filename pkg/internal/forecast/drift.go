@@ -18,7 +18,7 @@ var staysPut = []string{
 	"HealthCheckGracePeriodSeconds", "PropagateTags", "Tags",
 }
 
-func (r *row) equivalentEdit() []Finding {
+func checkEquivalentEdit(r *row) []Finding {
 	if !r.redeploys() || r.live == nil {
 		return nil
 	}
@@ -46,10 +46,10 @@ func isVisible(before, after *tree.Node) bool {
 	return !inDoubt && !tree.Equal(before, after)
 }
 
-func (r *row) drift() []Finding {
+func checkDrift(r *row) []Finding {
 	var findings []Finding
-	for _, key := range r.drifted() {
-		if key == "TaskDefinition" && r.runsSameTask() {
+	for _, key := range drifted(r) {
+		if key == "TaskDefinition" && runsSameTask(r) {
 			continue
 		}
 		value := "its default"
@@ -63,7 +63,7 @@ func (r *row) drift() []Finding {
 
 // drifted returns the properties that were changed outside the stack, and that the deploy
 // will send again with another value.
-func (r *row) drifted() []string {
+func drifted(r *row) []string {
 	if r.live == nil || !r.redeploys() {
 		return nil
 	}
@@ -92,14 +92,14 @@ func (r *row) drifted() []string {
 }
 
 // runsSameTask reports whether the live task definition is the stack's under another revision.
-func (r *row) runsSameTask() bool {
-	declared := r.s.taskDefinition(r.before.Get("TaskDefinition").Text())
-	running := r.s.taskDefinition(r.live.Properties.Get("TaskDefinition").Text())
+func runsSameTask(r *row) bool {
+	declared := taskDefinition(r.s, r.before.Get("TaskDefinition").Text())
+	running := taskDefinition(r.s, r.live.Properties.Get("TaskDefinition").Text())
 	return declared != nil && service.SameTask(declared, running)
 }
 
 // taskDefinition returns a registered task definition, or nil.
-func (s *stack) taskDefinition(reference string) *tree.Node {
+func taskDefinition(s *stack, reference string) *tree.Node {
 	if reference == "" {
 		return nil
 	}

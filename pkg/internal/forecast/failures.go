@@ -12,8 +12,8 @@ import (
 
 // This file holds the findings about a service whose deploy is sure to fail.
 
-// invalidValue reports an expression of the service or its task definition that CloudFormation cannot evaluate.
-func (r *row) invalidValue() []Finding {
+// checkInvalidValue reports an expression of the service or its task definition that CloudFormation cannot evaluate.
+func checkInvalidValue(r *row) []Finding {
 	changes := []*change{r.change}
 	if r.countSource() == nil {
 		changes = append(changes, &change{before: r.storedCount(), after: r.plannedCount()})
@@ -35,7 +35,7 @@ func (r *row) invalidValue() []Finding {
 
 const recreateRemedy = "give the service a new logical id, and another ServiceName if it has one, so that it is created again"
 
-func (r *row) goneService() []Finding {
+func checkGoneService(r *row) []Finding {
 	switch {
 	case !r.isGone || r.replacement.Certain || !r.update.Possible():
 		return nil
@@ -45,7 +45,7 @@ func (r *row) goneService() []Finding {
 	return willFail.mild().say("the service was deleted outside the stack, so an update would fail; %s", recreateRemedy)
 }
 
-func (r *row) daemonWithCount() []Finding {
+func checkDaemonWithCount(r *row) []Finding {
 	if !r.Daemon || !r.update.Certain || r.countSource() != nil || number(r.plannedCount()) == nil {
 		return nil
 	}
@@ -55,7 +55,7 @@ func (r *row) daemonWithCount() []Finding {
 // onlyByCodeDeploy lists what ECS refuses to update on a service that CodeDeploy controls.
 var onlyByCodeDeploy = []string{"TaskDefinition", "NetworkConfiguration", "PlatformVersion", "LoadBalancers"}
 
-func (r *row) codeDeployEdit() []Finding {
+func checkCodeDeployEdit(r *row) []Finding {
 	isCodeDeploy := func(properties *tree.Node) bool {
 		return properties.Get("DeploymentController", "Type").Text() == "CODE_DEPLOY"
 	}
@@ -78,25 +78,32 @@ func (r *row) codeDeployEdit() []Finding {
 }
 
 // ifMadeAnew returns the kind for a fault that comes only with a new service, and how to say so.
-func (r *row) ifMadeAnew(k kind) (kind, string) {
+func ifMadeAnew(r *row, k kind) (kind, string) {
 	if r.replacement.Certain && r.doubt == "" {
 		return k, "the new service is created"
 	}
 	return k.mild(), "if the service is replaced, the new one is created"
 }
 
-func (r *row) nameCollision() []Finding {
-	holder, address := r.nameHolder()
+func checkNameCollision(r *row) []Finding {
+	holder, address := nameHolder(r)
+	mayKeepAddress := !r.properties["ServiceName"].Certain && !r.properties["Cluster"].Certain
+	mayMoveOtherwise := r.properties["LaunchType"].Or(r.properties["Role"]).Or(r.properties["SchedulingStrategy"]).Possible()
+	isNamed := template.At(r.after, "ServiceName") != nil
+	if holder == "" && r.live != nil && mayMoveOtherwise && isNamed && mayKeepAddress {
+		return nameCollision.mild().say("if the service is replaced, and its name and cluster turn out the same, the deploy will fail; " +
+			"change ServiceName, or leave it out")
+	}
 	if holder == "" {
 		return nil
 	}
-	k, event := r.ifMadeAnew(nameCollision)
+	k, event := ifMadeAnew(r, nameCollision)
 	return k.say("%s while %s still holds the name %s in cluster %s, so the deploy will fail; change ServiceName, or leave it out",
 		event, holder, address.Name, address.Cluster)
 }
 
 // nameHolder returns the running service that has the name which a new one is given, or "".
-func (r *row) nameHolder() (holder string, address live.Address) {
+func nameHolder(r *row) (holder string, address live.Address) {
 	name := r.after.Get("ServiceName")
 	if name == nil || !r.replacement.Possible() {
 		return "", live.Address{}
@@ -107,7 +114,7 @@ func (r *row) nameHolder() (holder string, address live.Address) {
 	}
 	address = live.Address{Cluster: r.plannedCluster().Text(), Name: name.Text()}
 	for _, other := range r.s.app.rows {
-		isWrittenAlike := tree.Equal(other.before.Get("ServiceName"), name) && !template.Compare(clusterOf(other.before), clusterOf(r.after)).Possible()
+		isWrittenAlike := other != r && tree.Equal(other.before.Get("ServiceName"), name) && !template.Compare(clusterOf(other.before), clusterOf(r.after)).Possible()
 		if other.live != nil && (other.live.Address == address || isWrittenAlike) {
 			return other.name(), other.live.Address
 		}
@@ -121,8 +128,8 @@ func (r *row) nameHolder() (holder string, address live.Address) {
 	return "", live.Address{}
 }
 
-// inheritsDeletion covers a new service with the name of one that was deleted outside the stack.
-func (r *row) inheritsDeletion() []Finding {
+// checkInheritedDeletion covers a new service with the name of one that was deleted outside the stack.
+func checkInheritedDeletion(r *row) []Finding {
 	if !r.replacement.Possible() {
 		return nil
 	}
@@ -136,38 +143,41 @@ func (r *row) inheritsDeletion() []Finding {
 	return nil
 }
 
-func (r *row) serviceConnectCollision() []Finding {
-	wanted := discoveryNames(r.after)
-	if wanted == nil || !r.replacement.Possible() {
+func checkServiceConnectCollision(r *row) []Finding {
+	if !r.replacement.Possible() {
 		return nil
 	}
-	namespace := r.after.Get("ServiceConnectConfiguration", "Namespace")
-	for _, other := range r.s.app.rows {
-		sameNamespace := !template.Compare(other.before.Get("ServiceConnectConfiguration", "Namespace"), namespace).Possible()
-		if namespace == nil { // the cluster's default one
-			sameNamespace = sameNamespace && !template.Compare(clusterOf(other.before), clusterOf(r.after)).Possible()
-		}
-		for _, held := range discoveryNames(other.before) {
-			isWanted := slices.ContainsFunc(wanted, func(name *tree.Node) bool { return !template.Compare(held, name).Possible() })
-			if other.live != nil && sameNamespace && isWanted {
-				k, event := r.ifMadeAnew(willFail)
-				return k.say("%s while %s still holds the Service Connect name %s, so the deploy will fail; give it another DiscoveryName",
-					event, other.name(), held.JSON())
+	var findings []Finding
+	for _, wanted := range discoveryNames(r.after) {
+		for _, other := range r.s.app.rows {
+			for _, held := range discoveryNames(other.before) {
+				d := template.Compare(held, wanted)
+				if other.live == nil || d.Certain || (d.Possible() && other != r) {
+					continue
+				}
+				k, event := ifMadeAnew(r, willFail)
+				if d.Possible() {
+					k = k.mild()
+				}
+				findings = append(findings, k.say("%s while %s still holds the Service Connect name %s, so the deploy will fail; give it another DiscoveryName",
+					event, other.name(), held.Item(1).JSON())...)
 			}
 		}
 	}
-	return nil
+	return findings
 }
 
-// discoveryNames returns the names that a service registers through Service Connect.
+// discoveryNames returns a namespace and a name for each endpoint that a service registers through Service Connect.
 func discoveryNames(properties *tree.Node) []*tree.Node {
 	configuration := properties.Get("ServiceConnectConfiguration")
 	if configuration.Get("Enabled").Text() != "true" {
 		return nil
 	}
+	namespace := cmp.Or(configuration.Get("Namespace"), clusterOf(properties)) // a cluster has one default
 	var names []*tree.Node
 	for _, endpoint := range configuration.Get("Services").Items() {
-		names = append(names, cmp.Or(endpoint.Get("DiscoveryName"), template.At(endpoint, "PortName")))
+		name := cmp.Or(endpoint.Get("DiscoveryName"), template.At(endpoint, "PortName"))
+		names = append(names, tree.NewList(namespace, name))
 	}
 	return names
 }

@@ -59,25 +59,25 @@ var planKinds = []kind{
 }
 
 var planChecks = []func(*row) []Finding{
-	(*row).reset,
-	(*row).staleCopy,
-	(*row).unguardedRollback,
-	(*row).fixedCount,
-	(*row).countEditIgnored,
-	(*row).stopped,
-	(*row).replacementDrop,
-	(*row).likelyRename,
-	(*row).scalingLost,
-	(*row).invalidValue,
-	(*row).goneService,
-	(*row).daemonWithCount,
-	(*row).codeDeployEdit,
-	(*row).nameCollision,
-	(*row).inheritsDeletion,
-	(*row).serviceConnectCollision,
-	(*row).unplaceable,
-	(*row).equivalentEdit,
-	(*row).drift,
+	checkReset,
+	checkStaleCopy,
+	checkUnguardedRollback,
+	checkFixedCount,
+	checkCountEditIgnored,
+	checkStopped,
+	checkReplacementDrop,
+	checkLikelyRename,
+	checkScalingLost,
+	checkInvalidValue,
+	checkGoneService,
+	checkDaemonWithCount,
+	checkCodeDeployEdit,
+	checkNameCollision,
+	checkInheritedDeletion,
+	checkServiceConnectCollision,
+	checkUnplaceable,
+	checkEquivalentEdit,
+	checkDrift,
 }
 
 // Codes returns the code of every finding that Run can give.
@@ -113,13 +113,13 @@ func (a *application) shown(findings []Finding) []Finding {
 	return sorted
 }
 
-func (r *row) check() {
-	r.Findings = r.unforeseen()
+func checkService(r *row) {
+	r.Findings = checkUnforeseen(r)
 	if !r.isPlanned() {
 		return
 	}
 	if r.newFault() != "" { // nothing else can be said of a service that cannot be evaluated
-		r.Findings = r.invalidValue()
+		r.Findings = checkInvalidValue(r)
 		return
 	}
 	for _, check := range r.s.app.checks {
@@ -127,8 +127,8 @@ func (r *row) check() {
 	}
 }
 
-// unforeseen covers a service about which too little is known for the other checks.
-func (r *row) unforeseen() []Finding {
+// checkUnforeseen covers a service about which too little is known for the other checks.
+func checkUnforeseen(r *row) []Finding {
 	const remedy = "make a change set, and plan that with --change-set"
 	isInUnseenChild := r.s.unseen != "" && r.s.path != "" // which is reported itself
 	isUnplaced := r.ARN != "" && r.live == nil && !r.isGone
@@ -145,12 +145,12 @@ func (r *row) unforeseen() []Finding {
 	return nil
 }
 
-// check returns the findings about a stack as a whole.
-func (s *stack) check() []Finding {
-	return slices.Concat(s.notExamined(), s.newStack(), s.stuck(), s.missingMacro())
+// checkStack returns the findings about a stack as a whole.
+func checkStack(s *stack) []Finding {
+	return slices.Concat(checkNotExamined(s), checkNewStack(s), checkStuck(s), checkMissingMacro(s))
 }
 
-func (s *stack) notExamined() []Finding {
+func checkNotExamined(s *stack) []Finding {
 	cause := s.unseen
 	if err := cmp.Or(s.deployed.Err, s.err); err != nil {
 		cause = err.Error()
@@ -158,14 +158,14 @@ func (s *stack) notExamined() []Finding {
 	if cause == "" || s.path == "" || s.reportedAbove {
 		return nil
 	}
-	if s.err != nil || s.mayHoldTasks() {
+	if s.err != nil || mayHoldTasks(s) {
 		return notExamined.say("the nested stack %s holds or may hold a running service, and was not examined: %s", s.path, cause)
 	}
 	return notExamined.mild().say("the nested stack %s was not examined: %s; it holds no running service now", s.path, cause)
 }
 
 // mayHoldTasks reports whether the deployed stack, or one under it, may run or scale a service.
-func (s *stack) mayHoldTasks() bool {
+func mayHoldTasks(s *stack) bool {
 	for _, r := range s.app.rows {
 		mayRun := r.ARN != "" && !r.isGone && (r.live == nil || r.isRunning())
 		if r.s == s && mayRun {
@@ -178,10 +178,10 @@ func (s *stack) mayHoldTasks() bool {
 		}
 	}
 	isUnreadable := s.deployed.Err != nil && !errors.Is(s.deployed.Err, live.ErrNoStack)
-	return isUnreadable || slices.ContainsFunc(slices.Collect(maps.Values(s.children)), (*stack).mayHoldTasks)
+	return isUnreadable || slices.ContainsFunc(slices.Collect(maps.Values(s.children)), mayHoldTasks)
 }
 
-func (s *stack) newStack() []Finding {
+func checkNewStack(s *stack) []Finding {
 	switch {
 	case s.path != "" || s.deployed.ID != "":
 		return nil
@@ -191,7 +191,7 @@ func (s *stack) newStack() []Finding {
 	return newStack.say("the stack does not exist in %s, so nothing that runs was checked; if it should, check its name, the region and the profile", s.app.snap.Region)
 }
 
-func (s *stack) stuck() []Finding {
+func checkStuck(s *stack) []Finding {
 	switch s.deployed.Status {
 	case "UPDATE_ROLLBACK_FAILED":
 		return willFail.say("stack %s is in %s; finish its rollback with aws cloudformation continue-update-rollback", s.deployed.Name, s.deployed.Status)
@@ -201,8 +201,8 @@ func (s *stack) stuck() []Finding {
 	return nil
 }
 
-// missingMacro covers a template that has the transform, and no Headcount resource to report the lack.
-func (s *stack) missingMacro() []Finding {
+// checkMissingMacro covers a template that has the transform, and no Headcount resource to report the lack.
+func checkMissingMacro(s *stack) []Finding {
 	runsMacro := s.incoming.template != nil && s.incoming.source.Copy == live.Copy{} && s.usesMacro()
 	if !runsMacro || len(s.existing(wiring.AttributeType, wiring.HandoffType)) > 0 {
 		return nil

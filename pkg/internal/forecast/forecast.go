@@ -107,15 +107,15 @@ func (a *application) forecast() (Result, error) {
 		r.forecastCount()
 	}
 	for _, r := range a.rows {
-		r.check()
+		checkService(r)
 	}
 	for _, t := range a.targets {
 		a.report(t.row, t.check())
 	}
 	a.report(nil, a.removedTargets())
 	for _, s := range a.stacks {
-		s.checkHelpers()
-		a.report(nil, s.check())
+		checkHelpers(s)
+		a.report(nil, checkStack(s))
 	}
 	if err := a.stacks[0].err; err != nil {
 		return Result{}, err

@@ -66,7 +66,7 @@ func (h *helper) readRequest() error {
 	if h.change.properties["Service"].Possible() && tree.Equal(h.request.Old.Service, h.change.after.Get("Service")) {
 		h.request.Old.Service = h.request.Old.Service.With("An edit that cannot be seen", tree.String(""))
 	}
-	known := knownSettings(h.change.after)
+	known := knownSettings(nameNewCluster(h.change.after))
 	for _, key := range template.Keys(h.change.after) {
 		if known.Get(key) == nil {
 			h.hidden = append(h.hidden, key)
@@ -88,6 +88,16 @@ func (h *helper) readRequest() error {
 		return nil // the request cannot be judged
 	}
 	return err
+}
+
+// nameNewCluster gives a cluster that is yet to be made a name, as it will have one when the request is sent.
+func nameNewCluster(properties *tree.Node) *tree.Node {
+	for _, at := range [][]string{{"Cluster"}, {"Service", "Cluster"}} {
+		if template.IsFresh(properties.Get(at...)) {
+			properties = properties.WithAt(at, tree.String("(new)"))
+		}
+	}
+	return properties
 }
 
 // knownSettings drops the properties that are not known. The copy of the service may be so in part.
@@ -260,7 +270,7 @@ func (h *helper) arrival(r *row) observe.Arrival {
 }
 
 // checkHelpers reports each Headcount resource that will answer FAILED, under its service if it has one.
-func (s *stack) checkHelpers() {
+func checkHelpers(s *stack) {
 	for _, declared := range s.existing(wiring.AttributeType, wiring.HandoffType) {
 		h := s.helper(declared)
 		served := h.served()

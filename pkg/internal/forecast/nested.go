@@ -14,117 +14,129 @@ import (
 	"github.com/headcount/headcount/pkg/internal/tree"
 )
 
-// planChildren adds the stack's nested stacks, each after those whose outputs it uses.
-func (s *stack) planChildren() {
+// nesting is a nested stack in its parent's planned template.
+type nesting struct {
+	parent, child *stack
+	resource      *template.Resource
+	change        *change
+}
+
+// planChildren adds a stack's nested stacks, each after those whose outputs it uses.
+func planChildren(s *stack) {
 	waves, _ := s.after.Waves() // plan has refused a cycle
 	for _, r := range slices.Concat(waves...) {
 		if template.IsNested(r.Type) && s.presenceOf(r).exists {
-			s.planChild(r)
+			nesting{parent: s, child: addChild(s, r.ID), resource: r, change: s.change(r)}.plan()
 		}
 	}
 	for _, r := range s.leaving(template.StackType, template.ApplicationType) {
-		child := s.addChild(r.ID)
+		child := addChild(s, r.ID)
 		child.retained = s.retains(r)
 		child.unseen = s.mayStillDeclare(r.ID)
-		child.planChildren()
+		planChildren(child)
 	}
 }
 
-func (s *stack) addChild(logicalID string) *stack {
+func addChild(parent *stack, logicalID string) *stack {
 	var passed map[string]*tree.Node
-	if old := s.before.Resource(logicalID); old != nil {
-		passed = template.NestedParameters(s.evalBefore(old.Properties))
+	if old := parent.before.Resource(logicalID); old != nil {
+		passed = template.NestedParameters(parent.evalBefore(old.Properties))
 	}
-	deployed := cmp.Or(s.deployed.Children[logicalID], snapshot.Absent())
-	child := s.app.addStack(s.name(logicalID), deployed, passed)
-	child.reportedAbove = s.path != "" && s.unseen != ""
-	s.children[logicalID] = child
+	deployed := cmp.Or(parent.deployed.Children[logicalID], snapshot.Absent())
+	child := parent.app.addStack(parent.name(logicalID), deployed, passed)
+	child.reportedAbove = parent.path != "" && parent.unseen != ""
+	parent.children[logicalID] = child
 	return child
 }
 
-func (s *stack) planChild(r *template.Resource) {
-	if len(s.app.stacks) > template.MaxNestedStacks {
-		s.app.err = fmt.Errorf("%w: there are more than the limit of %d", template.ErrNesting, template.MaxNestedStacks)
+func (n nesting) plan() {
+	app := n.parent.app
+	if len(app.stacks) > template.MaxNestedStacks {
+		app.err = fmt.Errorf("%w: there are more than the limit of %d", template.ErrNesting, template.MaxNestedStacks)
 	}
-	child := s.addChild(r.ID)
-	child.doubt = cmp.Or(s.doubt, s.presenceOf(r).doubt)
-	child.tags = s.childTags(r, child)
-
-	in, err := s.incomingOf(r, child)
-	if errors.Is(err, template.ErrNesting) {
-		s.app.err = err
+	if app.err != nil {
+		return
 	}
-	if err := cmp.Or(s.app.err, child.deployed.Err, err); err != nil {
-		child.unseen = err.Error()
-	} else if err := child.plan(in); err != nil {
-		child.unseen = err.Error()
-		s.app.report(nil, willFail.say("CloudFormation will refuse the nested stack %s: %v", child.path, err))
+	n.child.doubt = cmp.Or(n.parent.doubt, n.parent.presenceOf(n.resource).doubt)
+	n.child.tags = n.tags()
+	if err := n.planTemplate(); err != nil {
+		n.child.unseen = err.Error()
 	}
-	child.planChildren()
+	planChildren(n.child)
 }
 
-// incomingOf finds a child's planned template, and what its parent passes to it.
-func (s *stack) incomingOf(r *template.Resource, child *stack) (incoming, error) {
-	in, err := s.locate(r, child)
+// planTemplate gives the child its planned template, or returns why that cannot be known.
+func (n nesting) planTemplate() error {
+	in, err := n.incoming()
+	if errors.Is(err, template.ErrNesting) {
+		n.parent.app.err = err
+	}
+	if err := cmp.Or(n.child.deployed.Err, err); err != nil {
+		return err
+	}
+	if err := n.child.plan(in); err != nil {
+		n.parent.app.report(nil, willFail.say("CloudFormation will refuse the nested stack %s: %v", n.child.path, err))
+		return err
+	}
+	return nil
+}
+
+// incoming finds the child's planned template, and what its parent passes to it.
+func (n nesting) incoming() (incoming, error) {
+	in, err := n.locate()
 	if err != nil {
 		return incoming{}, err
 	}
-	in.trail, err = s.incoming.trail.Enter(in.source.String())
+	in.trail, err = n.parent.incoming.trail.Enter(in.source.String())
 	if err != nil {
 		return incoming{}, err
 	}
-	in.template, err = s.app.snap.Templates.Get(in.source)
+	in.template, err = n.parent.app.snap.Templates.Get(in.source)
 	if err != nil {
 		return incoming{}, err
 	}
-	c := s.change(r)
-	if passed := template.At(c.after, "Parameters"); passed.Kind() == tree.Unknown {
+	if passed := template.At(n.change.after, "Parameters"); passed.Kind() == tree.Unknown {
 		return incoming{}, fmt.Errorf("its Parameters are not known: %s", template.Why(passed))
 	}
-	in.arguments.Given = child.passedParameters(c)
-	if s.app.stacks[0].incoming.changeSet != nil {
-		for name, text := range in.arguments.Given {
-			in.arguments.Given[name] = s.passedUnderChangeSet(r, in.changeSet, name, text)
-		}
-	}
-	in.arguments.Pseudo = child.pseudoParameters(template.Fresh.Value("the name of the new stack %s", child.path))
+	in.arguments.Given = n.parameters(in.changeSet)
+	in.arguments.Pseudo = n.child.pseudoParameters(template.Fresh.Value("the name of the new stack %s", n.child.path))
 	return in, nil
 }
 
-// locate returns where a child's planned template is, and its change set if it has one.
-func (s *stack) locate(r *template.Resource, child *stack) (incoming, error) {
-	listed := s.listed(r.ID)
+// locate returns where the child's planned template is, and its change set if it has one.
+func (n nesting) locate() (incoming, error) {
+	listed := n.parent.listed(n.resource.ID)
 	if listed.ChangeSet != "" {
-		set, err := s.app.snap.ChangeSets.Get(listed.ChangeSet)
+		set, err := n.parent.app.snap.ChangeSets.Get(listed.ChangeSet)
 		if err != nil {
 			return incoming{}, err
 		}
 		return incoming{source: snapshot.SourceOf(set), changeSet: set}, nil
 	}
-	wouldBeListed := s.incoming.changeSet != nil && s.incoming.changeSet.IncludesNested
-	if wouldBeListed && listed.Action == "" && child.deployed.ID != "" {
-		unchanged := &live.ChangeSet{Stack: child.deployed.Stack, IncludesNested: true}
+	wouldBeListed := n.parent.incoming.changeSet != nil && n.parent.incoming.changeSet.IncludesNested
+	if wouldBeListed && listed.Action == "" && n.child.deployed.ID != "" {
+		unchanged := &live.ChangeSet{Stack: n.child.deployed.Stack, IncludesNested: true}
 		return incoming{source: snapshot.SourceOf(unchanged), changeSet: unchanged}, nil
 	}
-	location, err := s.after.Locate(r)
+	location, err := n.parent.after.Locate(n.resource)
 	if err != nil {
 		return incoming{}, err
 	}
-	source, err := s.incoming.source.Child(location)
+	source, err := n.parent.incoming.source.Child(location)
 	return incoming{source: source}, err
 }
 
-// passedParameters returns the texts that a nested stack gets from its parent.
-func (s *stack) passedParameters(c *change) map[string]*tree.Node {
-	before := template.NestedParameters(c.before)
-	given := template.NestedParameters(c.after)
+// parameters returns the texts that the child gets from its parent. own is its change set, or nil.
+func (n nesting) parameters(own *live.ChangeSet) map[string]*tree.Node {
+	before := template.NestedParameters(n.change.before)
+	given := template.NestedParameters(n.change.after)
 	for name, text := range given {
 		isUnchanged := !template.Compare(before[name], text).Possible()
 		switch {
-		case s.app.holdsSecret(text) && s.app.stacks[0].incoming.changeSet != nil:
-			continue // it stays a secret, whose change only the change set can tell
-		case !template.Known(text) && isUnchanged && s.deployedTexts[name] != nil:
-			given[name] = s.deployedTexts[name] // the child shows what its parent cannot
+		case n.parent.incoming.changeSet != nil && n.parent.app.holdsSecret(text):
+			given[name] = n.secretParameter(own, name, text)
+		case !template.Known(text) && isUnchanged && n.child.deployedTexts[name] != nil:
+			given[name] = n.child.deployedTexts[name] // the child shows what its parent cannot
 		case slices.Contains(template.Outcomes(text), nil):
 			given[name] = template.Doubtful.Value("%s", template.Why(text))
 		}
@@ -132,15 +144,32 @@ func (s *stack) passedParameters(c *change) map[string]*tree.Node {
 	return given
 }
 
-func (s *stack) childTags(r *template.Resource, child *stack) stackTags {
-	c := s.change(r)
-	own := ownTags(c.after)
-	change := s.tags.change.Or(template.Compare(ownTags(c.before), own))
+const newSecret = "the change set may give a NoEcho parameter a new value"
+
+// secretParameter settles a text that holds a NoEcho value, which the parent's change set may have changed.
+func (n nesting) secretParameter(own *live.ChangeSet, name string, text *tree.Node) *tree.Node {
+	if own == nil && n.parent.listed(n.resource.ID).Action != "" {
+		return template.Doubtful.Value(newSecret)
+	}
+	if own == nil {
+		return cmp.Or(n.child.deployedTexts[name], text)
+	}
+	shown, isListed := own.Stack.Parameters[name]
+	isPlaceholder := shown == masked || strings.HasPrefix(shown, "{{")
+	if !isListed || isPlaceholder {
+		return text // the child's change set lists what a new value changes
+	}
+	return tree.String(shown)
+}
+
+func (n nesting) tags() stackTags {
+	own := ownTags(n.change.after)
+	change := n.parent.tags.change.Or(template.Compare(ownTags(n.change.before), own))
 	if !change.Possible() {
-		return child.tags
+		return n.child.tags
 	}
 	after := map[string]string{}
-	maps.Copy(after, s.tags.after)
+	maps.Copy(after, n.parent.tags.after)
 	for _, tag := range own.Fields() {
 		after[tag.Key] = tag.Value.Text()
 	}
@@ -155,54 +184,4 @@ func ownTags(properties *tree.Node) *tree.Node {
 		}
 		return value
 	})
-}
-
-// deployedOutput is an output of a stack, as it stands.
-func deployedOutput(deployed *snapshot.Stack, name string) *tree.Node {
-	if value, found := deployed.Outputs[name]; found {
-		return tree.String(value)
-	}
-	return template.Kept.Value("the output %s of nested stack %s is not visible", name, deployed.Name)
-}
-
-// output is an output of the stack, as the deploy will leave it.
-func (s *stack) output(name string) *tree.Node {
-	declared := s.after.Root.Get("Outputs", name, "Value")
-	if declared == nil && s.after.Root.Get("Outputs", "Fn::Transform") != nil {
-		return template.Doubtful.Value("the outputs of %s are made by Fn::Transform", s.path)
-	}
-	if declared == nil {
-		return template.Invalid.Value("the nested stack %s has no output %s", s.path, name)
-	}
-	after := s.evalAfter(declared)
-	before := s.evalBefore(s.before.Root.Get("Outputs", name, "Value"))
-	if template.Compare(before, after).Possible() {
-		return after
-	}
-	return deployedOutput(s.deployed, name)
-}
-
-// childOutput is an output of one of the stack's nested stacks, as the deploy will leave it.
-func (s *stack) childOutput(r *template.Resource, name string) *tree.Node {
-	child := s.children[r.ID]
-	switch {
-	case child == nil:
-		return template.Invalid.Value("the nested stack %s will not exist", s.name(r.ID))
-	case child.unseen == "":
-		return child.output(name)
-	case s.change(r).isNew || s.movesChild(r):
-		return template.Doubtful.Value("the nested stack %s changes, and cannot be read", child.path)
-	}
-	return deployedOutput(child.deployed, name)
-}
-
-// movesChild reports whether a deployed child may get another template or other parameters.
-func (s *stack) movesChild(r *template.Resource) bool {
-	c := s.change(r)
-	if template.Compare(template.At(c.before, "Parameters"), template.At(c.after, "Parameters")).Possible() {
-		return true
-	}
-	before := cmp.Or(c.before.Get("TemplateURL"), c.before.Get("Location"))
-	after := cmp.Or(c.after.Get("TemplateURL"), c.after.Get("Location"))
-	return template.Compare(before, after).Possible()
 }

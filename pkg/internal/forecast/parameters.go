@@ -17,13 +17,13 @@ import (
 const masked = "****"
 
 // readDeployedParameters works out the values that the deployed template saw.
-func (s *stack) readDeployedParameters(passed map[string]*tree.Node) {
+func readDeployedParameters(s *stack, passed map[string]*tree.Node) {
 	s.deployedTexts = map[string]*tree.Node{}
 	s.deployedValues = s.pseudoParameters(tree.String(s.deployed.Name))
 	for _, p := range s.deployed.Template.Parameters() {
 		text := tree.String(s.deployed.Parameters[p.Name])
 		if p.Secret() {
-			text = s.deployedSecret(p, passed)
+			text = deployedSecret(s, p, passed)
 		}
 		s.deployedTexts[p.Name] = text
 		switch {
@@ -38,7 +38,7 @@ func (s *stack) readDeployedParameters(passed map[string]*tree.Node) {
 }
 
 // deployedSecret is the text of a NoEcho parameter. Only a nested stack's can be told, from its parent.
-func (s *stack) deployedSecret(p template.Parameter, passed map[string]*tree.Node) *tree.Node {
+func deployedSecret(s *stack, p template.Parameter, passed map[string]*tree.Node) *tree.Node {
 	if passed[p.Name] != nil {
 		return passed[p.Name]
 	}
@@ -58,31 +58,9 @@ func (a *application) holdsSecret(n *tree.Node) bool {
 	return slices.ContainsFunc(template.Unknowns(n), func(cause template.Unknown) bool { return a.secrets[cause] })
 }
 
-const newSecret = "the change set may give a NoEcho parameter a new value"
-
-// passedUnderChangeSet settles a text for a child that holds a NoEcho value, which the root's
-// change set may have changed. own is the child's change set, or nil.
-func (s *stack) passedUnderChangeSet(child *template.Resource, own *live.ChangeSet, name string, text *tree.Node) *tree.Node {
-	if !s.app.holdsSecret(text) {
-		return text
-	}
-	if own == nil && s.listed(child.ID).Action != "" {
-		return template.Doubtful.Value(newSecret)
-	}
-	if own == nil {
-		return text
-	}
-	shown, isListed := own.Stack.Parameters[name]
-	isPlaceholder := shown == masked || strings.HasPrefix(shown, "{{")
-	if !isListed || isPlaceholder {
-		return text
-	}
-	return tree.String(shown)
-}
-
 // changeSetParameters takes a masked value for the deployed one. Where it is not, the change
 // set lists the resources that it changes.
-func (s *stack) changeSetParameters(t *template.Template, set *live.ChangeSet) map[string]*tree.Node {
+func changeSetParameters(s *stack, t *template.Template, set *live.ChangeSet) map[string]*tree.Node {
 	given := map[string]*tree.Node{}
 	for _, p := range t.Parameters() {
 		text, isListed := set.Stack.Parameters[p.Name]

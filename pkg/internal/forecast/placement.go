@@ -10,12 +10,12 @@ import (
 	"github.com/headcount/headcount/pkg/internal/tree"
 )
 
-func (r *row) unplaceable() []Finding {
+func checkUnplaceable(r *row) []Finding {
 	var findings []Finding
-	for _, c := range r.constraints() {
+	for _, c := range constraints(r) {
 		placement, err := r.s.app.snap.Placements.Get(c)
 		r.s.fail(err)
-		if !placement.Met && placement.Instances > 0 && !r.takesDefaultProviders(c.Cluster) {
+		if !placement.Met && placement.Instances > 0 && !takesDefaultProviders(r, c.Cluster) {
 			findings = append(findings, unplaceable.say("no active instance of cluster %s (it has %d) matches %q%s; change the constraint, or add instances that match",
 				c.Cluster, placement.Instances, c.Expression, attributesFound(c, placement))...)
 		}
@@ -24,7 +24,7 @@ func (r *row) unplaceable() []Finding {
 }
 
 // constraints returns what the service's tasks ask of the instances that a known cluster already has.
-func (r *row) constraints() []snapshot.Constraint {
+func constraints(r *row) []snapshot.Constraint {
 	cluster := r.plannedCluster().Text()
 	launchType := template.At(r.after, "LaunchType")
 	strategy := template.At(r.after, "CapacityProviderStrategy")
@@ -37,7 +37,7 @@ func (r *row) constraints() []snapshot.Constraint {
 	if declared := taskDefinitionOf(r.s.after, r.LogicalID); declared != nil {
 		definition = r.s.change(declared).after
 	} else {
-		definition = r.s.taskDefinition(r.after.Get("TaskDefinition").Text())
+		definition = taskDefinition(r.s, r.after.Get("TaskDefinition").Text())
 	}
 	var found []snapshot.Constraint
 	for _, item := range slices.Concat(r.after.Get("PlacementConstraints").Items(), definition.Get("PlacementConstraints").Items()) {
@@ -51,7 +51,7 @@ func (r *row) constraints() []snapshot.Constraint {
 }
 
 // takesDefaultProviders reports whether a service with no launch type gets capacity providers from its cluster.
-func (r *row) takesDefaultProviders(cluster string) bool {
+func takesDefaultProviders(r *row, cluster string) bool {
 	if r.after.Get("LaunchType") != nil {
 		return false
 	}

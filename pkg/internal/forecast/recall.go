@@ -11,7 +11,7 @@ import (
 
 // unmangle puts back the characters for which CloudFormation returns ?, from the planned template.
 // That is a guess, which recall checks for the resources that matter.
-func (s *stack) unmangle(plannedValues map[string]*tree.Node) {
+func unmangle(s *stack, plannedValues map[string]*tree.Node) {
 	for name, value := range s.deployedValues {
 		s.deployedValues[name] = template.Unmangle(value, plannedValues[name])
 		s.unmangled = s.unmangled || s.deployedValues[name] != value
@@ -26,32 +26,32 @@ func (s *stack) unmangle(plannedValues map[string]*tree.Node) {
 }
 
 // recall corrects a deployed resource's evaluated properties from what AWS has on record.
-func (s *stack) recall(r *template.Resource, properties *tree.Node) *tree.Node {
+func recall(s *stack, r *template.Resource, properties *tree.Node) *tree.Node {
 	if _, inDoubt := template.Cause(properties, template.Doubtful); inDoubt {
-		properties = fillDoubts(properties, s.applied(r))
+		properties = fillDoubts(properties, lastApplied(s, r))
 	}
 	isBeyondASCII := func(n *tree.Node) bool { return template.Mangle(n.Text()) != n.Text() }
 	if s.unmangled && properties.Contains(isBeyondASCII) {
-		properties = template.SpellingsIn(s.witness(r)).Respell(properties)
+		properties = template.SpellingsIn(witness(s, r)).Respell(properties)
 	}
 	return properties
 }
 
-// applied returns the properties in a resource's last event, or nil.
-func (s *stack) applied(r *template.Resource) *tree.Node {
+// lastApplied returns the properties in a resource's last event, or nil.
+func lastApplied(s *stack, r *template.Resource) *tree.Node {
 	properties, err := s.app.snap.Applied.Get(s.deployed.HistoryOf(r.ID))
 	s.fail(err)
 	return properties
 }
 
 // witness returns a record of a resource that holds its text as it was sent, or nil.
-func (s *stack) witness(r *template.Resource) *tree.Node {
+func witness(s *stack, r *template.Resource) *tree.Node {
 	if r.Type != template.TaskDefinitionType {
-		return s.applied(r)
+		return lastApplied(s, r)
 	}
 	definition, err := s.app.snap.TaskDefinitions.Get(s.deployed.Resources[r.ID].PhysicalID)
 	if err != nil {
-		return s.applied(r)
+		return lastApplied(s, r)
 	}
 	return definition
 }

@@ -15,9 +15,9 @@ import (
 // Each remedy fits the service as it is wired, and the way in which its template gets wired.
 
 // wireRemedy says how to wire a service that is not.
-func (r *row) wireRemedy() string { return r.howToWire() + ", or leave DesiredCount out" }
+func wireRemedy(r *row) string { return howToWire(r) + ", or leave DesiredCount out" }
 
-func (r *row) howToWire() string {
+func howToWire(r *row) string {
 	settings := r.declared.Node.Get("Metadata", "Headcount")
 	isOptedOut := settings.Get("Wiring").Text() == "None"
 	controller := r.after.Get("DeploymentController", "Type").Text()
@@ -25,7 +25,7 @@ func (r *row) howToWire() string {
 	isSelected := settings != nil || (hasOwnTarget && cmp.Or(controller, "ECS") == "ECS")
 	switch {
 	case isOptedOut:
-		return "take Wiring: None out of the service's Metadata.Headcount" + r.thenWire()
+		return "take Wiring: None out of the service's Metadata.Headcount" + thenWire(r)
 	case r.s.usesMacro() && isSelected:
 		return "set Wiring: Attribute in the service's Metadata.Headcount"
 	case r.s.usesMacro():
@@ -37,39 +37,39 @@ func (r *row) howToWire() string {
 }
 
 // thenWire ends a remedy that edits Metadata.Headcount, which only the macro reads by itself.
-func (r *row) thenWire() string {
+func thenWire(r *row) string {
 	if r.s.usesMacro() {
 		return ""
 	}
 	return " and run headcount wire -w"
 }
 
-func (r *row) whereSettingsGo() string { return "in the service's Metadata.Headcount" + r.thenWire() }
+func whereSettingsGo(r *row) string { return "in the service's Metadata.Headcount" + thenWire(r) }
 
 // resetRemedy says how to stop an update from sending a count that is too low.
-func (r *row) resetRemedy() string {
+func resetRemedy(r *row) string {
 	source := r.countSource()
 	switch {
-	case source == nil && r.isLoweredOnPurpose():
+	case source == nil && isLoweredOnPurpose(r):
 		return "if that is meant, pass --ignore count-reset"
 	case source == nil:
-		return r.wireRemedy()
-	case !source.change.edit.Certain || r.copyIsStale():
-		return "that is the stored count, so " + r.wakeRemedy()
+		return wireRemedy(r)
+	case !source.change.edit.Certain || copyIsStale(r):
+		return "that is the stored count, so " + wakeRemedy(r)
 	case source.decision.Action == count.Replace:
-		return source.ID + " takes this update for a replacement, so set OnReplacement: Live " + r.whereSettingsGo()
+		return source.ID + " takes this update for a replacement, so set OnReplacement: Live " + whereSettingsGo(r)
 	}
 	return source.ID + " gives the stored count so as not to undo a release made outside the stack; put the live TaskDefinition in the template"
 }
 
 // isLoweredOnPurpose reports whether the user edits the count of a service that nothing else scales.
-func (r *row) isLoweredOnPurpose() bool {
+func isLoweredOnPurpose(r *row) bool {
 	stored := number(r.storedCount())
 	return r.Range == nil && r.target == nil && r.update.Certain && stored != nil && *stored == r.live.Desired
 }
 
 // copyIsStale reports whether a property changes that its Custom::DesiredCount's copy does not follow.
-func (r *row) copyIsStale() bool {
+func copyIsStale(r *row) bool {
 	for key, d := range r.properties {
 		if d.Possible() && !tree.Equal(template.At(r.after, key), template.At(r.helper.change.after, "Service", key)) {
 			return true
@@ -79,14 +79,14 @@ func (r *row) copyIsStale() bool {
 }
 
 // wakeRemedy says how to make a Custom::DesiredCount run in this deploy.
-func (r *row) wakeRemedy() string {
-	if r.copyIsStale() && !r.s.usesMacro() {
+func wakeRemedy(r *row) string {
+	if copyIsStale(r) && !r.s.usesMacro() {
 		return "bring its Service up to date (headcount wire -w)"
 	}
-	return r.refreshRemedy()
+	return refreshRemedy(r)
 }
 
-func (r *row) refreshRemedy() string {
+func refreshRemedy(r *row) string {
 	if r.s.usesMacro() {
 		return "set Refresh: EveryDeploy in the service's Metadata.Headcount"
 	}
@@ -94,7 +94,7 @@ func (r *row) refreshRemedy() string {
 }
 
 // applyRemedy says how to make an edit of the count take effect.
-func (r *row) applyRemedy() string {
+func applyRemedy(r *row) string {
 	settings := r.helper.request.Settings
 	wanted := *settings.Initial
 	isBelowRange := settings.Minimum != nil && wanted < *settings.Minimum
@@ -103,19 +103,19 @@ func (r *row) applyRemedy() string {
 	case isBelowRange || isAboveRange:
 		return "that count is outside MinCapacity and MaxCapacity, so change those"
 	case r.Wiring == wiring.Handoff && wanted < *r.CountAfter:
-		return "a handoff only raises, so " + r.byHand(wanted)
+		return "a handoff only raises, so " + byHand(r, wanted)
 	case r.helper.change.isNew:
 		return "an edit is applied only once the service is wired, so deploy the wiring first, with OnCountEdit: Apply"
 	}
-	return "to apply such edits, set OnCountEdit: Apply " + r.whereSettingsGo()
+	return "to apply such edits, set OnCountEdit: Apply " + whereSettingsGo(r)
 }
 
-func (r *row) byHand(desired int) string {
+func byHand(r *row, desired int) string {
 	return fmt.Sprintf("after the deploy, run aws ecs update-service --cluster %s --service %s --desired-count %d", r.live.Cluster, r.live.Name, desired)
 }
 
 // dropRemedy says how to make a new service start with the count of the one that it takes over from.
-func (r *row) dropRemedy(outgoing *row) string {
+func dropRemedy(r *row, outgoing *row) string {
 	if outgoing.s != r.s {
 		return fmt.Sprintf("no count is handed from one stack to another, so start it at %d", outgoing.live.Desired)
 	}
@@ -129,13 +129,13 @@ func (r *row) dropRemedy(outgoing *row) string {
 	isCapped := r.rangeAfter() != nil && r.rangeAfter().Max < outgoing.live.Desired
 	var steps []string
 	if settings != nil {
-		steps = append(steps, "set "+strings.Join(settings, " and ")+" "+r.whereSettingsGo())
+		steps = append(steps, "set "+strings.Join(settings, " and ")+" "+whereSettingsGo(r))
 	}
 	if isCapped {
 		steps = append(steps, fmt.Sprintf("raise MaxCapacity to %d", outgoing.live.Desired))
 	}
 	if steps == nil && r.countSource() != nil && !r.helper.mayRun() {
-		return r.wakeRemedy()
+		return wakeRemedy(r)
 	}
 	if steps == nil {
 		return "check the range of its scalable target, and that Headcount's resource has the same (headcount wire --check)"

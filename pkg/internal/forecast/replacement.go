@@ -42,7 +42,7 @@ func (r *row) predecessors() []string {
 	return r.helper.request.Settings.Predecessors(old)
 }
 
-func (r *row) replacementDrop() []Finding {
+func checkReplacementDrop(r *row) []Finding {
 	if r.starts == nil || r.helperFails() || (r.helper != nil && r.helper.failure != "") {
 		return nil
 	}
@@ -58,15 +58,15 @@ func (r *row) replacementDrop() []Finding {
 	starts := tree.NewList(r.starts...)
 	switch {
 	case lowest != nil && *lowest < outgoing.live.Desired:
-		return replacementDrop.say("%s at %d, where the old one has %d; %s", subject, *lowest, outgoing.live.Desired, r.dropRemedy(outgoing))
+		return replacementDrop.say("%s at %d, where the old one has %d; %s", subject, *lowest, outgoing.live.Desired, dropRemedy(r, outgoing))
 	case !template.Known(starts):
 		return replacementDrop.say("%s at a count that is not known (%s), where the old one has %d; %s",
-			subject, template.Why(starts), outgoing.live.Desired, r.dropRemedy(outgoing))
+			subject, template.Why(starts), outgoing.live.Desired, dropRemedy(r, outgoing))
 	}
 	return nil
 }
 
-func (r *row) likelyRename() []Finding {
+func checkLikelyRename(r *row) []Finding {
 	old := r.renamedFrom()
 	switch {
 	case old == nil:
@@ -78,7 +78,7 @@ func (r *row) likelyRename() []Finding {
 		return nil
 	}
 	return likelyRename.say("this looks like %[1]s under a new logical id, which deletes one service and creates another; "+
-		"to take over from it, add PreviousLogicalIds: [%[1]s] %[2]s", old.LogicalID, r.whereSettingsGo())
+		"to take over from it, add PreviousLogicalIds: [%[1]s] %[2]s", old.LogicalID, whereSettingsGo(r))
 }
 
 // renamedFrom returns the outgoing service that a new one resembles most, if any does.
@@ -92,7 +92,7 @@ func (r *row) renamedFrom() *row {
 		if old.Action != Delete || old.express || old.isGone {
 			continue
 		}
-		if score := r.likeness(old); score > bestScore {
+		if score := likeness(r, old); score > bestScore {
 			best = old
 			bestScore = score
 		}
@@ -101,7 +101,7 @@ func (r *row) renamedFrom() *row {
 }
 
 // likeness is 0 for a service that is unlike this one. Each sign counts for more than all those after it.
-func (r *row) likeness(old *row) int {
+func likeness(r *row, old *row) int {
 	same := func(key string) bool {
 		return r.after.Get(key) != nil && tree.Equal(old.before.Get(key), r.after.Get(key))
 	}

@@ -9,8 +9,8 @@ import (
 
 // This file holds the findings about the count of a service that stays.
 
-// reset is count-reset where the update and its count are certain, and otherwise possible-reset.
-func (r *row) reset() []Finding {
+// checkReset is count-reset where the update and its count are certain, and otherwise possible-reset.
+func checkReset(r *row) []Finding {
 	if !r.mayUpdate() || !r.isRunning() || r.Daemon || r.helperFails() {
 		return nil
 	}
@@ -21,23 +21,23 @@ func (r *row) reset() []Finding {
 	switch {
 	case isLower && r.takesAnswer() && r.appliesCountEdit():
 		return countReset.mild().say("the edit of the count is applied, and takes it from %d down to %d; to keep the live count, set OnCountEdit: Keep %s",
-			r.live.Desired, *lowest, r.whereSettingsGo())
+			r.live.Desired, *lowest, whereSettingsGo(r))
 	case isLower && isCertain:
-		return countReset.say("the update will set the count from %d to %d; %s", r.live.Desired, *lowest, r.resetRemedy())
+		return countReset.say("the update will set the count from %d to %d; %s", r.live.Desired, *lowest, resetRemedy(r))
 	case isLower:
-		return possibleReset.say("the deploy may set the count from %d to %d (%s); %s", r.live.Desired, *lowest, r.whyInDoubt(), r.resetRemedy())
+		return possibleReset.say("the deploy may set the count from %d to %d (%s); %s", r.live.Desired, *lowest, whyInDoubt(r), resetRemedy(r))
 	}
-	return r.unknownReset(tree.NewList(sent...))
+	return checkUnknownReset(r, tree.NewList(sent...))
 }
 
-func (r *row) whyInDoubt() string {
+func whyInDoubt(r *row) string {
 	if r.update.Certain {
 		return template.Why(r.plannedCount())
 	}
 	return r.update.Doubt
 }
 
-func (r *row) unknownReset(sent *tree.Node) []Finding {
+func checkUnknownReset(r *row, sent *tree.Node) []Finding {
 	if template.Known(sent) {
 		return nil
 	}
@@ -49,7 +49,7 @@ func (r *row) unknownReset(sent *tree.Node) []Finding {
 	if !r.isScaledAfter() && r.Range == nil && r.countSource() == nil {
 		k = k.mild() // only a person can have raised it
 	}
-	return k.say("an update would overwrite the live count of %d with one that is not known (%s); %s", r.live.Desired, template.Why(sent), r.resetRemedy())
+	return k.say("an update would overwrite the live count of %d with one that is not known (%s); %s", r.live.Desired, template.Why(sent), resetRemedy(r))
 }
 
 func (r *row) helperFails() bool {
@@ -61,15 +61,15 @@ func (r *row) helperFails() bool {
 	return false
 }
 
-func (r *row) staleCopy() []Finding {
+func checkStaleCopy(r *row) []Finding {
 	source := r.countSource()
 	if source == nil || !r.redeploys() || source.mayRun() {
 		return nil
 	}
-	return staleCopy.say("the service changes but %s does not run, so its old answer is used again; %s", source.ID, r.wakeRemedy())
+	return staleCopy.say("the service changes but %s does not run, so its old answer is used again; %s", source.ID, wakeRemedy(r))
 }
 
-func (r *row) unguardedRollback() []Finding {
+func checkUnguardedRollback(r *row) []Finding {
 	if !r.updates() {
 		return nil
 	}
@@ -87,7 +87,7 @@ func (r *row) unguardedRollback() []Finding {
 	case hasGuard:
 		remedy = "the provider is read-only, so deploy it with ReadOnly=false, or set Wiring: Handoff in the service's Metadata.Headcount"
 	case r.countSource() != nil && !r.helper.change.isNew:
-		remedy = "the guard needs " + r.helper.ID + " to run, so " + r.wakeRemedy()
+		remedy = "the guard needs " + r.helper.ID + " to run, so " + wakeRemedy(r)
 	case r.Wiring != wiring.Fixed && !r.edit.Possible():
 		remedy = "later deploys are safe, so let this one change nothing else"
 	}
@@ -95,7 +95,7 @@ func (r *row) unguardedRollback() []Finding {
 		r.live.Desired, *stored, remedy)
 }
 
-func (r *row) fixedCount() []Finding {
+func checkFixedCount(r *row) []Finding {
 	if r.Wiring != wiring.Fixed || r.live == nil || r.replacement.Certain || !r.isScaledAfter() {
 		return nil
 	}
@@ -107,10 +107,10 @@ func (r *row) fixedCount() []Finding {
 		return nil
 	}
 	return fixedCount.say("the service is autoscaled, and its DesiredCount is fixed at %d, so an update after a scale-out will set the count back; %s",
-		*fixed, r.wireRemedy())
+		*fixed, wireRemedy(r))
 }
 
-func (r *row) countEditIgnored() []Finding {
+func checkCountEditIgnored(r *row) []Finding {
 	isWired := r.Wiring == wiring.Attribute || r.Wiring == wiring.Handoff
 	if !isWired || r.live == nil || r.CountAfter == nil {
 		return nil
@@ -125,11 +125,11 @@ func (r *row) countEditIgnored() []Finding {
 	}
 	if count.Edited(settings.Settings, count.Facts{OldInitial: old}) {
 		return countEditIgnored.say("the count was edited from %d to %d, but the service will have %d; %s",
-			*old, *settings.Initial, *r.CountAfter, r.applyRemedy())
+			*old, *settings.Initial, *r.CountAfter, applyRemedy(r))
 	}
 	if r.Range != nil && !r.isScaledAfter() && !r.replacement.Certain {
 		return countEditIgnored.say("autoscaling is removed, and the service stays at %d rather than the template's %d; %s",
-			*r.CountAfter, *settings.Initial, r.byHand(*settings.Initial))
+			*r.CountAfter, *settings.Initial, byHand(r, *settings.Initial))
 	}
 	return nil
 }
@@ -142,7 +142,7 @@ func (r *row) wiringBefore() wiring.Mode {
 	return wiring.Of(r.s.before, r.s.before.Resource(r.LogicalID)).Mode
 }
 
-func (r *row) stopped() []Finding {
+func checkStopped(r *row) []Finding {
 	if r.Action == None || r.CountAfter == nil || *r.CountAfter > 0 {
 		return nil
 	}

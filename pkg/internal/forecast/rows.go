@@ -36,17 +36,17 @@ const unplaced = "its ARN names no cluster, and its Cluster is not known"
 func (s *stack) rows() []*row {
 	var rows []*row
 	for _, declared := range s.existing(template.ServiceType, template.ExpressType) {
-		rows = append(rows, s.plannedRow(declared))
+		rows = append(rows, plannedRow(s, declared))
 	}
 	for _, old := range s.leaving(template.ServiceType, template.ExpressType) {
-		rows = append(rows, s.leavingRow(old))
+		rows = append(rows, leavingRow(s, old))
 	}
 	if s.unseen == "" || s.incoming.template == nil {
 		return rows
 	}
 	for _, written := range s.incoming.template.OfType(template.ServiceType, template.ExpressType) {
 		if !s.deployed.Has(written.ID) {
-			r := s.newRow(written, &change{})
+			r := newRow(s, written, &change{})
 			r.set(Unknown, s.unseen)
 			rows = append(rows, r)
 		}
@@ -54,7 +54,7 @@ func (s *stack) rows() []*row {
 	return rows
 }
 
-func (s *stack) newRow(resource *template.Resource, c *change) *row {
+func newRow(s *stack, resource *template.Resource, c *change) *row {
 	r := &row{s: s, change: c, express: resource.Type == template.ExpressType}
 	r.NestedStack = s.path
 	r.LogicalID = resource.ID
@@ -109,8 +109,8 @@ func (r *row) addReason(reason string) {
 	r.Reason = strings.TrimPrefix(r.Reason+"; "+reason, "; ")
 }
 
-func (s *stack) leavingRow(old *template.Resource) *row {
-	r := s.newRow(old, &change{before: s.evalBefore(withoutCount(s.before, old))})
+func leavingRow(s *stack, old *template.Resource) *row {
+	r := newRow(s, old, &change{before: s.evalBefore(withoutCount(s.before, old))})
 	r.doubt = s.mayStillDeclare(old.ID)
 	r.Daemon = service.IsDaemon(r.before)
 	switch {
@@ -129,8 +129,8 @@ func (s *stack) leavingRow(old *template.Resource) *row {
 	return r
 }
 
-func (s *stack) plannedRow(declared *template.Resource) *row {
-	r := s.newRow(declared, s.change(declared))
+func plannedRow(s *stack, declared *template.Resource) *row {
+	r := newRow(s, declared, s.change(declared))
 	r.declared = declared
 	r.doubt = cmp.Or(s.doubt, s.presenceOf(declared).doubt)
 	r.Daemon = service.IsDaemon(r.after)
@@ -178,9 +178,9 @@ func (r *row) chooseAction() {
 	case fault != "":
 		r.set(Unknown, fault)
 	case r.replacement.Certain:
-		r.set(Replace, r.userEdit())
+		r.set(Replace, userEdit(r))
 	case r.debatable != "":
-		r.set(MaybeReplace, r.userEdit()+"; AWS does not say whether this edit of "+r.debatable+" replaces a service")
+		r.set(MaybeReplace, userEdit(r)+"; AWS does not say whether this edit of "+r.debatable+" replaces a service")
 	case r.replacement.Doubt != "":
 		r.set(Unknown, r.replacement.Doubt)
 	case r.isGone:
@@ -188,7 +188,7 @@ func (r *row) chooseAction() {
 	case r.live == nil:
 		r.set(Unknown, unplaced)
 	case r.update.Certain:
-		r.set(Update, r.userEdit())
+		r.set(Update, userEdit(r))
 	default:
 		r.set(Unknown, r.update.Doubt)
 	}
@@ -208,7 +208,7 @@ func (r *row) chooseExpressAction() {
 }
 
 // userEdit says which of the user's edits changes the service.
-func (r *row) userEdit() string {
+func userEdit(r *row) string {
 	edited := slices.Clone(r.edited)
 	source := r.countSource()
 	if source == nil && r.countEdit().Certain {

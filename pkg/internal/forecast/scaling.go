@@ -48,7 +48,7 @@ func (r *row) rangeAfter() *live.Range {
 	return nil
 }
 
-func (r *row) scalingLost() []Finding {
+func checkScalingLost(r *row) []Finding {
 	outgoing := r.outgoing()
 	if outgoing == nil || outgoing.Range == nil {
 		return nil
@@ -64,7 +64,7 @@ func (r *row) scalingLost() []Finding {
 		return scalingLost.say("if the service is replaced, its scalable target will not follow it; " +
 			"declare the target in this stack, with the service's Name attribute in its ResourceId")
 	case wasWired && !r.helperFails() && (r.Wiring == wiring.Fixed || r.Wiring == wiring.LeftOut):
-		return scalingLost.say("the service is autoscaled, and drops out of Headcount's wiring; if that is not meant, %s", r.howToWire())
+		return scalingLost.say("the service is autoscaled, and drops out of Headcount's wiring; if that is not meant, %s", howToWire(r))
 	}
 	return nil
 }

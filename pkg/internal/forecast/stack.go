@@ -66,7 +66,7 @@ func (a *application) addStack(path string, deployed *snapshot.Stack, passed map
 		helpers:  map[string]*helper{},
 		children: map[string]*stack{},
 	}
-	s.readDeployedParameters(passed)
+	readDeployedParameters(s, passed)
 	s.before = template.NewScope(deployed.Template, s.deployedValues, deployedWorld{s})
 	s.after = template.NewScope(template.Empty(), nil, plannedWorld{s})
 	a.stacks = append(a.stacks, s)
@@ -92,7 +92,7 @@ func (s *stack) planRoot(deploy Deploy) error {
 	}
 	tags := deploy.Tags
 	if deploy.ChangeSet != nil {
-		in.arguments.Given = s.changeSetParameters(deploy.Template, deploy.ChangeSet)
+		in.arguments.Given = changeSetParameters(s, deploy.Template, deploy.ChangeSet)
 		tags = deploy.ChangeSet.Stack.Tags
 	}
 	if tags != nil {
@@ -104,7 +104,7 @@ func (s *stack) planRoot(deploy Deploy) error {
 	if err := s.plan(in); err != nil {
 		return err
 	}
-	s.planChildren()
+	planChildren(s)
 	return nil
 }
 
@@ -134,7 +134,7 @@ func (s *stack) plan(in incoming) error {
 		return err
 	}
 	s.after = template.NewScope(processed, binding.Values, plannedWorld{s})
-	s.unmangle(binding.Values)
+	unmangle(s, binding.Values)
 	s.offerExports()
 	return nil
 }

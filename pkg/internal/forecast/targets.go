@@ -33,14 +33,14 @@ func (a *application) findTargets() {
 	a.owners = map[live.Address]owner{}
 	for _, s := range a.stacks {
 		for _, old := range s.before.OfType(template.TargetType) {
-			if address, found := s.deployedTarget(old); found {
+			if address, found := deployedTarget(s, old); found {
 				a.owners[address] = owner{s, old}
 			}
 		}
 		for _, written := range wiring.TargetsIn(s.after) {
 			isOfService := wiring.ScalesService(s.change(written.Resource).after)
 			if isOfService && s.presenceOf(written.Resource).exists {
-				a.targets = append(a.targets, s.newTarget(written))
+				a.targets = append(a.targets, newTarget(s, written))
 			}
 		}
 	}
@@ -67,7 +67,7 @@ func addressIn(resourceID string) (address live.Address, isValid bool) {
 }
 
 // deployedTarget returns the service that a deployed target scales.
-func (s *stack) deployedTarget(old *template.Resource) (address live.Address, found bool) {
+func deployedTarget(s *stack, old *template.Resource) (address live.Address, found bool) {
 	if !s.deployed.Has(old.ID) {
 		return live.Address{}, false
 	}
@@ -78,14 +78,14 @@ func (s *stack) deployedTarget(old *template.Resource) (address live.Address, fo
 	return addressIn(s.evalBefore(old.Properties.Get("ResourceId")).Text())
 }
 
-func (s *stack) newTarget(written wiring.Target) *target {
+func newTarget(s *stack, written wiring.Target) *target {
 	t := &target{change: s.change(written.Resource), s: s, id: written.ID}
 	if !written.Ambiguous {
 		t.named = written.Services
 	}
 	t.address, _ = addressIn(t.resourceID().Text())
 	if !t.replacement.Possible() {
-		deployed, _ := s.deployedTarget(s.before.Resource(t.id))
+		deployed, _ := deployedTarget(s, s.before.Resource(t.id))
 		t.address = cmp.Or(deployed, t.address)
 	}
 	return t

@@ -102,7 +102,7 @@ func (w deployedWorld) Import(name string) *tree.Node {
 	return template.Invalid.Value("there is no export named %s", name)
 }
 
-// StackOutput is in doubt, since the output may have changed since. See stack.recall.
+// StackOutput is in doubt, since the output may have changed since. See recall.
 func (w deployedWorld) StackOutput(output template.StackOutput) *tree.Node {
 	now := plannedWorld(w).StackOutput(output)
 	if !template.Known(now) {

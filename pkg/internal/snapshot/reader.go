@@ -63,8 +63,10 @@ func (r *Reader) ReadAll(ctx context.Context, stacks []string) ([]*Snapshot, err
 	}
 	for _, s := range snapshots {
 		for _, address := range s.Root.addresses() {
-			s.Services.put(address, all.Services.entries[address])
-			s.Ranges.put(address, all.Ranges.entries[address])
+			running, err := all.Services.Get(address)
+			s.Services.Put(address, running, err)
+			bounds, err := all.Ranges.Get(address)
+			s.Ranges.Put(address, bounds, err)
 		}
 	}
 	return snapshots, nil

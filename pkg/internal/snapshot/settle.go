@@ -99,7 +99,7 @@ func inBatches[K comparable, V any](t *Table[K, V], split func([]K) [][]K, fetch
 		}
 		for i, batch := range batches {
 			for _, key := range batch {
-				t.put(key, entry[V]{results[i].value[key], results[i].err})
+				t.Put(key, results[i].value[key], results[i].err)
 			}
 		}
 		return nil

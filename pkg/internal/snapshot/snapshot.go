@@ -98,15 +98,17 @@ type entry[V any] struct {
 // Get returns an entry, or the error of reading it.
 func (t *Table[K, V]) Get(key K) (V, error) {
 	if _, found := t.entries[key]; !found {
-		t.put(key, entry[V]{err: ErrNotRead})
+		var none V
+		t.Put(key, none, ErrNotRead)
 		t.wanted = append(t.wanted, key)
 	}
 	return t.entries[key].value, t.entries[key].err
 }
 
-func (t *Table[K, V]) put(key K, e entry[V]) {
+// Put records the result of reading an entry.
+func (t *Table[K, V]) Put(key K, value V, err error) {
 	if t.entries == nil {
 		t.entries = map[K]entry[V]{}
 	}
-	t.entries[key] = e
+	t.entries[key] = entry[V]{value, err}
 }

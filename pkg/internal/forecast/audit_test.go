@@ -1,0 +1,45 @@
+package forecast_test
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/headcount/headcount/pkg/internal/forecast"
+	"github.com/headcount/headcount/pkg/internal/live"
+	"github.com/headcount/headcount/pkg/internal/snapshot"
+	"github.com/headcount/headcount/pkg/internal/template"
+)
+
+// The tests of pkg/plan and pkg/audit hold this package against the sandbox.
+
+func TestAnUnreadChildsOutputsAreNotMissing(t *testing.T) {
+	parsed, err := template.Parse([]byte(`Resources:
+  Base: {Type: AWS::CloudFormation::Stack, Properties: {TemplateURL: base.yaml}}
+  Web: {Type: AWS::ECS::Service, Properties: {PlatformVersion: !GetAtt Base.Outputs.Version}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	child := snapshot.Absent()
+	child.Err = errors.New("denied")
+	root := &snapshot.Stack{
+		Stack:    live.Stack{ID: "shop"},
+		Template: parsed,
+		Children: map[string]*snapshot.Stack{"Base": child},
+		Resources: map[string]live.Resource{
+			"Base": {Type: template.StackType, PhysicalID: "base"},
+			"Web":  {Type: template.ServiceType, PhysicalID: "service/prod/web"},
+		},
+	}
+	snap := &snapshot.Snapshot{Root: root}
+	address := live.Address{Cluster: "prod", Name: "web"}
+	snap.Services.Put(address, &live.Service{Address: address, Desired: 9}, nil)
+	snap.Ranges.Put(address, nil, nil)
+
+	result, err := forecast.Audit(snap)
+	if err != nil || len(result.Findings) != 1 || result.Findings[0].Code != "not-examined" {
+		t.Fatalf("got %+v, %v", result, err)
+	}
+	if web := result.Services[0]; len(web.Findings) > 0 || web.Action != forecast.Update {
+		t.Errorf("got %+v", web)
+	}
+}
