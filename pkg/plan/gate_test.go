@@ -206,6 +206,9 @@ func TestCapacityLostThroughTheTarget(t *testing.T) {
 	namesakes := named.With("Trial = {Type: AWS::ECS::Service, Properties: {Cluster: test, ServiceName: web}}",
 		"Scaling.ResourceId = service/test/web", "Scaling/DependsOn = Trial", "Scaling.MaxCapacity = 3",
 		"Main = "+string(literal.Get("Scaling").JSON()))
+	bare := testkit.Template("Resources: {Q: {Type: AWS::SQS::Queue}}")
+	newClusters := named.With("Cluster.ClusterName =", "Test/Type = AWS::ECS::Cluster",
+		"Trial = {Type: AWS::ECS::Service, Properties: {Cluster: !Ref Test, ServiceName: web}}")
 	ownsService := func(a *testkit.Account) {
 		_, err := a.CreateService("prod", "web", 80)
 		check(err)
@@ -225,6 +228,9 @@ func TestCapacityLostThroughTheTarget(t *testing.T) {
 		"that loses its target":   {first: ownsService, before: onlyTarget, after: onlyTarget.With("Range =", "Q/Type = AWS::SQS::Queue"), want: "scaling-lost"},
 		"one name in two clusters": {
 			before: namesakes, after: namesakes.With("Main.MaxCapacity = 50", "Scaling.MinCapacity = 3"), want: "Web none 100>50 range-cut; Trial none 2>3",
+		},
+		"in two clusters that are new": {
+			before: bare, after: newClusters, want: "Web create ?>2; Trial create ?>1",
 		},
 		"the target stays behind": {before: literal.Wired(), after: literal.With(newName).Wired(), want: "Web replace 100>100 scaling-lost", remedied: following.Wired()},
 		"or is another stack's":   {before: unscaled, live: 4, then: scaledFromElsewhere, after: unscaled.With(newName), want: "Web replace 4>4 scaling-lost"},

@@ -54,6 +54,7 @@ func TestNestedStacks(t *testing.T) {
 	split := apart(leftOut)
 	liveHandoff := split["app"].With(settings + " = {Wiring: Handoff, OnReplacement: Live}")
 	exporting := testkit.Template("Resources: {Q: {Type: AWS::SQS::Queue}}\nOutputs: {Cpu: {Value: 2, Export: {Name: cpu}}}")
+	usingOutput := shop.With("Base = "+holding("base"), "Task.Cpu = !GetAtt Base.Outputs.Cpu")
 	deep := testkit.Template("Resources: {Api: " + holding("api") + "}")
 	scenarios := map[string]scenario{
 		"nothing changes":       {children: children{"app": shop}, want: "App/Web none 100>100"},
@@ -81,6 +82,13 @@ func TestNestedStacks(t *testing.T) {
 			before: siblings, children: split, then: denied("s3:GetObject"), words: "s3:GetObject is denied",
 			want: "App/Web unknown 100>?; not-examined? not-examined not-examined",
 		},
+		"SAM's own tag":                  {before: parent.With("App.Tags = [{Key: 'lambda:createdBy', Value: SAM}]"), after: parent, children: children{"app": shop}, want: "App/Web none 100>100", unmodelled: true},
+		"an unread child's output stays": {before: usingOutput, children: children{"base": exporting}, then: denied("s3:GetObject"), service: "Web", want: "Web none 100>100; not-examined?"},
+		"or may not": {
+			before: usingOutput, after: usingOutput.Renamed("com/base", "com/next"), children: children{"base": exporting, "next": exporting},
+			then: denied("s3:GetObject"), service: "Web", want: "Web unknown 100>? possible-reset; not-examined?",
+		},
+		"a child's services are denied": {children: children{"app": shop}, then: denied("ecs:DescribeServices"), want: "App/Web unknown ?>?; not-examined"},
 		"one child is broken": {
 			before: parent.With("Bad = " + holding("bad")), children: children{"app": shop, "bad": shop.Renamed("prod", "test")},
 			childrenAfter: children{"app": shop.With(newImage), "bad": testkit.Template("{")}, want: reset + "; Bad/Web unknown 4>?; not-examined", unmodelled: true,
@@ -242,4 +250,18 @@ func TestCDKNestedStack(t *testing.T) {
 		t.Errorf("got %+v", p)
 	}
 	bearOut(t, a, p, deployment)
+}
+
+func TestANoEchoValueMayReachAChildThatHasNoChangeSet(t *testing.T) {
+	root := parent.With("/Parameters.Cpu = {Type: String, NoEcho: true, Default: 1}", "App.Parameters.Cpu = !Ref Cpu")
+	a := testkit.NewAccount(t, sandbox.Options{})
+	children{"app": shop.With("/Parameters.Cpu = {Type: String, NoEcho: true}", "Task.Cpu = !Ref Cpu")}.upload(a)
+	a.Succeeds(root)
+	a.Scale(a.Get("App/Web"), 100)
+	deployment := sandbox.Deployment{Stack: testkit.Stack, Template: root, Parameters: map[string]string{"Cpu": "2"}}
+	arn, err := a.CreateChangeSet(sandbox.ChangeSet{Name: "next", Deployment: deployment})
+	check(err)
+	if got := summary(forecast(t, a, plan.Deploy{ChangeSet: arn})); got != "App/Web unknown 100>? possible-reset" {
+		t.Errorf("got %s", got)
+	}
 }

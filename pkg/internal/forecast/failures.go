@@ -89,7 +89,7 @@ func checkNameCollision(r *row) []Finding {
 	holder, address := nameHolder(r)
 	mayKeepAddress := !r.properties["ServiceName"].Certain && !r.properties["Cluster"].Certain
 	mayMoveOtherwise := r.properties["LaunchType"].Or(r.properties["Role"]).Or(r.properties["SchedulingStrategy"]).Possible()
-	isNamed := template.At(r.after, "ServiceName") != nil
+	isNamed := r.after.Get("ServiceName") != nil
 	if holder == "" && r.live != nil && mayMoveOtherwise && isNamed && mayKeepAddress {
 		return nameCollision.mild().say("if the service is replaced, and its name and cluster turn out the same, the deploy will fail; " +
 			"change ServiceName, or leave it out")
