@@ -65,7 +65,11 @@ func TestValuesThatCannotBeKnown(t *testing.T) {
 		"a hidden condition":        {before: conditional, after: conditional.With("/Conditions.First = !Equals [!Ref Key, b]"), want: "Web unknown 100>? possible-reset", words: "may delete"},
 		"a doubt wakes the copy":    {before: inTask.Wired(), after: inTask.Wired(), parameters: given, want: "Web unknown 100>100"},
 		"or not, as it is stale":    {before: shop.With(key).Wired().With("Web.PropagateTags = !Ref Key"), after: shop.With(key).Wired().With("Web.PropagateTags = !Ref Key"), parameters: given, want: "Web unknown 100>? possible-reset"},
-		"a hidden cluster moves":    {before: inCluster.ByMacro(), after: inCluster.ByMacro(), parameters: given, want: "Web replace 100>2 replacement-drop"},
+		"or may not, beside a stack tag": {
+			before: inTask.Wired(), after: inTask.Wired(), parameters: given, tags: given, want: "Web update 100>? possible-reset",
+			words: "--refresh", remedied: wiredWith(wire.Options{Refresh: true}, inTask.Wired()),
+		},
+		"a hidden cluster moves": {before: inCluster.ByMacro(), after: inCluster.ByMacro(), parameters: given, want: "Web replace 100>2 replacement-drop"},
 		"a count from a resource": {
 			before: shop, after: shop.With("Size = {Type: Custom::Size}", "Web.DesiredCount = !GetAtt Size.Count"),
 			want: "Web update 100>? possible-reset unguarded-rollback", unmodelled: true,
@@ -199,6 +203,7 @@ func TestCapacityLostThroughTheTarget(t *testing.T) {
 		return func(a *testkit.Account) { check(a.SetRange(a.Get("Web"), lower, upper)) }
 	}
 	narrow := shop.With("Scaling.MaxCapacity = 60").Wired()
+	capped := shop.With("Scaling.MaxCapacity = 60", newName, settings+".OnReplacement = Live")
 	rescheduled := narrow.With("Scaling.ScheduledActions = [{Schedule: at}]")
 	literal := named.With("Scaling.ResourceId = service/prod/web", "Scaling/DependsOn = Web", settings+".OnReplacement = Live")
 	following := literal.With(newName, "Scaling.ResourceId = !Sub service/prod/${Web.Name}")
@@ -231,6 +236,10 @@ func TestCapacityLostThroughTheTarget(t *testing.T) {
 		},
 		"in two clusters that are new": {
 			before: bare, after: newClusters, want: "Web create ?>2; Trial create ?>1",
+		},
+		"a replacement is capped": {
+			before: narrow, after: capped.Wired(), live: 80, want: "Web replace 80>60 replacement-drop", words: "raise MaxCapacity to 80",
+			remedied: capped.With("Scaling.MaxCapacity = 80").Wired(),
 		},
 		"the target stays behind": {before: literal.Wired(), after: literal.With(newName).Wired(), want: "Web replace 100>100 scaling-lost", remedied: following.Wired()},
 		"or is another stack's":   {before: unscaled, live: 4, then: scaledFromElsewhere, after: unscaled.With(newName), want: "Web replace 4>4 scaling-lost"},
@@ -347,5 +356,24 @@ func TestAChangeSetForANewStack(t *testing.T) {
 	p := forecast(t, a, plan.Deploy{ChangeSet: createChangeSet(t, a, sandbox.Deployment{Template: shop.ByMacro()})})
 	if summary(p) != "Web create ?>4; new-stack" || !p.NewStack || p.Serious() || !p.Warns() {
 		t.Errorf("got %+v", p)
+	}
+}
+
+func TestRemediesThatTakeADeployOfTheirOwn(t *testing.T) {
+	applying := shop.With(settings + ".OnCountEdit = Apply")
+	for code, c := range map[string]struct{ atOnce, first, second testkit.Template }{
+		"unguarded-rollback": {shop.With(newImage).Wired(), shop.Wired(), shop.With(newImage).Wired()},
+		"count-edit-ignored": {applying.With("Web.DesiredCount = 60").Wired(), applying.Wired(), applying.With("Web.DesiredCount = 60").Wired()},
+	} {
+		a := testkit.NewAccount(t, sandbox.Options{}).Running(shop, 50)
+		if got := summary(forecast(t, a, plan.Deploy{Template: c.atOnce})); !strings.Contains(got, code) {
+			t.Errorf("in one deploy: got %s, want %s", got, code)
+		}
+		a.Succeeds(c.first)
+		p := forecast(t, a, plan.Deploy{Template: c.second})
+		if p.Serious() || p.Warns() {
+			t.Errorf("%s, in two deploys: got %+v", code, p)
+		}
+		bearOut(t, a, p, sandbox.Deployment{Stack: testkit.Stack, Template: c.second})
 	}
 }

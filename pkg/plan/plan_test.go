@@ -33,6 +33,7 @@ func TestCountFindings(t *testing.T) {
 			before: leftOut.ByMacro(), after: leftOut.With(newName, settings+".OnReplacement = Live").ByMacro(), want: "Web replace 100>100",
 		},
 		"stopped":            {before: parkable, after: parkable.With(newName, "Web.DesiredCount = 0"), want: "Web replace 100>0 replacement-drop stopped"},
+		"stopped from 1":     {before: parkable, live: 1, after: parkable.With(newName, "Web.DesiredCount = 0"), want: "Web replace 1>0 replacement-drop stopped", remedied: leftOut.With(newName)},
 		"lifted by a target": {before: shop, after: shop.With(newName, "Web.DesiredCount = 0"), want: "Web replace 100>2 replacement-drop"},
 	})
 }

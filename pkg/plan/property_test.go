@@ -111,11 +111,16 @@ func TestForecastIsWhatTheDeployDoes(t *testing.T) {
 		if d.layout != "siblings" {
 			d.edits = append(slices.Clip(d.edits), "Web.Cluster = !GetAtt Cluster.Arn")
 		}
+		// The sandbox gives new services short ARNs too, so one that kept its name would keep its ARN.
+		shortARNs := !hides && d.oneIn(5, "short ARNs")
+		if shortARNs {
+			d.edits = slices.DeleteFunc(slices.Clone(d.edits), func(edit string) bool { return strings.Contains(edit, "ServiceName") })
+		}
 		d.common = d.someEdits("common")
 		wiring := rapid.SampledFrom(slices.Sorted(maps.Keys(wirings))).Draw(t, "wiring")
 		a := testkit.NewAccount(t, sandbox.Options{
 			Assumptions: sandbox.Assumptions{DoubtfulEditsStayInPlace: rapid.Bool().Draw(t, "in place")},
-			ShortARNs:   d.oneIn(5, "short ARNs") && !hides,
+			ShortARNs:   shortARNs,
 		})
 		first := d.shop()
 		a.Succeeds(d.lay(a, first, wiring))

@@ -7,9 +7,7 @@ import (
 	"slices"
 
 	"github.com/headcount/headcount/pkg/internal/count"
-	"github.com/headcount/headcount/pkg/internal/live"
 	"github.com/headcount/headcount/pkg/internal/observe"
-	"github.com/headcount/headcount/pkg/internal/service"
 	"github.com/headcount/headcount/pkg/internal/snapshot"
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
@@ -161,114 +159,6 @@ func (h *helper) failedCount() *tree.Node {
 	return template.Doubtful.Value("%s will fail: %s", h.ID, h.failure)
 }
 
-func (h *helper) observeAttribute() {
-	serviceID := h.request.Settings.ServiceLogicalID
-	h.answer = h.doubtAbout("ServiceLogicalId")
-	if h.failure != "" {
-		h.answer = h.failedCount()
-	}
-	if _, isPlaced := h.s.addressOf(serviceID); !isPlaced && h.s.deployed.Resources[serviceID].Type == template.ServiceType {
-		h.answer = cmp.Or(h.answer, template.Doubtful.Value("%s", unplaced))
-	}
-	if h.answer != nil {
-		return
-	}
-	seen, err := h.observer().Attribute(h.request, h.s.tags.after)
-	if err != nil {
-		h.answer = h.refuse(err)
-		return
-	}
-	h.decision = count.Decide(h.request.Settings.Settings, seen.Facts)
-	h.answer = cmp.Or(h.doubtAboutCount(h.decision.Action), tree.Int(h.decision.Count))
-	copyEdit := h.change.properties["Service"]
-	wouldBeSpared := seen.Facts.Live == nil || service.RunsOtherTask(h.request.Settings.Service, seen.Service.Properties)
-	if wouldBeSpared && !copyEdit.Certain {
-		h.maySpare = copyEdit.Doubt
-	}
-	if key := h.hiddenReplacement(); key != "" && h.decision.Action == count.Update && seen.Service != nil {
-		h.answerIfMoved = h.replacementAnswer(seen, key)
-	}
-}
-
-// hiddenReplacement returns a replacing property of the copy whose new value only the Lambda will see.
-func (h *helper) hiddenReplacement() string {
-	for _, key := range service.Replacing[template.ServiceType] {
-		after := template.At(h.change.after, "Service", key)
-		mayChange := template.Compare(template.At(h.change.before, "Service", key), after).Possible()
-		if h.request.IsUpdate && mayChange && !template.Known(after) {
-			return key
-		}
-	}
-	return ""
-}
-
-func (h *helper) replacementAnswer(seen observe.Observation, key string) *tree.Node {
-	facts := seen.Facts
-	facts.ReplacedBy = key
-	if bounds, _ := h.s.app.snap.Ranges.Get(seen.Service.Address); bounds != nil {
-		facts.LiveMinimum = &bounds.Min
-	}
-	return cmp.Or(h.doubtAboutCount(count.Replace), tree.Int(count.Decide(h.request.Settings.Settings, facts).Count))
-}
-
-// attribute is the DesiredCount that a Custom::DesiredCount will hold after the deploy.
-func (h *helper) attribute() *tree.Node {
-	switch {
-	case h.change.edit.Certain:
-		return h.answer
-	case h.mayRun():
-		return template.Doubtful.Value("%s", h.change.edit.Doubt)
-	}
-	return h.lastAnswer()
-}
-
-// lastAnswer is the DesiredCount that it holds if it does not run.
-func (h *helper) lastAnswer() *tree.Node {
-	if h.s.wasRolledBack() {
-		return template.Doubtful.Value("%s may still hold the count that it gave in the last rollback", h.ID)
-	}
-	return deployedWorld{h.s}.storedAnswer(h.ID)
-}
-
-func (s *stack) wasRolledBack() bool { return s.deployed.Status == "UPDATE_ROLLBACK_COMPLETE" }
-
-// handOff returns the count at which a handoff leaves a service that it finds at current.
-func (h *helper) handOff(r *row, current *tree.Node, arrival observe.Arrival) *tree.Node {
-	found := number(current)
-	if h.failure != "" {
-		return h.failedCount()
-	}
-	if found == nil {
-		return current
-	}
-	address := live.Address{Cluster: r.plannedCluster().Text(), Name: r.LogicalID}
-	subject := &live.Service{Address: address, Desired: *found, Properties: r.after}
-	seen, err := h.observer().Handoff(h.request, subject, arrival)
-	if err != nil {
-		return h.refuse(err)
-	}
-	action := count.Update
-	if arrival.New {
-		action = count.Replace
-	}
-	if doubt := h.doubtAboutCount(action); doubt != nil {
-		return doubt
-	}
-	raised := count.Handoff(h.request.Settings.Settings, seen.Facts, *found).Count
-	if raised != *found && h.provider().ReadOnly {
-		return h.refuse(observe.ReadOnlyError(r.LogicalID, raised))
-	}
-	return tree.Int(raised)
-}
-
-// arrival is how a handoff sees its service come, where that is made or replaced.
-func (h *helper) arrival(r *row) observe.Arrival {
-	if h.request.IsUpdate {
-		return observe.Arrival{New: true, Outgoing: h.request.Old.ServiceARN}
-	}
-	return observe.Arrival{New: true, Outgoing: r.ARN}
-}
-
 // checkHelpers reports each Headcount resource that will answer FAILED, under its service if it has one.
 func checkHelpers(s *stack) {
 	for _, declared := range s.existing(wiring.AttributeType, wiring.HandoffType) {
@@ -296,20 +186,6 @@ func (h *helper) served() *row {
 		}
 	}
 	return taker
-}
-
-// foreignService returns the failure of a handoff that is pointed at a service outside its stack, or "".
-func (h *helper) foreignService() string {
-	arn := h.request.Settings.ServiceARN
-	if h.Type != wiring.HandoffType || arn == plannedARN || arn == h.request.Old.ServiceARN {
-		return ""
-	}
-	for _, r := range h.s.deployed.Resources {
-		if r.Type == template.ServiceType && r.PhysicalID == arn {
-			return ""
-		}
-	}
-	return observe.ForeignServiceError(arn).Error()
 }
 
 func (a *application) noProvider() string {

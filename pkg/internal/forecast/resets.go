@@ -85,7 +85,7 @@ func checkUnguardedRollback(r *row) []Finding {
 	remedy := "to be safe, wire the service or leave its count out, in a deploy that changes nothing else"
 	switch {
 	case hasGuard:
-		remedy = "the provider is read-only, so deploy it with ReadOnly=false, or set Wiring: Handoff in the service's Metadata.Headcount"
+		remedy = "the provider is read-only, so deploy it with ReadOnly=false"
 	case r.countSource() != nil && !r.helper.change.isNew:
 		remedy = "the guard needs " + r.helper.ID + " to run, so " + wakeRemedy(r)
 	case r.Wiring != wiring.Fixed && !r.edit.Possible():
