@@ -30,7 +30,8 @@ func BenchmarkColdUpdate(b *testing.B) {
 			var pending atomic.Bool
 			runtimeAPI := httptest.NewServer(oneEvent(&pending, updateRequest(url, "shop", `{"PropagateTags": "SERVICE"}`)))
 			defer runtimeAPI.Close()
-			path, peakKB := binary(b, "resource"), 0
+			path := binary(b, "resource")
+			peakKB := 0
 			for b.Loop() {
 				pending.Store(true)
 				function := exec.Command(path)
@@ -42,8 +43,10 @@ func BenchmarkColdUpdate(b *testing.B) {
 				b.StopTimer()
 				status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", function.Process.Pid)))
 				peakKB = max(peakKB, must(strconv.Atoi(string(peakResident.FindSubmatch(status)[1]))))
-				_, _ = function.Process.Kill(), function.Wait()
-				if shop.Sleep(time.Second); answer.Data["DesiredCount"] != "100" {
+				_ = function.Process.Kill()
+				_ = function.Wait()
+				shop.Sleep(time.Second)
+				if answer.Data["DesiredCount"] != "100" {
 					b.Fatalf("got %+v", answer)
 				}
 				runtimeAPI.CloseClientConnections()

@@ -19,7 +19,8 @@ var binaries string
 
 func TestMain(m *testing.M) {
 	var err error
-	if binaries, err = os.MkdirTemp("", "headcount"); err != nil {
+	binaries, err = os.MkdirTemp("", "headcount")
+	if err != nil {
 		panic(err)
 	}
 	defer func() { _ = os.RemoveAll(binaries) }()
@@ -50,7 +51,8 @@ func tool(t testing.TB, name string) string {
 	path, err := exec.LookPath(name)
 	if err != nil && os.Getenv("HEADCOUNT_REQUIRE_TOOLS") != "" {
 		t.Fatalf("this test needs %s on PATH", name)
-	} else if err != nil {
+	}
+	if err != nil {
 		t.Skipf("this test needs %s on PATH", name)
 	}
 	return path

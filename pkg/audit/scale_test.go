@@ -3,6 +3,7 @@ package audit_test
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -46,6 +47,10 @@ func TestAStackOfManyServices(t *testing.T) {
 		e.Scale(e.service("shop", fmt.Sprint("Web", i)), 50)
 	}
 	expectEveryRow(t, e.audit(t, audit.Options{}), 130)
+	lookUps := strings.Count(strings.Join(e.Actions(), " "), "DescribeStackResources")
+	if lookUps >= 130 {
+		t.Errorf("it asked about %d services, though one answer names many", lookUps)
+	}
 }
 
 func TestEveryRowAtFiveCallsASecond(t *testing.T) {

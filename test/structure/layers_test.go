@@ -83,7 +83,6 @@ func objection(file source, imported string) string {
 }
 
 func TestImportsPointDown(t *testing.T) {
-	skipUnlessAsked(t)
 	for _, file := range sources(t) {
 		if depth(unit(file.folder())) < 0 {
 			t.Errorf("%s is in no layer", file.path)

@@ -1,21 +1,12 @@
 package structure
 
 import (
-	"flag"
 	"go/ast"
 	"go/token"
 	"go/types"
 	"slices"
 	"testing"
 )
-
-var asked = flag.Bool("check", false, "hold the source to its layers and its style")
-
-func skipUnlessAsked(t *testing.T) {
-	if !*asked {
-		t.Skip("run with -check")
-	}
-}
 
 // compressions are the ways of saving a line that make code hard to read in a hurry.
 var compressions = []struct {
@@ -114,7 +105,6 @@ func productSources(t *testing.T) []source {
 }
 
 func TestCodeIsWrittenOut(t *testing.T) {
-	skipUnlessAsked(t)
 	for _, file := range productSources(t) {
 		for _, compression := range compressions {
 			for _, position := range matches(file, compression.found) {
@@ -173,6 +163,9 @@ func functionLines(file source) int {
 	return lines
 }
 
+// maxDensity keeps the code from being compressed again, a little at a time.
+const maxDensity = 25
+
 // TestDensity prints its figures with -v, and reads another source tree with -root.
 func TestDensity(t *testing.T) {
 	files := productSources(t)
@@ -189,6 +182,9 @@ func TestDensity(t *testing.T) {
 	}
 	density := 100 * float64(total(isBranch)) / float64(lines)
 	t.Logf("%5.1f branches in 100 lines of function", density)
+	if density > maxDensity {
+		t.Errorf("that is more than %d; give conditions names, and steps their own lines", maxDensity)
+	}
 	for _, compression := range compressions {
 		t.Logf("%5d %s", total(compression.found), compression.name)
 	}
