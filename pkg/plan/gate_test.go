@@ -145,19 +145,20 @@ func TestHeadcountResourcesThatWillFail(t *testing.T) {
 			before: handoff.Wired(), after: handoff.Wired().With("WebHandoff.OnReplacement = Alive"), want: "Web none 100>? will-fail",
 			words: "OnReplacement must be", remedied: handoff.Wired().With("WebHandoff.OnReplacement = Live"),
 		},
-		"another stack's service": {before: leftOut, after: leftOut.With(stranger), want: "Web none 100>100; will-fail", words: "not a resource of this stack"},
-		"a new token":             {before: handoff.Wired(), after: handoff.Wired().With("WebHandoff.ServiceToken = other"), want: "Web none 100>? will-fail", unmodelled: true},
-		"no provider":             {before: shop, then: removeProvider, after: shop.Wired(), want: "Web unknown 100>? will-fail", words: "not installed"},
-		"no macro":                {before: unscaled, then: removeProvider, after: unscaled.ByMacro(), want: "Web none 100>100; will-fail"},
-		"another cluster":         {before: shop.Wired(), then: elsewhere, after: shop.With(newTag).Wired(), want: "Web update 100>? will-fail", words: "Clusters parameter"},
-		"that of a handoff":       {before: handoff.Wired(), then: elsewhere, after: live.Wired(), want: "Web none 100>? will-fail"},
-		"which need not run":      {before: handoff.Wired(), then: elsewhere, after: handoff.With(newTag).Wired(), want: "Web update 100>100"},
-		"a cluster by pattern":    {before: shop.Wired(), then: withProvider(sandbox.Provider{Clusters: "dev,pr*"}), after: shop.With(newTag).Wired(), want: "Web update 100>100"},
-		"a read-only handoff":     {before: live.Wired(), then: readOnly, after: live.With(newName).Wired(), want: "Web replace 100>? will-fail", words: "read-only"},
-		"with nothing to raise":   {before: handoff.Wired(), then: readOnly, after: live.Wired(), want: "Web none 100>100"},
-		"a read-only guard":       {before: shop.Wired(), then: readOnly, after: shop.With(newTag).Wired(), want: "Web update 100>100 unguarded-rollback", words: "read-only"},
-		"a provider out of sight": {before: shop.Wired(), then: denied("cloudformation:ListExports"), after: shop.With(newTag).Wired(), want: "Web update 100>100"},
-		"a logical id by Ref":     {before: byRef, after: byRef.With(newTag), want: "Web update 100>4 count-reset stale-copy unguarded-rollback"},
+		"another stack's service":   {before: leftOut, after: leftOut.With(stranger), want: "Web none 100>100; will-fail", words: "not a resource of this stack"},
+		"a new token":               {before: handoff.Wired(), after: handoff.Wired().With("WebHandoff.ServiceToken = other"), want: "Web none 100>? will-fail", unmodelled: true},
+		"no provider":               {before: shop, then: removeProvider, after: shop.Wired(), want: "Web unknown 100>? will-fail", words: "not installed"},
+		"no macro":                  {before: unscaled, then: removeProvider, after: unscaled.ByMacro(), want: "Web none 100>100; will-fail"},
+		"another cluster":           {before: shop.Wired(), then: elsewhere, after: shop.With(newTag).Wired(), want: "Web update 100>? will-fail", words: "Clusters parameter"},
+		"that of a handoff":         {before: handoff.Wired(), then: elsewhere, after: live.Wired(), want: "Web none 100>? will-fail"},
+		"which need not run":        {before: handoff.Wired(), then: elsewhere, after: handoff.With(newTag).Wired(), want: "Web update 100>100"},
+		"a cluster by pattern":      {before: shop.Wired(), then: withProvider(sandbox.Provider{Clusters: "dev,pr*"}), after: shop.With(newTag).Wired(), want: "Web update 100>100"},
+		"a read-only handoff":       {before: live.Wired(), then: readOnly, after: live.With(newName).Wired(), want: "Web replace 100>? will-fail", words: "read-only"},
+		"in a race with the target": {before: leftOut.Wired(), live: 2, then: readOnly, after: leftOut.With(newName).Wired(), want: "Web replace 2>2 will-fail?"},
+		"with nothing to raise":     {before: handoff.Wired(), then: readOnly, after: live.Wired(), want: "Web none 100>100"},
+		"a read-only guard":         {before: shop.Wired(), then: readOnly, after: shop.With(newTag).Wired(), want: "Web update 100>100 unguarded-rollback", words: "read-only"},
+		"a provider out of sight":   {before: shop.Wired(), then: denied("cloudformation:ListExports"), after: shop.With(newTag).Wired(), want: "Web update 100>100"},
+		"a logical id by Ref":       {before: byRef, after: byRef.With(newTag), want: "Web update 100>4 count-reset stale-copy unguarded-rollback"},
 	})
 }
 
@@ -307,12 +308,14 @@ func TestChangeSets(t *testing.T) {
 	secret := shop.With("/Parameters = {Key: {Type: String, NoEcho: true, Default: a}, Cpu: {Type: Number, Default: 1}}", "Task.Memory = !Ref Key", "Task.Cpu = !Ref Cpu")
 	passing := parent.With("/Parameters.Cpu = {Type: String, NoEcho: true, Default: 1}", "App.Parameters.Cpu = !Ref Cpu")
 	sized := shop.With("/Parameters.Cpu.Type = String", "Task.Cpu = !Ref Cpu")
+	picking := secret.With("/Conditions.First = !Equals [!Ref Key, a]", "Web.ServiceName = !If [First, web, other]").ByMacro()
 	unrelated := secret.With("Queue/Type = AWS::SQS::Queue")
 	const reset = "Web update 100>4 count-reset unguarded-rollback"
 	scenarios := map[string]scenario{
 		"no change":                  {before: shop, after: shop, want: "Web none 100>100"},
 		"a parameter":                {before: secret, after: secret, parameters: map[string]string{"Cpu": "2"}, want: reset},
 		"a NoEcho parameter":         {before: secret, after: secret, parameters: map[string]string{"Key": "b"}, want: "Web unknown 100>? possible-reset"},
+		"that picks a name":          {before: picking, after: picking, parameters: map[string]string{"Key": "b"}, want: "Web unknown 100>? replacement-drop"},
 		"that stays":                 {before: secret, after: unrelated, want: "Web none 100>100"},
 		"stack tags":                 {before: shop, after: shop, tags: map[string]string{"a": "b"}, want: reset},
 		"the macro":                  {before: shop.ByMacro(), after: shop.With(newImage).ByMacro(), want: "Web update 100>100"},

@@ -46,6 +46,9 @@ func (h *helper) hiddenReplacement() string {
 	for _, key := range service.Replacing[template.ServiceType] {
 		after := template.At(h.change.after, "Service", key)
 		mayChange := template.Compare(template.At(h.change.before, "Service", key), after).Possible()
+		if h.s.incoming.changeSet != nil && h.s.app.holdsSecret(after) {
+			mayChange = mayChange || h.change.properties["Service"].Possible() // a change set masks a new value
+		}
 		if h.request.IsUpdate && mayChange && !template.Known(after) {
 			return key
 		}

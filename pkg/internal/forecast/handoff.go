@@ -34,10 +34,15 @@ func (h *helper) handOff(r *row, current *tree.Node, arrival observe.Arrival) *t
 		return doubt
 	}
 	raised := count.Handoff(h.request.Settings.Settings, seen.Facts, *found).Count
-	if raised != *found && h.provider().ReadOnly {
-		return h.refuse(observe.ReadOnlyError(r.LogicalID, raised))
+	if raised == *found || !h.provider().ReadOnly {
+		return tree.Int(raised)
 	}
-	return tree.Int(raised)
+	refusal := observe.ReadOnlyError(r.LogicalID, raised)
+	if bounds := r.rangeAfter(); bounds != nil && raised <= bounds.Min {
+		h.race = refusal.Error()
+		return tree.Int(raised)
+	}
+	return h.refuse(refusal)
 }
 
 // arrival is how a handoff sees its service come, where that is made or replaced.

@@ -23,6 +23,7 @@ type helper struct {
 	request observe.Request
 	hidden  []string // the settings that are not known, and so are missing from the request
 	failure string   // why it will answer FAILED
+	race    string   // why it will, unless the scalable target lifts the service first
 
 	// What a Custom::DesiredCount answers, if it runs.
 	decision      count.Decision
@@ -166,6 +167,8 @@ func checkHelpers(s *stack) {
 		served := h.served()
 		if failure := cmp.Or(h.failure, h.foreignService()); failure != "" {
 			s.app.report(served, willFail.say("%s will fail: %s", s.name(h.ID), failure))
+		} else if h.race != "" {
+			s.app.report(served, willFail.mild().say("%s will fail unless the scalable target lifts the service first: %s", s.name(h.ID), h.race))
 		}
 	}
 }
