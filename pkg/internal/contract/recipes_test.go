@@ -35,7 +35,7 @@ func unwired(t *testing.T, template testkit.Template) testkit.Template {
 }
 
 func TestRecipeRaiseTheCount(t *testing.T) {
-	inEachForm(t, func(t *testing.T, a *testkit.Account, deployed testkit.Template, rewire func(testkit.Template) testkit.Template) {
+	inEachForm(t, func(_ *testing.T, a *testkit.Account, deployed testkit.Template, rewire func(testkit.Template) testkit.Template) {
 		deployed = rewire(deployed.With("Scaling.MinCapacity = 60"))
 		a.Succeeds(deployed)
 		a.Expect("Web", 60)
