@@ -80,27 +80,36 @@ func (e *Events) Change(ctx context.Context, r Resource) (Change, error) {
 	return change, err
 }
 
-// StoredCount returns the DesiredCount that CloudFormation last applied to a service, or nil
-// where the events do not hold it.
-func (e *Events) StoredCount(ctx context.Context, logicalID, physicalID string) (*int, error) {
-	return e.appliedCount(ctx, logicalID, physicalID, inDeploy)
+// Applied returns the resolved properties that CloudFormation last applied to a resource, or
+// nil where the events do not hold them.
+func (e *Events) Applied(ctx context.Context, logicalID, physicalID string) (*tree.Node, error) {
+	return e.applied(ctx, logicalID, physicalID, inDeploy)
 }
 
-// CountBeforeDeploy is the StoredCount from before the deploy under way, which its rollback restores.
-func (e *Events) CountBeforeDeploy(ctx context.Context, logicalID, physicalID string) (*int, error) {
-	return e.appliedCount(ctx, logicalID, physicalID, beforeDeploy)
+// AppliedBeforeDeploy is what was Applied before the deploy under way, which its rollback restores.
+func (e *Events) AppliedBeforeDeploy(ctx context.Context, logicalID, physicalID string) (*tree.Node, error) {
+	return e.applied(ctx, logicalID, physicalID, beforeDeploy)
 }
 
-func (e *Events) appliedCount(ctx context.Context, logicalID, physicalID string, latest era) (*int, error) {
-	var count *int
+func (e *Events) applied(ctx context.Context, logicalID, physicalID string, latest era) (*tree.Node, error) {
+	var properties *tree.Node
 	err := e.readUntil(ctx, func(ev event) bool {
 		if !ev.applies(logicalID, physicalID) || ev.era < latest {
 			return false
 		}
-		count = ev.desiredCount()
+		properties = ev.parsedProperties()
 		return true
 	})
-	return count, err
+	return properties, err
+}
+
+// StoredCount returns the DesiredCount among the properties applied to a service, or nil if there is none.
+func StoredCount(applied *tree.Node) *int {
+	count, err := strconv.Atoi(applied.Get("DesiredCount").Text())
+	if err != nil {
+		return nil
+	}
+	return &count
 }
 
 // readUntil passes the events to enough, newest first, until it says so or there are no more.
@@ -168,14 +177,11 @@ func (ev event) applies(logicalID, physicalID string) bool {
 	return isOwn && applied
 }
 
-func (ev event) desiredCount() *int {
+// parsedProperties is nil where the event has none, or only a part of them.
+func (ev event) parsedProperties() *tree.Node {
 	doc, err := tree.Parse([]byte(ev.properties))
 	if err != nil {
 		return nil
 	}
-	count, err := strconv.Atoi(doc.Root.Get("DesiredCount").Text())
-	if err != nil {
-		return nil
-	}
-	return &count
+	return doc.Root
 }

@@ -56,7 +56,8 @@ func TestHistories(t *testing.T) {
 			"</StackEvents></DescribeStackEventsResult></DescribeStackEventsResponse>").Events("stack")
 		change, err := events.Change(t.Context(), live.Resource{LogicalID: "Web", PhysicalID: "web"})
 		got := fmt.Sprintf("touched %t, stored none", change.Touched)
-		if stored, _ := events.CountBeforeDeploy(t.Context(), "Web", "web"); stored != nil {
+		applied, _ := events.AppliedBeforeDeploy(t.Context(), "Web", "web")
+		if stored := live.StoredCount(applied); stored != nil {
 			got = fmt.Sprintf("touched %t, stored %d", change.Touched, *stored)
 		}
 		if got != c.want || err != nil {

@@ -4,17 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
-
-	"github.com/headcount/headcount/pkg/internal/tree"
 )
 
-// This file reads the values that a template takes from outside itself, as they are and as they were.
+// This file reads the values that a template takes from outside itself.
 
 // Export is a value that templates can import.
 type Export struct{ Value, StackID string }
@@ -60,25 +57,4 @@ func (c *Client) StoreEntry(ctx context.Context, name string) (StoreEntry, error
 		return StoreEntry{}, cannot(err, "read %s from Parameter Store", name)
 	}
 	return StoreEntry{Value: aws.ToString(out.Parameter.Value), Modified: aws.ToTime(out.Parameter.LastModifiedDate)}, nil
-}
-
-// Applied returns the resolved properties that CloudFormation last applied to a resource, or
-// nil where the events do not hold them.
-func (e *Events) Applied(ctx context.Context, logicalID, physicalID string) (*tree.Node, error) {
-	var properties string
-	err := e.readUntil(ctx, func(ev event) bool {
-		if !ev.applies(logicalID, physicalID) {
-			return false
-		}
-		properties = ev.properties
-		return true
-	})
-	if err != nil || properties == "" {
-		return nil, err
-	}
-	doc, err := tree.Parse([]byte(properties))
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the properties of %s in the stack's events: %w", logicalID, err)
-	}
-	return doc.Root, nil
 }

@@ -129,5 +129,6 @@ func (h hasty) Service(ctx context.Context, places []live.Address) (*live.Servic
 // StoredCount reads as far back as it takes: it is asked only where no other answer is safe.
 func (a *AWS) StoredCount(ctx context.Context, service live.Resource) (*int, error) {
 	a.events.Limit(live.AllPages)
-	return a.events.StoredCount(ctx, service.LogicalID, service.PhysicalID)
+	applied, err := a.events.Applied(ctx, service.LogicalID, service.PhysicalID)
+	return live.StoredCount(applied), err
 }

@@ -74,7 +74,8 @@ func (a *AWS) readHistory(ctx context.Context, own live.Resource) (history, erro
 	if change.Outgoing != "" {
 		return past, nil // the rollback leaves the old service as it is, whatever its stored count
 	}
-	past.stored, err = a.events.CountBeforeDeploy(ctx, own.LogicalID, own.PhysicalID)
+	applied, err := a.events.AppliedBeforeDeploy(ctx, own.LogicalID, own.PhysicalID)
+	past.stored = live.StoredCount(applied)
 	past.hasStored = err == nil
 	return past, err
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strconv"
 
 	"github.com/headcount/headcount/pkg/internal/live"
 	"github.com/headcount/headcount/pkg/internal/observe"
@@ -40,13 +39,7 @@ func (o Observer) Handoff(q observe.Request, current *live.Service, arrival obse
 // StoredCount returns the count that CloudFormation last applied to a service, or nil if it is not on record.
 func (s *Snapshot) StoredCount(stack *Stack, logicalID string) (*int, error) {
 	applied, err := s.Applied.Get(stack.HistoryOf(logicalID))
-	if err != nil {
-		return nil, err
-	}
-	if count, err := strconv.Atoi(applied.Get("DesiredCount").Text()); err == nil {
-		return &count, nil
-	}
-	return nil, nil
+	return live.StoredCount(applied), err
 }
 
 // memory is the observe.Reader of an Observer.
