@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -91,11 +92,32 @@ func TestHandWiredExamplesAreUpToDate(t *testing.T) {
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
-	for path, page := range files(t, "README.md", "docs/*.md") {
-		for _, link := range regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`).FindAllStringSubmatch(page, -1) {
-			if _, err := os.Stat(testkit.Path(filepath.Join(filepath.Dir(path), link[1]))); err != nil {
-				t.Errorf("%s links to %s", path, link[1])
+	pages := files(t, "README.md", "docs/*.md")
+	links := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	for path, page := range pages {
+		for _, link := range links.FindAllStringSubmatch(page, -1) {
+			file, anchor := link[1], link[2]
+			target := path
+			if file != "" {
+				target = filepath.Join(filepath.Dir(path), file)
+			}
+			if _, err := os.Stat(testkit.Path(target)); err != nil {
+				t.Errorf("%s links to %s", path, file)
+			}
+			if anchor != "" && !slices.Contains(anchors(pages[target]), anchor) {
+				t.Errorf("%s links to #%s, which is no heading of %s", path, anchor, target)
 			}
 		}
 	}
+}
+
+// anchors returns the names that GitHub gives a page's headings.
+func anchors(page string) []string {
+	punctuation := regexp.MustCompile(`[^\w -]`)
+	var names []string
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)$`).FindAllStringSubmatch(page, -1) {
+		words := punctuation.ReplaceAllString(strings.ToLower(heading[1]), "")
+		names = append(names, strings.ReplaceAll(words, " ", "-"))
+	}
+	return names
 }
