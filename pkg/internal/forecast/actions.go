@@ -58,7 +58,7 @@ func userEdit(r *row) string {
 	switch {
 	case edited != nil:
 		return "changes " + strings.Join(edited, ", ")
-	case r.s.tags.change.Certain:
+	case r.stack.tags.change.Certain:
 		return "changes the stack's tags"
 	case source == nil:
 		return "changes its count"

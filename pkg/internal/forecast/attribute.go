@@ -18,13 +18,13 @@ func (h *helper) observeAttribute() {
 	if h.failure != "" {
 		h.answer = h.failedCount()
 	}
-	if _, isPlaced := h.s.addressOf(serviceID); !isPlaced && h.s.deployed.Resources[serviceID].Type == template.ServiceType {
+	if _, isPlaced := h.stack.addressOf(serviceID); !isPlaced && h.stack.deployed.Resources[serviceID].Type == template.ServiceType {
 		h.answer = cmp.Or(h.answer, template.Doubtful.Value("%s", unplaced))
 	}
 	if h.answer != nil {
 		return
 	}
-	seen, err := h.observer().Attribute(h.request, h.s.tags.after)
+	seen, err := h.observer().Attribute(h.request, h.stack.tags.after)
 	if err != nil {
 		h.answer = h.refuse(err)
 		return
@@ -46,7 +46,7 @@ func (h *helper) hiddenReplacement() string {
 	for _, key := range service.Replacing[template.ServiceType] {
 		after := template.At(h.change.after, "Service", key)
 		mayChange := template.Compare(template.At(h.change.before, "Service", key), after).Possible()
-		if h.s.incoming.changeSet != nil && h.s.app.holdsSecret(after) {
+		if h.stack.incoming.changeSet != nil && h.stack.app.holdsSecret(after) {
 			mayChange = mayChange || h.change.properties["Service"].Possible() // a change set masks a new value
 		}
 		if h.request.IsUpdate && mayChange && !template.Known(after) {
@@ -59,7 +59,7 @@ func (h *helper) hiddenReplacement() string {
 func (h *helper) replacementAnswer(seen observe.Observation, key string) *tree.Node {
 	facts := seen.Facts
 	facts.ReplacedBy = key
-	if bounds, _ := h.s.app.snap.Ranges.Get(seen.Service.Address); bounds != nil {
+	if bounds, _ := h.stack.app.snap.Ranges.Get(seen.Service.Address); bounds != nil {
 		facts.LiveMinimum = &bounds.Min
 	}
 	return cmp.Or(h.doubtAboutCount(count.Replace), tree.Int(count.Decide(h.request.Settings.Settings, facts).Count))
@@ -78,10 +78,10 @@ func (h *helper) attribute() *tree.Node {
 
 // lastAnswer is the DesiredCount that it holds if it does not run.
 func (h *helper) lastAnswer() *tree.Node {
-	if h.s.wasRolledBack() {
+	if h.stack.wasRolledBack() {
 		return template.Doubtful.Value("%s may still hold the count that it gave in the last rollback", h.ID)
 	}
-	return deployedWorld{h.s}.storedAnswer(h.ID)
+	return deployedWorld{h.stack}.storedAnswer(h.ID)
 }
 
 func (s *stack) wasRolledBack() bool { return s.deployed.Status == "UPDATE_ROLLBACK_COMPLETE" }

@@ -106,7 +106,7 @@ func wakesOnEveryDeploy(s *stack, h *template.Resource) bool {
 
 func checkNoRefresh(r *row) []Finding {
 	source := r.countSource()
-	if source == nil || wakesOnEveryDeploy(r.s, r.s.before.Resource(source.ID)) {
+	if source == nil || wakesOnEveryDeploy(r.stack, r.stack.before.Resource(source.ID)) {
 		return nil
 	}
 	return noRefresh.say("%s does not run on every deploy, so a change of stack tags, or the deploy after a rollback, may send an old count; %s",

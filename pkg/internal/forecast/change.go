@@ -23,39 +23,39 @@ type change struct {
 	debatable     string   // an edit that is certain, but may or may not replace a service
 }
 
-func (s *stack) change(r *template.Resource) *change {
-	if s.changes[r.ID] != nil {
-		return s.changes[r.ID]
+func (s *stack) change(resource *template.Resource) *change {
+	if s.changes[resource.ID] != nil {
+		return s.changes[resource.ID]
 	}
-	c := &change{properties: map[string]template.Difference{}}
-	s.changes[r.ID] = c
-	c.after = cmp.Or(s.evalAfter(withoutCount(s.after, r)), tree.NewMap())
-	old := s.before.Resource(r.ID)
-	if old == nil || !s.deployed.Has(r.ID) {
-		c.isNew = true
-		c.edit.Certain = true
-		c.replacement.Certain = true
-		return c
+	changed := &change{properties: map[string]template.Difference{}}
+	s.changes[resource.ID] = changed
+	changed.after = cmp.Or(s.evalAfter(withoutCount(s.after, resource)), tree.NewMap())
+	old := s.before.Resource(resource.ID)
+	if old == nil || !s.deployed.Has(resource.ID) {
+		changed.isNew = true
+		changed.edit.Certain = true
+		changed.replacement.Certain = true
+		return changed
 	}
-	c.before = recall(s, old, cmp.Or(s.evalBefore(withoutCount(s.before, old)), tree.NewMap()))
-	for _, key := range c.keys() {
-		d := template.Compare(template.At(c.before, key), template.At(c.after, key))
-		d = d.Or(listedEdit(s, r.ID, key, template.At(c.after, key)))
-		if d.Possible() && r.Type == template.ServiceType && leavesAddress(s, r.ID, key, c.after) {
-			d = template.Difference{Certain: true}
+	changed.before = recall(s, old, cmp.Or(s.evalBefore(withoutCount(s.before, old)), tree.NewMap()))
+	for _, key := range changed.keys() {
+		difference := template.Compare(template.At(changed.before, key), template.At(changed.after, key))
+		difference = difference.Or(listedEdit(s, resource.ID, key, template.At(changed.after, key)))
+		if difference.Possible() && resource.Type == template.ServiceType && leavesAddress(s, resource.ID, key, changed.after) {
+			difference = template.Difference{Certain: true}
 		}
-		c.add(r.Type, key, d)
+		changed.add(resource.Type, key, difference)
 	}
 	// An Fn::Transform in place of the properties may bring any key.
-	if len(c.keys()) == 0 || hidesKeys(c.after) {
-		whole := template.Compare(c.before, c.after)
-		c.edit = c.edit.Or(whole)
-		c.replacement = c.replacement.Or(whole)
+	if len(changed.keys()) == 0 || hidesKeys(changed.after) {
+		whole := template.Compare(changed.before, changed.after)
+		changed.edit = changed.edit.Or(whole)
+		changed.replacement = changed.replacement.Or(whole)
 	}
 	if s.deployed.Status == "UPDATE_FAILED" || s.deployed.Status == "CREATE_FAILED" {
-		c.edit = c.edit.Or(template.Difference{Doubt: "the last deploy failed and was not rolled back, so its edits may be tried again"})
+		changed.edit = changed.edit.Or(template.Difference{Doubt: "the last deploy failed and was not rolled back, so its edits may be tried again"})
 	}
-	return c
+	return changed
 }
 
 // leavesAddress reports whether a property gives a service another name or cluster than its ARN
@@ -72,7 +72,7 @@ func (c *change) keys() []string {
 }
 
 func hidesKeys(properties *tree.Node) bool {
-	return slices.ContainsFunc(template.Outcomes(properties), func(n *tree.Node) bool { return n.Kind() == tree.Unknown })
+	return slices.ContainsFunc(template.Outcomes(properties), func(value *tree.Node) bool { return value.Kind() == tree.Unknown })
 }
 
 // newFault says what is wrong with an expression that was not so in the last deploy, or returns "".
@@ -86,24 +86,24 @@ func (c *change) newFault() string {
 }
 
 // add records how one property changes.
-func (c *change) add(resourceType, key string, d template.Difference) {
-	c.properties[key] = d
-	c.edit = c.edit.Or(d)
-	if d.Certain {
+func (c *change) add(resourceType, key string, difference template.Difference) {
+	c.properties[key] = difference
+	c.edit = c.edit.Or(difference)
+	if difference.Certain {
 		c.edited = append(c.edited, key)
 	}
 	if !mayReplace(resourceType, key) {
 		return
 	}
 	isDebatable := resourceType == template.ServiceType && c.isDebatable(key)
-	if d.Certain && isDebatable {
+	if difference.Certain && isDebatable {
 		c.debatable = key
 	}
 	ruleIsKnown := service.Replacing[resourceType] != nil && !isDebatable
-	if d.Certain && !ruleIsKnown {
-		d = template.Difference{Doubt: "its " + key + " changes"}
+	if difference.Certain && !ruleIsKnown {
+		difference = template.Difference{Doubt: "its " + key + " changes"}
 	}
-	c.replacement = c.replacement.Or(d)
+	c.replacement = c.replacement.Or(difference)
 }
 
 // targetIdentity lists the properties that replace a scalable target.
@@ -133,17 +133,17 @@ func (c *change) isDebatable(key string) bool {
 }
 
 // withoutCount returns a resource's properties as written, less a service's DesiredCount.
-func withoutCount(scope *template.Scope, r *template.Resource) *tree.Node {
-	properties := scope.Branch(r.Properties)
-	if function, _ := properties.Call(); function != "" || r.Type != template.ServiceType {
+func withoutCount(scope *template.Scope, resource *template.Resource) *tree.Node {
+	properties := scope.Branch(resource.Properties)
+	if function, _ := properties.Call(); function != "" || resource.Type != template.ServiceType {
 		return properties
 	}
 	return properties.With("DesiredCount", nil)
 }
 
 // onlyCount returns an expression for a service's properties that need hold no more than DesiredCount.
-func onlyCount(scope *template.Scope, r *template.Resource) *tree.Node {
-	properties := scope.Branch(r.Properties)
+func onlyCount(scope *template.Scope, resource *template.Resource) *tree.Node {
+	properties := scope.Branch(resource.Properties)
 	if function, _ := properties.Call(); function != "" || properties.Get("Fn::Transform") != nil {
 		return properties
 	}
@@ -178,4 +178,4 @@ func listedEdit(s *stack, logicalID, key string, after *tree.Node) template.Diff
 	return template.Difference{}
 }
 
-func mayBeMangled(n *tree.Node) bool { return strings.Contains(n.Text(), "?") }
+func mayBeMangled(value *tree.Node) bool { return strings.Contains(value.Text(), "?") }

@@ -24,7 +24,7 @@ func (r *row) countSource() *helper {
 
 // takesAnswer reports whether the service's count is its Custom::DesiredCount's, and nothing else.
 func (r *row) takesAnswer() bool {
-	name, attribute := template.Referent(onlyCount(r.s.after, r.declared).Get("DesiredCount"))
+	name, attribute := template.Referent(onlyCount(r.stack.after, r.declared).Get("DesiredCount"))
 	return r.countSource() != nil && name == r.helper.ID && attribute == "DesiredCount"
 }
 
@@ -33,12 +33,12 @@ func (r *row) storedCount() *tree.Node {
 	if r.isNew {
 		return nil
 	}
-	return template.At(r.s.evalBefore(onlyCount(r.s.before, r.s.before.Resource(r.LogicalID))), "DesiredCount")
+	return template.At(r.stack.evalBefore(onlyCount(r.stack.before, r.stack.before.Resource(r.LogicalID))), "DesiredCount")
 }
 
 // plannedCount is the DesiredCount of this deploy, or nil if it is left out.
 func (r *row) plannedCount() *tree.Node {
-	return template.At(r.s.evalAfter(onlyCount(r.s.after, r.declared)), "DesiredCount")
+	return template.At(r.stack.evalAfter(onlyCount(r.stack.after, r.declared)), "DesiredCount")
 }
 
 func (r *row) countEdit() template.Difference {
@@ -46,16 +46,16 @@ func (r *row) countEdit() template.Difference {
 		return template.Difference{}
 	}
 	// The stack's history need not be read to see that an old answer is the same as itself.
-	isWrittenAlike := tree.Equal(onlyCount(r.s.before, r.s.before.Resource(r.LogicalID)), onlyCount(r.s.after, r.declared))
-	if r.takesAnswer() && isWrittenAlike && !r.helper.mayRun() && !r.s.wasRolledBack() {
+	isWrittenAlike := tree.Equal(onlyCount(r.stack.before, r.stack.before.Resource(r.LogicalID)), onlyCount(r.stack.after, r.declared))
+	if r.takesAnswer() && isWrittenAlike && !r.helper.mayRun() && !r.stack.wasRolledBack() {
 		return template.Difference{}
 	}
 	if r.takesAnswer() && r.helper.maySpare != "" {
 		return template.Difference{Doubt: r.helper.maySpare}
 	}
 	planned := r.plannedCount()
-	d := template.Compare(r.storedCount(), planned)
-	return d.Or(listedEdit(r.s, r.LogicalID, "DesiredCount", planned))
+	difference := template.Compare(r.storedCount(), planned)
+	return difference.Or(listedEdit(r.stack, r.LogicalID, "DesiredCount", planned))
 }
 
 // sentCounts returns each DesiredCount that CloudFormation may pass to ECS, with nil for none.
@@ -72,13 +72,13 @@ func (r *row) sentCounts() []*tree.Node {
 
 // wakesHelper reports whether whatever may update the service would also run its Custom::DesiredCount.
 func (r *row) wakesHelper() bool {
-	if r.outsideEdit().Possible() || r.s.wasRolledBack() {
+	if r.outsideEdit().Possible() || r.stack.wasRolledBack() {
 		return false
 	}
-	for key, d := range r.properties {
+	for key, difference := range r.properties {
 		sameBefore := tree.Equal(template.At(r.before, key), template.At(r.helper.change.before, "Service", key))
 		sameAfter := tree.Equal(template.At(r.after, key), template.At(r.helper.change.after, "Service", key))
-		if d.Possible() && (!sameBefore || !sameAfter) {
+		if difference.Possible() && (!sameBefore || !sameAfter) {
 			return false
 		}
 	}
@@ -103,7 +103,7 @@ func (r *row) forecastCount() {
 		outcomes = slices.Concat(outcomes, r.countsInPlace())
 	}
 	all := tree.NewList(outcomes...)
-	allAgree := !slices.ContainsFunc(outcomes, func(n *tree.Node) bool { return !tree.Equal(n, outcomes[0]) })
+	allAgree := !slices.ContainsFunc(outcomes, func(value *tree.Node) bool { return !tree.Equal(value, outcomes[0]) })
 	if allAgree && r.doubt == "" {
 		r.CountAfter = number(outcomes[0])
 	}
@@ -154,15 +154,15 @@ func (r *row) startingCounts() []*tree.Node {
 		sent = append(sent, source.answerIfMoved)
 	}
 	var counts []*tree.Node
-	for _, n := range sent {
-		n = cmp.Or(n, tree.Int(1))
+	for _, value := range sent {
+		value = cmp.Or(value, tree.Int(1))
 		if h := r.handoff(); h != nil {
-			n = h.handOff(r, n, h.arrival(r))
+			value = h.handOff(r, value, h.arrival(r))
 		}
 		if r.target != nil {
-			n = r.target.inRange(n)
+			value = r.target.inRange(value)
 		}
-		counts = append(counts, n)
+		counts = append(counts, value)
 	}
 	return counts
 }
@@ -186,37 +186,39 @@ func (r *row) countsInPlace() []*tree.Node {
 		found = append(found, kept)
 	}
 	var counts []*tree.Node
-	for _, n := range found {
+	for _, value := range found {
 		if h := r.handoff(); h != nil {
-			n = h.handOff(r, n, observe.Arrival{})
+			value = h.handOff(r, value, observe.Arrival{})
 		}
 		if r.target == nil || !r.target.edit.Certain {
-			counts = append(counts, n)
+			counts = append(counts, value)
 		}
 		if r.target != nil && r.target.edit.Possible() {
-			counts = append(counts, r.target.inRange(n))
+			counts = append(counts, r.target.inRange(value))
 		}
 	}
 	return counts
 }
 
 // number returns a known whole number, or nil.
-func number(n *tree.Node) *int {
-	value, err := strconv.Atoi(n.Text())
+func number(value *tree.Node) *int {
+	whole, err := strconv.Atoi(value.Text())
 	if err != nil {
 		return nil
 	}
-	return &value
+	return &whole
 }
 
 // lowestOf returns the lowest of the counts that are known, or nil.
 func lowestOf(counts []*tree.Node) *int {
-	var lowest *int
-	for _, n := range counts {
-		value := number(n)
-		if value != nil && (lowest == nil || *value < *lowest) {
-			lowest = value
+	var known []int
+	for _, value := range counts {
+		if whole := number(value); whole != nil {
+			known = append(known, *whole)
 		}
 	}
-	return lowest
+	if known == nil {
+		return nil
+	}
+	return new(slices.Min(known))
 }

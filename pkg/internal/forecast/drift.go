@@ -29,12 +29,12 @@ func checkEquivalentEdit(r *row) []Finding {
 			findings = append(findings, equivalentEdit.say("the edit of %s means the same to ECS, yet may roll or replace the service; keep the old spelling", key)...)
 		}
 	}
-	definition := taskDefinitionOf(r.s.after, r.LogicalID)
+	definition := taskDefinitionOf(r.stack.after, r.LogicalID)
 	if definition == nil || !slices.Contains(r.edited, "TaskDefinition") {
 		return findings
 	}
-	c := r.s.change(definition)
-	if !c.isNew && c.replacement.Certain && isVisible(c.before, c.after) && service.SameTask(c.before, c.after) {
+	changed := r.stack.change(definition)
+	if !changed.isNew && changed.replacement.Certain && isVisible(changed.before, changed.after) && service.SameTask(changed.before, changed.after) {
 		findings = append(findings, equivalentEdit.say("the edit of %s means the same to ECS, yet makes a new revision and rolls every task; keep the old spelling", definition.ID)...)
 	}
 	return findings
@@ -93,8 +93,8 @@ func drifted(r *row) []string {
 
 // runsSameTask reports whether the live task definition is the stack's under another revision.
 func runsSameTask(r *row) bool {
-	declared := taskDefinition(r.s, r.before.Get("TaskDefinition").Text())
-	running := taskDefinition(r.s, r.live.Properties.Get("TaskDefinition").Text())
+	declared := taskDefinition(r.stack, r.before.Get("TaskDefinition").Text())
+	running := taskDefinition(r.stack, r.live.Properties.Get("TaskDefinition").Text())
 	return declared != nil && service.SameTask(declared, running)
 }
 

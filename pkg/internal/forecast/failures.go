@@ -18,15 +18,15 @@ func checkInvalidValue(r *row) []Finding {
 	if r.countSource() == nil {
 		changes = append(changes, &change{before: r.storedCount(), after: r.plannedCount()})
 	}
-	if definition := taskDefinitionOf(r.s.after, r.LogicalID); definition != nil {
-		changes = append(changes, r.s.change(definition))
+	if definition := taskDefinitionOf(r.stack.after, r.LogicalID); definition != nil {
+		changes = append(changes, r.stack.change(definition))
 	}
 	var findings []Finding
-	for _, c := range changes {
-		if fault := c.newFault(); fault != "" {
+	for _, changed := range changes {
+		if fault := changed.newFault(); fault != "" {
 			return willFail.say("the deploy will fail: %s", fault)
 		}
-		if cause, isInvalid := template.Cause(c.after, template.Invalid); isInvalid {
+		if cause, isInvalid := template.Cause(changed.after, template.Invalid); isInvalid {
 			findings = willFail.mild().say("the deploy may fail, as a value that was deployed can no longer be worked out: %s", cause.What)
 		}
 	}
@@ -59,7 +59,7 @@ func checkCodeDeployEdit(r *row) []Finding {
 	isCodeDeploy := func(properties *tree.Node) bool {
 		return properties.Get("DeploymentController", "Type").Text() == "CODE_DEPLOY"
 	}
-	hasHook := slices.ContainsFunc(r.s.after.Root.Get("Hooks").Fields(), func(hook tree.Field) bool {
+	hasHook := slices.ContainsFunc(r.stack.after.Root.Get("Hooks").Fields(), func(hook tree.Field) bool {
 		return hook.Value.Get("Type").Text() == "AWS::CodeDeploy::BlueGreen"
 	})
 	if !isCodeDeploy(r.before) || !isCodeDeploy(r.after) || r.replacement.Certain || hasHook {
@@ -113,7 +113,7 @@ func nameHolder(r *row) (holder string, address live.Address) {
 		return r.name(), r.live.Address
 	}
 	address = live.Address{Cluster: r.plannedCluster().Text(), Name: name.Text()}
-	for _, other := range r.s.app.rows {
+	for _, other := range r.stack.app.rows {
 		isWrittenAlike := other != r && tree.Equal(other.before.Get("ServiceName"), name) && !template.Compare(clusterOf(other.before), clusterOf(r.after)).Possible()
 		if other.live != nil && (other.live.Address == address || isWrittenAlike) {
 			return other.name(), other.live.Address
@@ -122,7 +122,7 @@ func nameHolder(r *row) (holder string, address live.Address) {
 	if address.Cluster == "" || address.Name == "" {
 		return "", live.Address{}
 	}
-	if outsider, _ := r.s.app.snap.Services.Get(address); outsider != nil {
+	if outsider, _ := r.stack.app.snap.Services.Get(address); outsider != nil {
 		return "a service outside the stack", address
 	}
 	return "", live.Address{}
@@ -134,7 +134,7 @@ func checkInheritedDeletion(r *row) []Finding {
 		return nil
 	}
 	address := live.Address{Cluster: r.plannedCluster().Text(), Name: r.plannedName().Text()}
-	for _, other := range r.s.app.rows {
+	for _, other := range r.stack.app.rows {
 		if other.isGone && address == (live.Address{Cluster: other.Cluster, Name: service.Name(other.ARN)}) {
 			return possibleReset.say("the new service gets the name of %s, which was deleted outside the stack, so CloudFormation's "+
 				"cleanup of the old one may delete it; give it another ServiceName", other.name())
@@ -149,14 +149,14 @@ func checkServiceConnectCollision(r *row) []Finding {
 	}
 	var findings []Finding
 	for _, wanted := range discoveryNames(r.after) {
-		for _, other := range r.s.app.rows {
+		for _, other := range r.stack.app.rows {
 			for _, held := range discoveryNames(other.before) {
-				d := template.Compare(held, wanted)
-				if other.live == nil || d.Certain || (d.Possible() && other != r) {
+				difference := template.Compare(held, wanted)
+				if other.live == nil || difference.Certain || (difference.Possible() && other != r) {
 					continue
 				}
 				k, event := ifMadeAnew(r, willFail)
-				if d.Possible() {
+				if difference.Possible() {
 					k = k.mild()
 				}
 				findings = append(findings, k.say("%s while %s still holds the Service Connect name %s, so the deploy will fail; give it another DiscoveryName",

@@ -122,7 +122,7 @@ func checkService(r *row) {
 		r.Findings = checkInvalidValue(r)
 		return
 	}
-	for _, check := range r.s.app.checks {
+	for _, check := range r.stack.app.checks {
 		r.Findings = append(r.Findings, check(r)...)
 	}
 }
@@ -130,7 +130,7 @@ func checkService(r *row) {
 // checkUnforeseen covers a service about which too little is known for the other checks.
 func checkUnforeseen(r *row) []Finding {
 	const remedy = "make a change set, and plan that with --change-set"
-	isInUnseenChild := r.s.unseen != "" && r.s.path != "" // which is reported itself
+	isInUnseenChild := r.stack.unseen != "" && r.stack.path != "" // which is reported itself
 	isUnplaced := r.ARN != "" && r.live == nil && !r.isGone
 	switch {
 	case r.Action != Unknown || isInUnseenChild:
@@ -168,12 +168,12 @@ func checkNotExamined(s *stack) []Finding {
 func mayHoldTasks(s *stack) bool {
 	for _, r := range s.app.rows {
 		mayRun := r.ARN != "" && !r.isGone && (r.live == nil || r.isRunning())
-		if r.s == s && mayRun {
+		if r.stack == s && mayRun {
 			return true
 		}
 	}
-	for _, o := range s.app.owners {
-		if o.s == s {
+	for _, holder := range s.app.owners {
+		if holder.stack == s {
 			return true
 		}
 	}

@@ -59,8 +59,8 @@ func (h *helper) foreignService() string {
 	if h.Type != wiring.HandoffType || arn == plannedARN || arn == h.request.Old.ServiceARN {
 		return ""
 	}
-	for _, r := range h.s.deployed.Resources {
-		if r.Type == template.ServiceType && r.PhysicalID == arn {
+	for _, resource := range h.stack.deployed.Resources {
+		if resource.Type == template.ServiceType && resource.PhysicalID == arn {
 			return ""
 		}
 	}

@@ -18,7 +18,7 @@ import (
 // reasons to fail come from the code that the Lambda runs.
 type helper struct {
 	*template.Resource
-	s       *stack
+	stack   *stack
 	change  *change
 	request observe.Request
 	hidden  []string // the settings that are not known, and so are missing from the request
@@ -32,12 +32,12 @@ type helper struct {
 	answerIfMoved *tree.Node // if a value that is not known turns out to replace the service
 }
 
-func (s *stack) helper(r *template.Resource) *helper {
-	if s.helpers[r.ID] != nil {
-		return s.helpers[r.ID]
+func (s *stack) helper(resource *template.Resource) *helper {
+	if s.helpers[resource.ID] != nil {
+		return s.helpers[resource.ID]
 	}
-	h := &helper{Resource: r, s: s, change: s.change(r)}
-	s.helpers[r.ID] = h
+	h := &helper{Resource: resource, stack: s, change: s.change(resource)}
+	s.helpers[resource.ID] = h
 	err := h.readRequest()
 	if !h.mayRun() {
 		return h
@@ -45,7 +45,7 @@ func (s *stack) helper(r *template.Resource) *helper {
 	if err != nil {
 		h.failure = err.Error()
 	}
-	if r.Type == wiring.AttributeType {
+	if resource.Type == wiring.AttributeType {
 		h.observeAttribute()
 	}
 	return h
@@ -135,7 +135,7 @@ func (h *helper) doubtAboutCount(action count.Action) *tree.Node {
 
 // provider returns the provider that answers, or the zero one if that cannot be told.
 func (h *helper) provider() snapshot.Provider {
-	provider, err := h.s.app.snap.Provider.Get(snapshot.Only{})
+	provider, err := h.stack.app.snap.Provider.Get(snapshot.Only{})
 	if err != nil || provider.Token != h.change.after.Get("ServiceToken").Text() {
 		return snapshot.Provider{}
 	}
@@ -143,13 +143,13 @@ func (h *helper) provider() snapshot.Provider {
 }
 
 func (h *helper) observer() snapshot.Observer {
-	return snapshot.Observer{Snapshot: h.s.app.snap, Stack: h.s.deployed, Incoming: h.s.after, Provider: h.provider()}
+	return snapshot.Observer{Snapshot: h.stack.app.snap, Stack: h.stack.deployed, Incoming: h.stack.after, Provider: h.provider()}
 }
 
 // refuse records an error of observing, and returns the count that stands for it.
 func (h *helper) refuse(err error) *tree.Node {
 	if lack, isLack := errors.AsType[snapshot.LackError](err); isLack {
-		h.s.fail(lack)
+		h.stack.fail(lack)
 		return template.Doubtful.Value("%v", err)
 	}
 	h.failure = cmp.Or(h.failure, err.Error())
@@ -175,16 +175,16 @@ func checkHelpers(s *stack) {
 
 // served returns the service that the helper names, or else one that takes its count, or nil.
 func (h *helper) served() *row {
-	named := wiring.ServiceIn(h.s.after, h.Resource)
+	named := wiring.ServiceIn(h.stack.after, h.Resource)
 	var taker *row
-	for _, r := range h.s.app.rows {
-		if r.s != h.s || r.declared == nil {
+	for _, r := range h.stack.app.rows {
+		if r.stack != h.stack || r.declared == nil {
 			continue
 		}
 		if r.LogicalID == named {
 			return r
 		}
-		if slices.Contains(template.References(onlyCount(r.s.after, r.declared)), h.ID) {
+		if slices.Contains(template.References(onlyCount(r.stack.after, r.declared)), h.ID) {
 			taker = r
 		}
 	}

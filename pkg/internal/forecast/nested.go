@@ -24,15 +24,15 @@ type nesting struct {
 // planChildren adds a stack's nested stacks, each after those whose outputs it uses.
 func planChildren(s *stack) {
 	waves, _ := s.after.Waves() // plan has refused a cycle
-	for _, r := range slices.Concat(waves...) {
-		if template.IsNested(r.Type) && s.presenceOf(r).exists {
-			nesting{parent: s, child: addChild(s, r.ID), resource: r, change: s.change(r)}.plan()
+	for _, resource := range slices.Concat(waves...) {
+		if template.IsNested(resource.Type) && s.presenceOf(resource).exists {
+			nesting{parent: s, child: addChild(s, resource.ID), resource: resource, change: s.change(resource)}.plan()
 		}
 	}
-	for _, r := range s.leaving(template.StackType, template.ApplicationType) {
-		child := addChild(s, r.ID)
-		child.retained = s.retains(r)
-		child.unseen = s.mayStillDeclare(r.ID)
+	for _, resource := range s.leaving(template.StackType, template.ApplicationType) {
+		child := addChild(s, resource.ID)
+		child.retained = s.retains(resource)
+		child.unseen = s.mayStillDeclare(resource.ID)
 		planChildren(child)
 	}
 }

@@ -34,26 +34,26 @@ func (s *stack) output(name string) *tree.Node {
 }
 
 // childOutput is an output of one of the stack's nested stacks, as the deploy will leave it.
-func (s *stack) childOutput(r *template.Resource, name string) *tree.Node {
-	child := s.children[r.ID]
+func (s *stack) childOutput(resource *template.Resource, name string) *tree.Node {
+	child := s.children[resource.ID]
 	switch {
 	case child == nil:
-		return template.Invalid.Value("the nested stack %s will not exist", s.name(r.ID))
+		return template.Invalid.Value("the nested stack %s will not exist", s.name(resource.ID))
 	case child.unseen == "":
 		return child.output(name)
-	case s.change(r).isNew || movesChild(s, r):
+	case s.change(resource).isNew || movesChild(s, resource):
 		return template.Doubtful.Value("the nested stack %s changes, and cannot be read", child.path)
 	}
 	return deployedOutput(child.deployed, name)
 }
 
 // movesChild reports whether a deployed child may get another template or other parameters.
-func movesChild(s *stack, r *template.Resource) bool {
-	c := s.change(r)
-	if template.Compare(template.At(c.before, "Parameters"), template.At(c.after, "Parameters")).Possible() {
+func movesChild(s *stack, resource *template.Resource) bool {
+	changed := s.change(resource)
+	if template.Compare(template.At(changed.before, "Parameters"), template.At(changed.after, "Parameters")).Possible() {
 		return true
 	}
-	before := cmp.Or(c.before.Get("TemplateURL"), c.before.Get("Location"))
-	after := cmp.Or(c.after.Get("TemplateURL"), c.after.Get("Location"))
+	before := cmp.Or(changed.before.Get("TemplateURL"), changed.before.Get("Location"))
+	after := cmp.Or(changed.after.Get("TemplateURL"), changed.after.Get("Location"))
 	return template.Compare(before, after).Possible()
 }

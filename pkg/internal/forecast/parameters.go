@@ -20,32 +20,32 @@ const masked = "****"
 func readDeployedParameters(s *stack, passed map[string]*tree.Node) {
 	s.deployedTexts = map[string]*tree.Node{}
 	s.deployedValues = s.pseudoParameters(tree.String(s.deployed.Name))
-	for _, p := range s.deployed.Template.Parameters() {
-		text := tree.String(s.deployed.Parameters[p.Name])
-		if p.Secret() {
-			text = deployedSecret(s, p, passed)
+	for _, parameter := range s.deployed.Template.Parameters() {
+		text := tree.String(s.deployed.Parameters[parameter.Name])
+		if parameter.Secret() {
+			text = deployedSecret(s, parameter, passed)
 		}
-		s.deployedTexts[p.Name] = text
+		s.deployedTexts[parameter.Name] = text
 		switch {
-		case p.FromStore() && p.Secret():
-			s.deployedValues[p.Name] = p.ValueOf(s.secret(p.Name))
-		case p.FromStore():
-			s.deployedValues[p.Name] = p.Value(s.deployed.StoreValues[p.Name])
+		case parameter.FromStore() && parameter.Secret():
+			s.deployedValues[parameter.Name] = parameter.ValueOf(s.secret(parameter.Name))
+		case parameter.FromStore():
+			s.deployedValues[parameter.Name] = parameter.Value(s.deployed.StoreValues[parameter.Name])
 		default:
-			s.deployedValues[p.Name] = p.ValueOf(text)
+			s.deployedValues[parameter.Name] = parameter.ValueOf(text)
 		}
 	}
 }
 
 // deployedSecret is the text of a NoEcho parameter. Only a nested stack's can be told, from its parent.
-func deployedSecret(s *stack, p template.Parameter, passed map[string]*tree.Node) *tree.Node {
-	if passed[p.Name] != nil {
-		return passed[p.Name]
+func deployedSecret(s *stack, parameter template.Parameter, passed map[string]*tree.Node) *tree.Node {
+	if passed[parameter.Name] != nil {
+		return passed[parameter.Name]
 	}
 	if passed != nil {
-		return tree.String(strings.Join(p.Node.Get("Default").Texts(), ","))
+		return tree.String(strings.Join(parameter.Node.Get("Default").Texts(), ","))
 	}
-	return s.secret(p.Name)
+	return s.secret(parameter.Name)
 }
 
 func (s *stack) secret(parameter string) *tree.Node {
@@ -54,20 +54,20 @@ func (s *stack) secret(parameter string) *tree.Node {
 	return value
 }
 
-func (a *application) holdsSecret(n *tree.Node) bool {
-	return slices.ContainsFunc(template.Unknowns(n), func(cause template.Unknown) bool { return a.secrets[cause] })
+func (a *application) holdsSecret(value *tree.Node) bool {
+	return slices.ContainsFunc(template.Unknowns(value), func(cause template.Unknown) bool { return a.secrets[cause] })
 }
 
 // changeSetParameters takes a masked value for the deployed one. Where it is not, the change
 // set lists the resources that it changes.
-func changeSetParameters(s *stack, t *template.Template, set *live.ChangeSet) map[string]*tree.Node {
+func changeSetParameters(s *stack, planned *template.Template, set *live.ChangeSet) map[string]*tree.Node {
 	given := map[string]*tree.Node{}
-	for _, p := range t.Parameters() {
-		text, isListed := set.Stack.Parameters[p.Name]
-		if p.Secret() {
-			given[p.Name] = s.secret(p.Name)
+	for _, parameter := range planned.Parameters() {
+		text, isListed := set.Stack.Parameters[parameter.Name]
+		if parameter.Secret() {
+			given[parameter.Name] = s.secret(parameter.Name)
 		} else if isListed {
-			given[p.Name] = tree.String(text)
+			given[parameter.Name] = tree.String(text)
 		}
 	}
 	return given
@@ -109,9 +109,9 @@ func (s *stack) ecsARN(kind string, name *tree.Node) *tree.Node {
 
 // storeValue reads what the deploy will read. Most such parameters never reach a service,
 // so a denial matters only to those that do.
-func (s *stack) storeValue(p template.Parameter, name string) *tree.Node {
-	if set := s.incoming.changeSet; set != nil && set.Stack.StoreValues[p.Name] != "" {
-		return tree.String(set.Stack.StoreValues[p.Name])
+func (s *stack) storeValue(parameter template.Parameter, name string) *tree.Node {
+	if set := s.incoming.changeSet; set != nil && set.Stack.StoreValues[parameter.Name] != "" {
+		return tree.String(set.Stack.StoreValues[parameter.Name])
 	}
 	entry, err := s.app.snap.Store.Get(name)
 	if errors.Is(err, live.ErrNoStoreEntry) {
@@ -119,10 +119,10 @@ func (s *stack) storeValue(p template.Parameter, name string) *tree.Node {
 		if name == wiring.RefreshParameter {
 			remedy = "install or upgrade the provider, which creates it"
 		}
-		s.app.report(nil, willFail.say("parameter %s names %s, which Parameter Store does not hold; %s", s.name(p.Name), name, remedy))
+		s.app.report(nil, willFail.say("parameter %s names %s, which Parameter Store does not hold; %s", s.name(parameter.Name), name, remedy))
 	}
 	if err != nil {
-		return template.Doubtful.Value("parameter %s: %v", s.name(p.Name), err)
+		return template.Doubtful.Value("parameter %s: %v", s.name(parameter.Name), err)
 	}
 	return tree.String(entry.Value)
 }

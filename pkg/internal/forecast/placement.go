@@ -12,12 +12,12 @@ import (
 
 func checkUnplaceable(r *row) []Finding {
 	var findings []Finding
-	for _, c := range constraints(r) {
-		placement, err := r.s.app.snap.Placements.Get(c)
-		r.s.fail(err)
-		if !placement.Met && placement.Instances > 0 && !takesDefaultProviders(r, c.Cluster) {
+	for _, constraint := range constraints(r) {
+		placement, err := r.stack.app.snap.Placements.Get(constraint)
+		r.stack.fail(err)
+		if !placement.Met && placement.Instances > 0 && !takesDefaultProviders(r, constraint.Cluster) {
 			findings = append(findings, unplaceable.say("no active instance of cluster %s (it has %d) matches %q%s; change the constraint, or add instances that match",
-				c.Cluster, placement.Instances, c.Expression, attributesFound(c, placement))...)
+				constraint.Cluster, placement.Instances, constraint.Expression, attributesFound(constraint, placement))...)
 		}
 	}
 	return findings
@@ -34,10 +34,10 @@ func constraints(r *row) []snapshot.Constraint {
 		return nil
 	}
 	var definition *tree.Node
-	if declared := taskDefinitionOf(r.s.after, r.LogicalID); declared != nil {
-		definition = r.s.change(declared).after
+	if declared := taskDefinitionOf(r.stack.after, r.LogicalID); declared != nil {
+		definition = r.stack.change(declared).after
 	} else {
-		definition = taskDefinition(r.s, r.after.Get("TaskDefinition").Text())
+		definition = taskDefinition(r.stack, r.after.Get("TaskDefinition").Text())
 	}
 	var found []snapshot.Constraint
 	for _, item := range slices.Concat(r.after.Get("PlacementConstraints").Items(), definition.Get("PlacementConstraints").Items()) {
@@ -58,16 +58,16 @@ func takesDefaultProviders(r *row, cluster string) bool {
 	if r.live != nil && !r.replacement.Possible() {
 		return len(r.live.Properties.Get("CapacityProviderStrategy").Items()) > 0
 	}
-	hasDefault, _ := r.s.app.snap.DefaultProviders.Get(cluster) // the finding stands if this may not be read
+	hasDefault, _ := r.stack.app.snap.DefaultProviders.Get(cluster) // the finding stands if this may not be read
 	return hasDefault
 }
 
 var attributeName = regexp.MustCompile(`attribute:([\w./\\-]+)`)
 
 // attributesFound says what the instances report for each attribute that a constraint names.
-func attributesFound(c snapshot.Constraint, placement snapshot.Placement) string {
+func attributesFound(constraint snapshot.Constraint, placement snapshot.Placement) string {
 	var clauses []string
-	for _, match := range attributeName.FindAllStringSubmatch(c.Expression, -1) {
+	for _, match := range attributeName.FindAllStringSubmatch(constraint.Expression, -1) {
 		clause := "; none has " + match[1]
 		if values := placement.Attributes[match[1]]; values != nil {
 			clause = "; they report " + match[1] + " as " + strings.Join(slices.Sorted(slices.Values(values)), ", ")

@@ -26,32 +26,32 @@ func unmangle(s *stack, plannedValues map[string]*tree.Node) {
 }
 
 // recall corrects a deployed resource's evaluated properties from what AWS has on record.
-func recall(s *stack, r *template.Resource, properties *tree.Node) *tree.Node {
+func recall(s *stack, resource *template.Resource, properties *tree.Node) *tree.Node {
 	if _, inDoubt := template.Cause(properties, template.Doubtful); inDoubt {
-		properties = fillDoubts(properties, lastApplied(s, r))
+		properties = fillDoubts(properties, lastApplied(s, resource))
 	}
-	isBeyondASCII := func(n *tree.Node) bool { return template.Mangle(n.Text()) != n.Text() }
+	isBeyondASCII := func(value *tree.Node) bool { return template.Mangle(value.Text()) != value.Text() }
 	if s.unmangled && properties.Contains(isBeyondASCII) {
-		properties = template.SpellingsIn(witness(s, r)).Respell(properties)
+		properties = template.SpellingsIn(witness(s, resource)).Respell(properties)
 	}
 	return properties
 }
 
 // lastApplied returns the properties in a resource's last event, or nil.
-func lastApplied(s *stack, r *template.Resource) *tree.Node {
-	properties, err := s.app.snap.Applied.Get(s.deployed.HistoryOf(r.ID))
+func lastApplied(s *stack, resource *template.Resource) *tree.Node {
+	properties, err := s.app.snap.Applied.Get(s.deployed.HistoryOf(resource.ID))
 	s.fail(err)
 	return properties
 }
 
 // witness returns a record of a resource that holds its text as it was sent, or nil.
-func witness(s *stack, r *template.Resource) *tree.Node {
-	if r.Type != template.TaskDefinitionType {
-		return lastApplied(s, r)
+func witness(s *stack, resource *template.Resource) *tree.Node {
+	if resource.Type != template.TaskDefinitionType {
+		return lastApplied(s, resource)
 	}
-	definition, err := s.app.snap.TaskDefinitions.Get(s.deployed.Resources[r.ID].PhysicalID)
+	definition, err := s.app.snap.TaskDefinitions.Get(s.deployed.Resources[resource.ID].PhysicalID)
 	if err != nil {
-		return lastApplied(s, r)
+		return lastApplied(s, resource)
 	}
 	return definition
 }

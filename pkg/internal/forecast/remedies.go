@@ -21,14 +21,14 @@ func howToWire(r *row) string {
 	settings := r.declared.Node.Get("Metadata", "Headcount")
 	isOptedOut := settings.Get("Wiring").Text() == "None"
 	controller := r.after.Get("DeploymentController", "Type").Text()
-	hasOwnTarget := r.target != nil && r.target.s == r.s && slices.Contains(r.target.named, r.LogicalID)
+	hasOwnTarget := r.target != nil && r.target.stack == r.stack && slices.Contains(r.target.named, r.LogicalID)
 	isSelected := settings != nil || (hasOwnTarget && cmp.Or(controller, "ECS") == "ECS")
 	switch {
 	case isOptedOut:
 		return "take Wiring: None out of the service's Metadata.Headcount" + thenWire(r)
-	case r.s.usesMacro() && isSelected:
+	case r.stack.usesMacro() && isSelected:
 		return "set Wiring: Attribute in the service's Metadata.Headcount"
-	case r.s.usesMacro():
+	case r.stack.usesMacro():
 		return "give the service Metadata.Headcount, even an empty one, so that the macro wires it"
 	case isSelected:
 		return "wire the service (headcount wire)"
@@ -38,7 +38,7 @@ func howToWire(r *row) string {
 
 // thenWire ends a remedy that edits Metadata.Headcount, which only the macro reads by itself.
 func thenWire(r *row) string {
-	if r.s.usesMacro() {
+	if r.stack.usesMacro() {
 		return ""
 	}
 	return " and run headcount wire -w"
@@ -70,8 +70,8 @@ func isLoweredOnPurpose(r *row) bool {
 
 // copyIsStale reports whether a property changes that its Custom::DesiredCount's copy does not follow.
 func copyIsStale(r *row) bool {
-	for key, d := range r.properties {
-		if d.Possible() && !tree.Equal(template.At(r.after, key), template.At(r.helper.change.after, "Service", key)) {
+	for key, difference := range r.properties {
+		if difference.Possible() && !tree.Equal(template.At(r.after, key), template.At(r.helper.change.after, "Service", key)) {
 			return true
 		}
 	}
@@ -80,14 +80,14 @@ func copyIsStale(r *row) bool {
 
 // wakeRemedy says how to make a Custom::DesiredCount run in this deploy.
 func wakeRemedy(r *row) string {
-	if copyIsStale(r) && !r.s.usesMacro() {
+	if copyIsStale(r) && !r.stack.usesMacro() {
 		return "bring its Service up to date (headcount wire -w)"
 	}
 	return refreshRemedy(r)
 }
 
 func refreshRemedy(r *row) string {
-	if r.s.usesMacro() {
+	if r.stack.usesMacro() {
 		return "set Refresh: EveryDeploy in the service's Metadata.Headcount"
 	}
 	return "give it a Refresh that changes on every deploy (headcount wire -w --refresh)"
@@ -116,7 +116,7 @@ func byHand(r *row, desired int) string {
 
 // dropRemedy says how to make a new service start with the count of the one that it takes over from.
 func dropRemedy(r *row, outgoing *row) string {
-	if outgoing.s != r.s {
+	if outgoing.stack != r.stack {
 		return fmt.Sprintf("no count is handed from one stack to another, so start it at %d", outgoing.live.Desired)
 	}
 	var settings []string

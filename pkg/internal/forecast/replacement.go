@@ -18,8 +18,8 @@ func (r *row) outgoing() *row {
 		return r
 	}
 	var largest *row
-	for _, other := range r.s.app.rows {
-		isPredecessor := other.s == r.s && other.live != nil && slices.Contains(r.predecessors(), other.LogicalID)
+	for _, other := range r.stack.app.rows {
+		isPredecessor := other.stack == r.stack && other.live != nil && slices.Contains(r.predecessors(), other.LogicalID)
 		if isPredecessor && (largest == nil || other.live.Desired > largest.live.Desired) {
 			largest = other
 		}
@@ -36,8 +36,8 @@ func (r *row) predecessors() []string {
 		return nil
 	}
 	var old wiring.Settings
-	if deployed := r.s.before.Resource(r.helper.ID); deployed != nil {
-		old.ServiceLogicalID = wiring.ServiceIn(r.s.before, deployed)
+	if deployed := r.stack.before.Resource(r.helper.ID); deployed != nil {
+		old.ServiceLogicalID = wiring.ServiceIn(r.stack.before, deployed)
 	}
 	return r.helper.request.Settings.Predecessors(old)
 }
@@ -71,7 +71,7 @@ func checkLikelyRename(r *row) []Finding {
 	switch {
 	case old == nil:
 		return nil
-	case old.s != r.s:
+	case old.stack != r.stack:
 		return likelyRename.say("this looks like %s in another stack, which deletes one service and creates another; "+
 			"to keep the service, keep its stack and logical id, or move it with a stack refactor", old.name())
 	case slices.Contains(r.predecessors(), old.LogicalID):
@@ -88,7 +88,7 @@ func (r *row) renamedFrom() *row {
 	}
 	var best *row
 	bestScore := 0
-	for _, old := range r.s.app.rows {
+	for _, old := range r.stack.app.rows {
 		if old.Action != Delete || old.express || old.isGone {
 			continue
 		}
@@ -106,8 +106,8 @@ func likeness(r *row, old *row) int {
 		return r.after.Get(key) != nil && tree.Equal(old.before.Get(key), r.after.Get(key))
 	}
 	// Moving a CDK construct renames its task definition too, but not its containers.
-	own := containers(r.s.after, r.LogicalID)
-	sameContainers := own != nil && slices.Equal(own, containers(old.s.before, old.LogicalID))
+	own := containers(r.stack.after, r.LogicalID)
+	sameContainers := own != nil && slices.Equal(own, containers(old.stack.before, old.LogicalID))
 	score := 0
 	for _, isAlike := range []bool{same("ServiceName"), same("TaskDefinition"), sameContainers} {
 		score *= 2
@@ -138,8 +138,8 @@ func containers(scope *template.Scope, serviceID string) []string {
 // taskDefinitionOf returns the resource that a service runs, if its template has it.
 func taskDefinitionOf(scope *template.Scope, serviceID string) *template.Resource {
 	name, _ := template.Referent(scope.Branch(scope.Resource(serviceID).Properties.Get("TaskDefinition")))
-	if r := scope.Resource(name); r != nil && r.Type == template.TaskDefinitionType {
-		return r
+	if resource := scope.Resource(name); resource != nil && resource.Type == template.TaskDefinitionType {
+		return resource
 	}
 	return nil
 }

@@ -53,8 +53,8 @@ func checkUnknownReset(r *row, sent *tree.Node) []Finding {
 }
 
 func (r *row) helperFails() bool {
-	for _, id := range template.References(onlyCount(r.s.after, r.declared)) {
-		if h := r.s.helpers[id]; h != nil && h.failure != "" {
+	for _, id := range template.References(onlyCount(r.stack.after, r.declared)) {
+		if h := r.stack.helpers[id]; h != nil && h.failure != "" {
 			return true
 		}
 	}
@@ -139,7 +139,7 @@ func (r *row) wiringBefore() wiring.Mode {
 	if r.isNew {
 		return ""
 	}
-	return wiring.Of(r.s.before, r.s.before.Resource(r.LogicalID)).Mode
+	return wiring.Of(r.stack.before, r.stack.before.Resource(r.LogicalID)).Mode
 }
 
 func checkStopped(r *row) []Finding {

@@ -15,7 +15,7 @@ import (
 type row struct {
 	Service
 	*change
-	s        *stack
+	stack    *stack
 	declared *template.Resource // in the planned template; nil if it is not there
 	express  bool
 
@@ -53,8 +53,8 @@ func (s *stack) rows() []*row {
 	return rows
 }
 
-func newRow(s *stack, resource *template.Resource, c *change) *row {
-	r := &row{s: s, change: c, express: resource.Type == template.ExpressType}
+func newRow(s *stack, resource *template.Resource, changed *change) *row {
+	r := &row{stack: s, change: changed, express: resource.Type == template.ExpressType}
 	r.NestedStack = s.path
 	r.LogicalID = resource.ID
 	if !s.deployed.Has(resource.ID) {
@@ -152,17 +152,17 @@ func plannedRow(s *stack, declared *template.Resource) *row {
 
 // outsideEdit is whether something other than its properties makes CloudFormation update the service.
 func (r *row) outsideEdit() template.Difference {
-	set := r.s.incoming.changeSet
-	isListed := r.s.listed(r.LogicalID).Action != ""
+	set := r.stack.incoming.changeSet
+	isListed := r.stack.listed(r.LogicalID).Action != ""
 	switch {
 	case set == nil:
-		return r.s.tags.change
+		return r.stack.tags.change
 	case !isListed:
-		return template.Difference{Certain: r.s.tags.change.Certain}
+		return template.Difference{Certain: r.stack.tags.change.Certain}
 	case set.RevertsDrift:
-		return r.s.tags.change.Or(template.Difference{Doubt: "the change set reverts drift"})
+		return r.stack.tags.change.Or(template.Difference{Doubt: "the change set reverts drift"})
 	}
-	return r.s.tags.change
+	return r.stack.tags.change
 }
 
 // updates reports whether the running service certainly changes, and may do so in place.
@@ -179,9 +179,9 @@ func (r *row) isRunning() bool { return r.live != nil && r.live.Desired > 0 }
 // isPlanned reports whether the row is of an ordinary service that the planned template holds.
 func (r *row) isPlanned() bool { return r.declared != nil && !r.express }
 
-func (r *row) name() string { return r.s.name(r.LogicalID) }
+func (r *row) name() string { return r.stack.name(r.LogicalID) }
 
-func (r *row) plannedName() *tree.Node { return plannedWorld{r.s}.Lookup(r.LogicalID, "Name") }
+func (r *row) plannedName() *tree.Node { return plannedWorld{r.stack}.Lookup(r.LogicalID, "Name") }
 
 func (r *row) plannedCluster() *tree.Node {
 	if r.Cluster != "" && !r.properties["Cluster"].Possible() {
@@ -192,10 +192,10 @@ func (r *row) plannedCluster() *tree.Node {
 
 func (r *row) result() Service {
 	result := r.Service
-	result.Findings = r.s.app.shown(r.Findings)
-	if r.s.err != nil { // the stack is reported as not examined
+	result.Findings = r.stack.app.shown(r.Findings)
+	if r.stack.err != nil { // the stack is reported as not examined
 		result.Action = Unknown
-		result.Reason = r.s.err.Error()
+		result.Reason = r.stack.err.Error()
 		result.CountAfter = nil
 		result.Findings = nil
 	}

@@ -19,16 +19,16 @@ func (r *row) isScaledAfter() bool {
 	if r.Range == nil || r.live == nil || r.replacement.Certain {
 		return false
 	}
-	o, isOurs := r.s.app.owners[r.live.Address]
-	return !isOurs || o.mayStay()
+	holder, isOurs := r.stack.app.owners[r.live.Address]
+	return !isOurs || holder.mayStay()
 }
 
 // mayStay reports whether a target that no planned resource declares may stay registered.
 func (o owner) mayStay() bool {
-	if o.s.keeps(o.resource.ID) {
-		return !o.s.change(o.s.after.Resource(o.resource.ID)).properties["ResourceId"].Certain
+	if o.stack.keeps(o.resource.ID) {
+		return !o.stack.change(o.stack.after.Resource(o.resource.ID)).properties["ResourceId"].Certain
 	}
-	return o.s.mayStillDeclare(o.resource.ID) != "" || o.s.retains(o.resource)
+	return o.stack.mayStillDeclare(o.resource.ID) != "" || o.stack.retains(o.resource)
 }
 
 // rangeAfter returns the range of the service's target after the deploy, or nil if it has none that is known.
@@ -69,17 +69,17 @@ func checkScalingLost(r *row) []Finding {
 // removedTargets is scaling-lost for the services of other stacks.
 func (a *application) removedTargets() []Finding {
 	var findings []Finding
-	for address, o := range a.owners {
+	for address, holder := range a.owners {
 		hasRow := slices.ContainsFunc(a.rows, func(r *row) bool { return r.live != nil && r.live.Address == address })
 		isTakenOver := slices.ContainsFunc(a.targets, func(t *target) bool { return t.address == address })
-		if hasRow || isTakenOver || o.mayStay() {
+		if hasRow || isTakenOver || holder.mayStay() {
 			continue
 		}
 		registered, err := a.snap.Ranges.Get(address)
-		o.s.fail(err)
+		holder.stack.fail(err)
 		if registered != nil {
 			findings = append(findings, scalingLost.say("%s no longer scales service %s in cluster %s, and nothing else will; "+
-				"if that is not meant, keep the target", o.s.name(o.resource.ID), address.Name, address.Cluster)...)
+				"if that is not meant, keep the target", holder.stack.name(holder.resource.ID), address.Name, address.Cluster)...)
 		}
 	}
 	slices.SortFunc(findings, func(a, b Finding) int { return strings.Compare(a.Message, b.Message) })
@@ -105,9 +105,9 @@ func (t *target) scaled() (*live.Service, *live.Range) {
 	if t.address == (live.Address{}) {
 		return nil, nil
 	}
-	running, serviceErr := t.s.app.snap.Services.Get(t.address)
-	bounds, rangeErr := t.s.app.snap.Ranges.Get(t.address)
-	t.s.fail(cmp.Or(serviceErr, rangeErr))
+	running, serviceErr := t.stack.app.snap.Services.Get(t.address)
+	bounds, rangeErr := t.stack.app.snap.Ranges.Get(t.address)
+	t.stack.fail(cmp.Or(serviceErr, rangeErr))
 	return running, bounds
 }
 

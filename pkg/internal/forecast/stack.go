@@ -156,39 +156,39 @@ type presence struct {
 	doubt  string
 }
 
-func (s *stack) presenceOf(r *template.Resource) presence {
-	after := s.after.Exists(r)
+func (s *stack) presenceOf(resource *template.Resource) presence {
+	after := s.after.Exists(resource)
 	if template.Known(after) {
 		return presence{exists: after.Text() == "true"}
 	}
-	action := s.listed(r.ID).Action
+	action := s.listed(resource.ID).Action
 	if action == "Add" || action == "Remove" {
 		return presence{exists: action == "Add"}
 	}
-	before := s.before.Exists(s.before.Resource(r.ID))
+	before := s.before.Exists(s.before.Resource(resource.ID))
 	if !template.Compare(before, after).Possible() {
-		return presence{exists: s.deployed.Has(r.ID)}
+		return presence{exists: s.deployed.Has(resource.ID)}
 	}
-	return presence{exists: true, doubt: "its condition " + r.Condition + " is not known: " + template.Why(after)}
+	return presence{exists: true, doubt: "its condition " + resource.Condition + " is not known: " + template.Why(after)}
 }
 
 // existing returns the planned resources of some types that will or may exist.
 func (s *stack) existing(types ...string) []*template.Resource {
-	return slices.DeleteFunc(s.after.OfType(types...), func(r *template.Resource) bool { return !s.presenceOf(r).exists })
+	return slices.DeleteFunc(s.after.OfType(types...), func(resource *template.Resource) bool { return !s.presenceOf(resource).exists })
 }
 
 // leaving returns the deployed resources of some types that the planned template does not keep.
 func (s *stack) leaving(types ...string) []*template.Resource {
-	return slices.DeleteFunc(s.before.OfType(types...), func(r *template.Resource) bool {
-		return !s.deployed.Has(r.ID) || s.keeps(r.ID)
+	return slices.DeleteFunc(s.before.OfType(types...), func(resource *template.Resource) bool {
+		return !s.deployed.Has(resource.ID) || s.keeps(resource.ID)
 	})
 }
 
 func (s *stack) keeps(logicalID string) bool { return s.presenceOf(s.after.Resource(logicalID)).exists }
 
 // retains reports whether a deployed resource stays in AWS when it leaves the stack.
-func (s *stack) retains(r *template.Resource) bool {
-	return s.retained || strings.HasPrefix(s.before.Eval(r.Node.Get("DeletionPolicy")).Text(), "Retain")
+func (s *stack) retains(resource *template.Resource) bool {
+	return s.retained || strings.HasPrefix(s.before.Eval(resource.Node.Get("DeletionPolicy")).Text(), "Retain")
 }
 
 // mayStillDeclare says why a resource that the planned template lacks may stay all the same, or returns "".
@@ -196,8 +196,8 @@ func (s *stack) mayStillDeclare(logicalID string) string {
 	if s.unseen != "" || s.after.Resource(logicalID) != nil {
 		return s.unseen
 	}
-	isItsModule := func(r *template.Resource) bool {
-		return strings.HasSuffix(r.Type, "::MODULE") && strings.HasPrefix(logicalID, r.ID)
+	isItsModule := func(resource *template.Resource) bool {
+		return strings.HasSuffix(resource.Type, "::MODULE") && strings.HasPrefix(logicalID, resource.ID)
 	}
 	if s.after.Root.Get("Resources", "Fn::Transform") != nil || slices.ContainsFunc(s.after.Resources, isItsModule) {
 		return "a module or Fn::Transform may still declare it"

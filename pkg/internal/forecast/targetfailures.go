@@ -40,9 +40,9 @@ func (t *target) failure() string {
 		return "its service is not active in ECS; " + recreateRemedy
 	case running == nil:
 		return ""
-	case t.isRegisteredAnew() && t.s.app.owners[running.Address].s != nil:
-		o := t.s.app.owners[running.Address]
-		return fmt.Sprintf("it is created while %s still holds the service's one target; keep that logical id", o.s.name(o.resource.ID))
+	case t.isRegisteredAnew() && t.stack.app.owners[running.Address].stack != nil:
+		holder := t.stack.app.owners[running.Address]
+		return fmt.Sprintf("it is created while %s still holds the service's one target; keep that logical id", holder.stack.name(holder.resource.ID))
 	case !t.replacement.Possible() && registered == nil:
 		return "it was deregistered outside the stack; give it a new logical id, so that it is registered again"
 	}
@@ -51,8 +51,10 @@ func (t *target) failure() string {
 
 // twin returns an earlier target of the planned templates that is certainly for the same service, or nil.
 func (t *target) twin() *target {
-	isCertain := func(t *target) bool { return t.s.doubt == "" && t.s.presenceOf(t.s.after.Resource(t.id)).doubt == "" }
-	for _, other := range t.s.app.targets {
+	isCertain := func(t *target) bool {
+		return t.stack.doubt == "" && t.stack.presenceOf(t.stack.after.Resource(t.id)).doubt == ""
+	}
+	for _, other := range t.stack.app.targets {
 		sameRow := t.row != nil && other.row == t.row
 		sameAddress := t.address != live.Address{} && other.address == t.address
 		isTwin := other != t && (sameRow || sameAddress)
@@ -65,7 +67,7 @@ func (t *target) twin() *target {
 
 func (t *target) noService() string {
 	// A service that could not be seen may be about to get this address.
-	for _, s := range t.s.app.stacks {
+	for _, s := range t.stack.app.stacks {
 		if s.unseen != "" {
 			return ""
 		}
@@ -76,7 +78,7 @@ func (t *target) noService() string {
 	mayBeIt := func(r *row) bool {
 		return r.isPlanned() && r.target == nil && !differ(tree.String(t.address.Name), r.plannedName()) && !template.Known(r.plannedName())
 	}
-	if t.address == (live.Address{}) || slices.ContainsFunc(t.s.app.rows, mayBeIt) {
+	if t.address == (live.Address{}) || slices.ContainsFunc(t.stack.app.rows, mayBeIt) {
 		return ""
 	}
 	return fmt.Sprintf("there is no service %s in cluster %s; correct its ResourceId", t.address.Name, t.address.Cluster)

@@ -14,7 +14,7 @@ import (
 // target is a scalable target of an ECS service, in a planned template.
 type target struct {
 	*change
-	s       *stack
+	stack   *stack
 	id      string
 	address live.Address // of its service, or zero where that is not known
 	named   []string     // the services of its own stack that it is written to point at
@@ -24,7 +24,7 @@ type target struct {
 
 // owner is the deployed resource behind a live scalable target.
 type owner struct {
-	s        *stack
+	stack    *stack
 	resource *template.Resource
 }
 
@@ -79,7 +79,7 @@ func deployedTarget(s *stack, old *template.Resource) (address live.Address, fou
 }
 
 func newTarget(s *stack, written wiring.Target) *target {
-	t := &target{change: s.change(written.Resource), s: s, id: written.ID}
+	t := &target{change: s.change(written.Resource), stack: s, id: written.ID}
 	if !written.Ambiguous {
 		t.named = written.Services
 	}
@@ -91,7 +91,7 @@ func newTarget(s *stack, written wiring.Target) *target {
 	return t
 }
 
-func (t *target) name() string { return t.s.name(t.id) }
+func (t *target) name() string { return t.stack.name(t.id) }
 
 func (t *target) resourceID() *tree.Node { return template.At(t.after, "ResourceId") }
 
@@ -137,11 +137,11 @@ func (t *target) names(name *tree.Node, candidate place) bool {
 	if template.Known(name) && template.Known(candidate.name) {
 		return name.Text() == candidate.name.Text()
 	}
-	if candidate.row.s == t.s && slices.Contains(t.named, candidate.row.LogicalID) {
+	if candidate.row.stack == t.stack && slices.Contains(t.named, candidate.row.LogicalID) {
 		return true
 	}
 	// From another stack, a name that is not known yet arrives as an unknown that the service gave.
-	own := template.Unknowns(plannedWorld{candidate.row.s}.Lookup(candidate.row.LogicalID, ""))
+	own := template.Unknowns(plannedWorld{candidate.row.stack}.Lookup(candidate.row.LogicalID, ""))
 	comesFromIt := func(cause template.Unknown) bool { return len(own) > 0 && cause.What == own[0].What }
 	return tree.Equal(name, candidate.name) || slices.ContainsFunc(template.Unknowns(name), comesFromIt)
 }
@@ -156,18 +156,18 @@ func differ(a, b *tree.Node) bool {
 }
 
 // inRange is what registering the target does to a count.
-func (t *target) inRange(n *tree.Node) *tree.Node {
-	if number(n) == nil {
-		return n
+func (t *target) inRange(value *tree.Node) *tree.Node {
+	if number(value) == nil {
+		return value
 	}
 	bounds, isKnown := rangeOf(t.after)
 	if !isKnown {
 		return template.Doubtful.Value("the range of %s is not known", t.name())
 	}
 	if t.malformed() != nil {
-		return n
+		return value
 	}
-	return tree.Int(min(max(*number(n), bounds.Min), bounds.Max))
+	return tree.Int(min(max(*number(value), bounds.Min), bounds.Max))
 }
 
 func rangeOf(properties *tree.Node) (bounds live.Range, isKnown bool) {

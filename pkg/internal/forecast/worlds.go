@@ -15,46 +15,46 @@ import (
 )
 
 // evalBefore returns what an expression of the deployed template gave.
-func (s *stack) evalBefore(n *tree.Node) *tree.Node {
-	return template.ResolveReferences(s.before.Eval(n), deployedWorld{s}.resolve)
+func (s *stack) evalBefore(value *tree.Node) *tree.Node {
+	return template.ResolveReferences(s.before.Eval(value), deployedWorld{s}.resolve)
 }
 
 // evalAfter returns what an expression of the planned template will give.
-func (s *stack) evalAfter(n *tree.Node) *tree.Node {
-	return template.ResolveReferences(s.after.Eval(n), plannedWorld{s}.resolve)
+func (s *stack) evalAfter(value *tree.Node) *tree.Node {
+	return template.ResolveReferences(s.after.Eval(value), plannedWorld{s}.resolve)
 }
 
 // deployedWorld answers a template's references as the last deploy did.
-type deployedWorld struct{ s *stack }
+type deployedWorld struct{ stack *stack }
 
 func (w deployedWorld) Lookup(logicalID, attribute string) *tree.Node {
-	r := w.s.deployed.Resources[logicalID]
-	if output, isOutput := strings.CutPrefix(attribute, "Outputs."); isOutput && w.s.deployed.Children[logicalID] != nil {
-		return deployedOutput(w.s.deployed.Children[logicalID], output)
+	resource := w.stack.deployed.Resources[logicalID]
+	if output, isOutput := strings.CutPrefix(attribute, "Outputs."); isOutput && w.stack.deployed.Children[logicalID] != nil {
+		return deployedOutput(w.stack.deployed.Children[logicalID], output)
 	}
-	if attribute == "" || isPhysicalID(r, attribute) {
-		return tree.String(r.PhysicalID)
+	if attribute == "" || isPhysicalID(resource, attribute) {
+		return tree.String(resource.PhysicalID)
 	}
-	switch r.Type + "." + attribute {
+	switch resource.Type + "." + attribute {
 	case template.ServiceType + ".Name":
-		return tree.String(service.Name(r.PhysicalID))
+		return tree.String(service.Name(resource.PhysicalID))
 	case template.ClusterType + ".Arn":
-		return w.s.ecsARN("cluster", tree.String(r.PhysicalID))
+		return w.stack.ecsARN("cluster", tree.String(resource.PhysicalID))
 	case wiring.AttributeType + ".DesiredCount":
 		return w.storedAnswer(logicalID)
 	}
-	return template.Kept.Value("the value of %s.%s is not visible", w.s.name(logicalID), attribute)
+	return template.Kept.Value("the value of %s.%s is not visible", w.stack.name(logicalID), attribute)
 }
 
 // isPhysicalID reports whether an attribute is the same as a Ref.
-func isPhysicalID(r live.Resource, attribute string) bool {
-	switch r.Type + "." + attribute {
+func isPhysicalID(resource live.Resource, attribute string) bool {
+	switch resource.Type + "." + attribute {
 	case template.ServiceType + ".ServiceArn",
 		template.TaskDefinitionType + ".TaskDefinitionArn",
 		"AWS::ElasticLoadBalancingV2::TargetGroup.TargetGroupArn":
 		return true
 	case "AWS::EC2::SecurityGroup.GroupId":
-		return strings.HasPrefix(r.PhysicalID, "sg-") // outside a VPC, the physical id is the name
+		return strings.HasPrefix(resource.PhysicalID, "sg-") // outside a VPC, the physical id is the name
 	}
 	return false
 }
@@ -62,16 +62,16 @@ func isPhysicalID(r live.Resource, attribute string) bool {
 // storedAnswer is the count that a Custom::DesiredCount last gave, which its service last applied.
 func (w deployedWorld) storedAnswer(helperID string) *tree.Node {
 	unrecorded := template.Kept.Value("the stack's events do not hold the count that %s last gave", helperID)
-	declared := w.s.before.Resource(helperID)
+	declared := w.stack.before.Resource(helperID)
 	if declared == nil {
 		return unrecorded
 	}
-	serviceID := wiring.ServiceIn(w.s.before, declared)
-	if !w.s.deployed.Has(serviceID) {
+	serviceID := wiring.ServiceIn(w.stack.before, declared)
+	if !w.stack.deployed.Has(serviceID) {
 		return unrecorded
 	}
-	stored, err := w.s.app.snap.StoredCount(w.s.deployed, serviceID)
-	w.s.fail(err)
+	stored, err := w.stack.app.snap.StoredCount(w.stack.deployed, serviceID)
+	w.stack.fail(err)
 	if stored == nil {
 		return unrecorded
 	}
@@ -80,24 +80,24 @@ func (w deployedWorld) storedAnswer(helperID string) *tree.Node {
 
 // Import counts on CloudFormation refusing to change an export that is in use.
 func (w deployedWorld) Import(name string) *tree.Node {
-	exports, err := w.s.app.snap.Exports.Get(snapshot.Only{})
+	exports, err := w.stack.app.snap.Exports.Get(snapshot.Only{})
 	if err != nil {
 		if name != wiring.ServiceTokenExport { // a forecast does not need the provider's token
-			w.s.fail(err)
+			w.stack.fail(err)
 		}
 		return template.Kept.Value("the export %s is not visible", name)
 	}
 	if export, found := exports[name]; found {
 		return tree.String(export.Value)
 	}
-	if coming := w.s.app.exports[name]; coming != nil {
-		delete(w.s.app.exports, name) // so that an export that imports itself is not followed forever
+	if coming := w.stack.app.exports[name]; coming != nil {
+		delete(w.stack.app.exports, name) // so that an export that imports itself is not followed forever
 		value := coming()
-		w.s.app.exports[name] = coming
+		w.stack.app.exports[name] = coming
 		return value
 	}
 	if name == wiring.ServiceTokenExport {
-		return template.Invalid.Value("%s", w.s.app.noProvider())
+		return template.Invalid.Value("%s", w.stack.app.noProvider())
 	}
 	return template.Invalid.Value("there is no export named %s", name)
 }
@@ -125,65 +125,65 @@ func hiddenReference(reference template.DynamicReference) *tree.Node {
 
 // plannedWorld answers them as the coming deploy will, which is how a change travels: a new
 // image makes a new task definition, whose new ARN updates the service.
-type plannedWorld struct{ s *stack }
+type plannedWorld struct{ stack *stack }
 
 func (w plannedWorld) Import(name string) *tree.Node { return deployedWorld(w).Import(name) }
 
 func (w plannedWorld) Lookup(logicalID, attribute string) *tree.Node {
-	r := w.s.after.Resource(logicalID)
-	if output, isOutput := strings.CutPrefix(attribute, "Outputs."); isOutput && r != nil && template.IsNested(r.Type) {
-		return w.s.childOutput(r, output)
+	resource := w.stack.after.Resource(logicalID)
+	if output, isOutput := strings.CutPrefix(attribute, "Outputs."); isOutput && resource != nil && template.IsNested(resource.Type) {
+		return w.stack.childOutput(resource, output)
 	}
-	madeByTransform := r == nil || strings.HasPrefix(r.Type, "AWS::Serverless::")
-	if madeByTransform && !w.s.deployed.Has(logicalID) {
-		return template.Doubtful.Value("%s is not in the stack, nor a parameter or a plain resource of the template", w.s.name(logicalID))
+	madeByTransform := resource == nil || strings.HasPrefix(resource.Type, "AWS::Serverless::")
+	if madeByTransform && !w.stack.deployed.Has(logicalID) {
+		return template.Doubtful.Value("%s is not in the stack, nor a parameter or a plain resource of the template", w.stack.name(logicalID))
 	}
 	if madeByTransform {
 		return deployedWorld(w).Lookup(logicalID, attribute)
 	}
-	if r.Type == wiring.AttributeType && attribute == "DesiredCount" {
-		return w.s.helper(r).attribute()
+	if resource.Type == wiring.AttributeType && attribute == "DesiredCount" {
+		return w.stack.helper(resource).attribute()
 	}
-	c := w.s.change(r)
-	if c.replacement.Possible() {
-		return w.newValue(r, c, attribute)
+	changed := w.stack.change(resource)
+	if changed.replacement.Possible() {
+		return w.newValue(resource, changed, attribute)
 	}
 	return deployedWorld(w).Lookup(logicalID, attribute)
 }
 
 // newValue is an attribute of a resource that is, or may be, made anew. It is known only where it is a given name.
-func (w plannedWorld) newValue(r *template.Resource, c *change, attribute string) *tree.Node {
+func (w plannedWorld) newValue(resource *template.Resource, changed *change, attribute string) *tree.Node {
 	unknown := func(what string) *tree.Node {
-		if c.replacement.Certain {
+		if changed.replacement.Certain {
 			return template.Fresh.Value("the new %s", what)
 		}
-		return template.Doubtful.Value("%s may be replaced: %s", w.s.name(r.ID), c.replacement.Doubt)
+		return template.Doubtful.Value("%s may be replaced: %s", w.stack.name(resource.ID), changed.replacement.Doubt)
 	}
 	nameBy := func(property string) *tree.Node {
-		given := template.At(c.after, property)
+		given := template.At(changed.after, property)
 		if slices.Contains(template.Outcomes(given), nil) {
-			return unknown(w.s.name(r.ID))
+			return unknown(w.stack.name(resource.ID))
 		}
 		return given
 	}
-	switch r.Type + "." + attribute {
+	switch resource.Type + "." + attribute {
 	case template.ClusterType + ".":
 		return nameBy("ClusterName")
 	case template.ClusterType + ".Arn":
-		return w.s.ecsARN("cluster", nameBy("ClusterName"))
+		return w.stack.ecsARN("cluster", nameBy("ClusterName"))
 	case template.ServiceType + ".Name":
 		return nameBy("ServiceName")
 	case template.ServiceType + ".", template.ServiceType + ".ServiceArn":
-		return w.s.ecsARN("service", unknown(w.s.name(r.ID)))
+		return w.stack.ecsARN("service", unknown(w.stack.name(resource.ID)))
 	}
-	return unknown(strings.TrimSuffix(w.s.name(r.ID)+"."+attribute, "."))
+	return unknown(strings.TrimSuffix(w.stack.name(resource.ID)+"."+attribute, "."))
 }
 
 func (w plannedWorld) StackOutput(output template.StackOutput) *tree.Node {
 	if output.RoleARN != "" {
 		return template.Doubtful.Value("the output %s of stack %s is read through a role, and may have changed", output.Name, output.Stack)
 	}
-	other, err := w.s.app.snap.OtherStacks.Get(snapshot.OtherStack{Region: output.Region, Name: output.Stack})
+	other, err := w.stack.app.snap.OtherStacks.Get(snapshot.OtherStack{Region: output.Region, Name: output.Stack})
 	if err != nil && !errors.Is(err, live.ErrNoStack) {
 		return template.Doubtful.Value("%v", err)
 	}
@@ -202,8 +202,8 @@ func (w plannedWorld) resolve(reference template.DynamicReference) *tree.Node {
 	if reference.Service != "ssm" {
 		return hiddenReference(reference)
 	}
-	entry, err := w.s.app.snap.Store.Get(reference.Key)
-	isFixed := versioned.MatchString(reference.Key) || w.s.deployed.ID == ""
+	entry, err := w.stack.app.snap.Store.Get(reference.Key)
+	isFixed := versioned.MatchString(reference.Key) || w.stack.deployed.ID == ""
 	switch {
 	case errors.Is(err, live.ErrNoStoreEntry):
 		return template.Invalid.Value("Parameter Store does not hold %s", reference.Key)
@@ -211,7 +211,7 @@ func (w plannedWorld) resolve(reference template.DynamicReference) *tree.Node {
 		return hiddenReference(reference)
 	case err != nil:
 		return template.Doubtful.Value("%v", err)
-	case !isFixed && entry.Modified.After(w.s.deployed.Started):
+	case !isFixed && entry.Modified.After(w.stack.deployed.Started):
 		return template.Doubtful.Value("%s was changed in Parameter Store after the last deploy", reference.Key)
 	}
 	return tree.String(entry.Value)
