@@ -27,8 +27,8 @@ type Macro struct {
 	RequestID string
 }
 
-// Process runs the template's transforms in order, and returns it without them. SAM's
-// leaves its resources as they are: none of them is a service.
+// Process runs the template's transforms in order, and returns it without them. Those of SAM
+// and Secrets Manager leave their resources as they are: none of them is a service.
 func (s *Scope) Process(headcount Macro) (*Template, error) {
 	names := s.Transforms()
 	if names == nil {
@@ -40,7 +40,7 @@ func (s *Scope) Process(headcount Macro) (*Template, error) {
 	}
 	for _, name := range names {
 		switch name {
-		case ServerlessTransform:
+		case ServerlessTransform, "AWS::SecretsManager-2020-07-23", "AWS::SecretsManager-2024-09-16":
 			continue
 		case LanguageTransform:
 			t, err = NewScope(t, s.values, s.world).ExpandLoops()
