@@ -3,12 +3,10 @@ package rehearse
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"path"
 	"path/filepath"
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/madeup"
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
 	"github.com/headcount/headcount/pkg/sandbox"
@@ -22,7 +20,8 @@ type application struct {
 	rootFile   string
 	account    sandbox.Options
 	parameters map[string]string // the root's: given, or made up
-	madeUp     bool              // some parameters are
+	madeUp     map[string]string // those that were made up
+	read       []*stack          // each stack whose template was parsed, even if it is opaque
 	stacks     int
 }
 
@@ -32,6 +31,7 @@ type stack struct {
 	parent   *stack
 	children map[string]*stack // by logical id
 
+	written  *template.Template
 	template *template.Template // with its loops expanded
 	scope    *template.Scope    // of template, as far as it is known before a deploy
 	file     string
@@ -59,29 +59,33 @@ func load(source []byte, options Options) (*application, error) {
 	if err != nil {
 		return nil, err
 	}
-	app := &application{
-		root:       &stack{},
-		rootFile:   options.TemplatePath,
-		account:    madeup.Account(t),
-		parameters: madeup.Parameters(t),
-	}
-	app.account.Assumptions = options.Assumptions
-	app.account.MakeUpCounts = true
-	for name := range app.parameters {
-		if _, given := options.Parameters[name]; !given {
-			app.madeUp = true
-		}
-	}
-	maps.Copy(app.parameters, options.Parameters)
+	app := &application{root: &stack{written: t}, rootFile: options.TemplatePath}
 	if options.TemplatePath != "" {
 		app.root.file = filepath.Clean(options.TemplatePath)
 		app.root.trail = template.Trail{app.root.file}
 	}
-	return app, app.expand(app.root, t, template.Texts(app.parameters))
+	app.read = []*stack{app.root}
+	if err := app.readAll(options); err != nil {
+		return nil, err
+	}
+	if len(app.read) == 1 {
+		return app, nil
+	}
+	// The children may show what to make up for the root.
+	return app, app.readAll(options)
+}
+
+func (app *application) readAll(options Options) error {
+	app.guess(options)
+	app.read = nil
+	app.stacks = 0
+	return app.expand(app.root, app.root.written, template.Texts(app.parameters))
 }
 
 // expand expands a stack's loops, and reads its children. Only endless nesting is an error of theirs.
 func (app *application) expand(st *stack, written *template.Template, given map[string]*tree.Node) error {
+	st.written = written
+	app.read = append(app.read, st)
 	if err := checkMacroBeforeLoops(written); err != nil {
 		return err
 	}

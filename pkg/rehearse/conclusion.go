@@ -9,109 +9,78 @@ import (
 // mostListed is how many names a sentence holds before it only counts the rest.
 const mostListed = 5
 
-// remedy is a sentence that says what to do about the services that it is given.
-type remedy string
+// verdict is a sentence about the services that it is given.
+type verdict string
 
-// Each remedy is the edit that one of the columns rehearses.
 const (
-	useHandoff   remedy = "To protect %s, use the handoff: add Transform: Headcount to the template, and\nMetadata: {Headcount: {Wiring: Handoff}} to the service."
-	useAttribute remedy = "To protect %s, use the attribute: add Transform: Headcount to the template, and\nMetadata: {Headcount: {Wiring: Attribute}} to the service."
-	leaveOut     remedy = "To protect %s, leave DesiredCount out."
-	turnOn       remedy = "To see what Headcount does for %s, turn autoscaling on with --parameter-overrides."
-	readNotes    remedy = "For %s, see the notes above."
+	loses      verdict = "As written, a deploy can take running tasks away from %s."
+	fails      verdict = "As written, a deploy of %s fails."
+	dips       verdict = "As written, a deploy can take tasks away from %s for a moment."
+	neverGrows verdict = "With these parameters, MaxCapacity leaves %s no room to scale out, so no loss can show."
+	keeps      verdict = "As written, no update or rollback takes tasks away from %s."
 )
 
-// conclude says what the tables mean, and what to do next.
-func conclude(subjects []*subject, services []Service, unread []string) []string {
-	var losing, failing, unwired, dipping []string
-	var remedies []remedy
-	toRemedy := map[remedy][]string{}
-	for i, service := range services {
-		written := service.column(asWritten)
-		switch {
-		case slices.ContainsFunc(written, isLoss):
-			losing = append(losing, service.Path())
-		case slices.ContainsFunc(written, isProblem):
-			failing = append(failing, service.Path())
-		case slices.ContainsFunc(written, isDip):
-			dipping = append(dipping, service.Path())
-			continue
-		case !subjects[i].isWired():
-			unwired = append(unwired, service.Path())
-			continue
-		default:
-			continue
-		}
-		r := remedyFor(subjects[i], service)
-		if toRemedy[r] == nil {
-			remedies = append(remedies, r)
-		}
-		toRemedy[r] = append(toRemedy[r], service.Path())
-	}
+// verdicts has the worst first.
+var verdicts = []verdict{loses, fails, dips, neverGrows, keeps}
 
+// outcome is a service with its table.
+type outcome struct {
+	*subject
+	table Service
+}
+
+// conclude says what the tables mean, and what to do next. It names each service that it speaks
+// for, so that good news is never taken to cover the others.
+func conclude(subjects []*subject, services []Service, unseen []string) []string {
+	byVerdict := map[verdict][]outcome{}
+	var all []outcome
+	for i, s := range subjects {
+		o := outcome{subject: s, table: services[i]}
+		all = append(all, o)
+		byVerdict[o.verdict()] = append(byVerdict[o.verdict()], o)
+	}
 	var sentences []string
-	if losing != nil {
-		sentences = append(sentences, fmt.Sprintf("As written, a deploy can take running tasks away from %s.", listed(losing)))
+	for _, v := range verdicts {
+		if byVerdict[v] != nil {
+			sentences = append(sentences, fmt.Sprintf(string(v), namesOf(byVerdict[v])))
+		}
 	}
-	if failing != nil {
-		sentences = append(sentences, fmt.Sprintf("As written, a deploy of %s fails.", listed(failing)))
-	}
-	for _, r := range remedies {
-		sentences = append(sentences, fmt.Sprintf(string(r), listed(toRemedy[r])))
-	}
-	if sentences == nil {
-		sentences = allClear(dipping, unwired)
-	}
-	if unread != nil {
-		sentences = append(sentences, fmt.Sprintf("This says nothing of any service in %s.", listed(unread)))
+	sentences = append(sentences, advise(all)...)
+	if unseen != nil {
+		sentences = append(sentences, fmt.Sprintf("This says nothing of what was not rehearsed: %s.", listed(unseen)))
 	}
 	return sentences
 }
 
-func allClear(dipping, unwired []string) []string {
-	const next = "Next, run headcount plan to forecast a deploy of your real stack."
+func (o outcome) verdict() verdict {
 	switch {
-	case dipping != nil:
-		return []string{fmt.Sprintf("As written, no service here loses tasks for good. %s can dip, which the handoff avoids.", listed(dipping)), next}
-	case unwired != nil:
-		return []string{
-			"As written, no running service here loses tasks.",
-			fmt.Sprintf("If %s must also start at full size when created or replaced, use the handoff.", listed(unwired)),
-		}
+	case o.shows(asWritten, isLoss):
+		return loses
+	case o.shows(asWritten, isProblem):
+		return fails
+	case o.shows(asWritten, isDip):
+		return dips
+	case !o.canGrow:
+		return neverGrows
 	}
-	return []string{"As written, no running service here loses tasks.", next}
+	return keeps
 }
 
-func remedyFor(s *subject, service Service) remedy {
-	isSafe := func(column int) bool {
-		cells := service.column(column)
-		return !slices.ContainsFunc(cells, isLoss) && !slices.ContainsFunc(cells, isProblem)
-	}
-	macroServes := s.refusal == nil
-	switch {
-	case s.offTarget != nil:
-		return turnOn
-	case macroServes && isSafe(byHandoff):
-		return useHandoff
-	case macroServes && isSafe(byAttribute):
-		return useAttribute
-	case !s.isWired() && isSafe(countLeftOut):
-		return leaveOut
-	}
-	return readNotes
-}
-
-func (s Service) column(index int) []Cell {
-	var cells []Cell
-	for _, row := range s.Cells {
-		cells = append(cells, row[index])
-	}
-	return cells
+func (o outcome) shows(column int, is func(Cell) bool) bool {
+	return slices.ContainsFunc(o.table.Cells, func(row []Cell) bool { return is(row[column]) })
 }
 
 func isLoss(c Cell) bool    { return c.Lost }
 func isProblem(c Cell) bool { return c.Problem != "" }
 func isDip(c Cell) bool     { return c.Dip > 0 }
+
+func namesOf(outcomes []outcome) string {
+	var paths []string
+	for _, o := range outcomes {
+		paths = append(paths, o.path())
+	}
+	return listed(paths)
+}
 
 // listed joins names for a sentence.
 func listed(names []string) string {

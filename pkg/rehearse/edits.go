@@ -31,14 +31,15 @@ func (d *draft) changes(original bundle) bool {
 	return !tree.Equal(d.bundle.get(d.stack), original.get(d.stack))
 }
 
-// setProperty changes a property of the service, and any copy of it.
+// setProperty changes a property of the service, and each copy of it that has been kept up to date.
 func (d *draft) setProperty(key string, value *tree.Node) {
-	d.set(d.stack, propertyPath(d.id, key), value)
 	for _, id := range d.helpers {
-		if d.get(propertyPath(id, "Service")...) != nil {
+		copied := d.get(propertyPath(id, "Service")...)
+		if copied != nil && tree.Equal(copied.Get(key), d.property(key)) {
 			d.set(d.stack, propertyPath(id, "Service", key), value)
 		}
 	}
+	d.set(d.stack, propertyPath(d.id, key), value)
 }
 
 // setCount edits the count in each place where the template gives one.

@@ -30,15 +30,18 @@ func (app *application) findTemplate(parent *stack, r *template.Resource) (strin
 }
 
 // withKnownURL fills in the unknown start of a URL, such as its bucket, since only its end matters here.
+// Only plain text can be a local path, so whatever an expression gives is the end of a URL.
 func withKnownURL(scope *template.Scope, r *template.Resource) *template.Resource {
 	key := locationProperty(r.Type)
-	parts := template.Parts(scope.Eval(r.Properties.Get(key)))
-	if len(parts) < 2 || !template.Known(parts[len(parts)-1]) {
+	written := scope.Branch(r.Properties.Get(key))
+	function, _ := written.Call()
+	parts := template.Parts(scope.Eval(written))
+	if function == "" || len(parts) == 0 || !template.Known(parts[len(parts)-1]) {
 		return r
 	}
 	var url strings.Builder
 	if !strings.Contains(parts[0].Text(), "://") {
-		url.WriteString("s3://")
+		url.WriteString("s3://unknown/")
 	}
 	for _, part := range parts {
 		if !template.Known(part) {

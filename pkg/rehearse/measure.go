@@ -10,16 +10,14 @@ func measureReplacement(old, successor sandbox.Service) Cell {
 
 // measureKept compares one service before a deploy and after it.
 func measureKept(before, after sandbox.Service) Cell {
-	cell := Cell{
-		Count:  after.Count(),
-		Lowest: min(after.Count(), before.Count()),
-		Lost:   after.Count() < before.Count(),
-	}
+	cell := Cell{Count: after.Count(), Lowest: after.Count(), Lost: after.Count() < before.Count()}
 	changes := after.History[len(before.History):]
 	for i, change := range changes {
+		if change.Count >= before.Count() {
+			continue
+		}
 		cell.Lowest = min(cell.Lowest, change.Count)
-		recovers := change.Count < before.Count() && !cell.Lost
-		if recovers {
+		if !cell.Lost {
 			cell.Dip += changes[i+1].At.Sub(change.At)
 		}
 	}

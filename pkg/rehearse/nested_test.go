@@ -55,11 +55,12 @@ func TestEveryRouteToAChild(t *testing.T) {
 		"CDK":            "{Type: AWS::CloudFormation::Stack, Metadata: {'aws:asset:path': app/root.yaml}, Properties: {TemplateURL: 's3://b/hash.json'}}",
 		"S3 URL":         stackAt("'https://b.s3.eu-west-1.amazonaws.com/v1/app/root.yaml'"),
 		"unknown bucket": stackAt("!Sub 'https://${Bucket}.s3.amazonaws.com/${AWS::Region}/app/root.yaml'"),
+		"made-up base":   stackAt("!Sub '${Base}/app/root.yaml'"),
 		"unknown host":   stackAt("!Sub '${Bucket.WebsiteURL}/app/root.yaml'"),
 	} {
 		t.Run(route, func(t *testing.T) {
 			source, options := folder{
-				"root.yaml":     "Resources: {Bucket: {Type: AWS::S3::Bucket}, App: " + resource + "}",
+				"root.yaml":     "Parameters: {Base: {Type: String}}\nResources: {Bucket: {Type: AWS::S3::Bucket}, App: " + resource + "}",
 				"app/root.yaml": "Resources: {Api: " + stackAt("../shop.yaml") + "}",
 				"shop.yaml":     string(testkit.Shop),
 			}.save(t)
@@ -119,7 +120,7 @@ func TestAnUnreadableChildIsNamedAndStopsNoOther(t *testing.T) {
 		"no file under":                     stackAt("'s3://b/hash.json'"),
 		"keep only one":                     stackAt("'s3://b/a/shop.yaml'"),
 		"runs only inside CloudFormation":   stackAt("foreign.yaml"),
-		"Bad/Web: DesiredCount":             stackAt("invalid.yaml"),
+		"Bad/Web: the condition":            stackAt("invalid.yaml"),
 		"Serverless Application Repository": "{Type: AWS::Serverless::Application, Properties: {Location: {ApplicationId: x}}}",
 	} {
 		t.Run(cause, func(t *testing.T) {
@@ -131,9 +132,9 @@ func TestAnUnreadableChildIsNamedAndStopsNoOther(t *testing.T) {
 				"a/shop.yaml":  string(testkit.Shop),
 				"broken.yaml":  "Resources:\n  A: [",
 				"foreign.yaml": string(testkit.Shop.With("/Transform = Other")),
-				"invalid.yaml": string(testkit.Shop.With("Web.DesiredCount = many")),
+				"invalid.yaml": string(testkit.Shop.With("Web/Condition = Undeclared")),
 			}.save(t)
-			report := expectLines(t, source, options, "Good/Web"+columns, "This says nothing of any service in Bad.")
+			report := expectLines(t, source, options, "Good/Web"+columns, "This says nothing of what was not rehearsed: Bad.")
 			if !strings.HasPrefix(report.Skipped[0], "the nested stack Bad") || !strings.Contains(report.Skipped[0], cause) {
 				t.Errorf("got %q", report.Skipped)
 			}

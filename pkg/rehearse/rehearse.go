@@ -83,7 +83,7 @@ func Run(source []byte, options Options) (*Report, error) {
 	for _, s := range steps {
 		report.Steps = append(report.Steps, s.name)
 	}
-	report.Conclusion = conclude(subjects, report.Services, found.unread)
+	report.Conclusion = conclude(subjects, report.Services, found.unseen)
 	return report, nil
 }
 

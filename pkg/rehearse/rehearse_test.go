@@ -70,7 +70,13 @@ func TestBetterAssumptions(t *testing.T) {
 }
 
 func TestAPartialCopyShows(t *testing.T) {
-	expectLines(t, testkit.Shop.Wired().With("WebDesiredCount.Service.TaskDefinition ="), rehearse.Options{}, "new image | 4 ! | 100 | 100 | 100")
+	for _, template := range []testkit.Template{
+		testkit.Shop.Wired().With("WebDesiredCount.Service.TaskDefinition ="),
+		testkit.Shop.With("Web.TaskDefinition = web:1").Wired().With("WebDesiredCount.Service.TaskDefinition ="),
+		testkit.Shop.With("Web.TaskDefinition = web:1").Wired().With("Web.TaskDefinition = web:2"),
+	} {
+		expectLines(t, template, rehearse.Options{}, "new image | 4 ! | 100 | 100 | 100")
+	}
 }
 
 func TestInitialCountWithoutTheMacro(t *testing.T) {
@@ -103,11 +109,11 @@ func TestAFailedDeployReachesEveryService(t *testing.T) {
 }
 
 func TestTheMacroColumnsNameWhatTheyAssume(t *testing.T) {
-	const assumed = ". The macro columns assume that its own Metadata.Headcount sets Wiring."
+	const assumed = "Web: The macro columns assume that you set Wiring in its own Metadata.Headcount. Otherwise the macro leaves it alone: "
 	expectLines(t, testkit.Shop.With("Scaling =").ByMacro(), rehearse.Options{},
-		"new image | 4 ! | 20 | 20 | 20", "Web: The macro leaves it alone: no scalable target in the template points at it"+assumed)
+		"new image | 4 ! | 20 | 20 | 20", assumed+"no scalable target in the template points at it.")
 	expectLines(t, testkit.Shop.With("/Metadata.Headcount.Wiring = None").ByMacro(), rehearse.Options{},
-		"new image | 4 ! | 100 | 100 | 100", "Web: The macro leaves it alone: its Wiring is None"+assumed)
+		"new image | 4 ! | 100 | 100 | 100", assumed+"its Wiring is None.")
 	if notes := run(t, testkit.Shop, rehearse.Options{}).Services[0].Notes; notes != nil {
 		t.Errorf("got %q for a service that the macro wires", notes)
 	}
@@ -139,19 +145,6 @@ func TestATargetThatIsOffIsExplained(t *testing.T) {
 		"Scaling is off under these parameters, by the condition Scaled. It was scaled by hand, and Headcount acts only where the target is on.",
 		"To see what Headcount does for Web, turn autoscaling on with --parameter-overrides.")
 	expectLines(t, template, rehearse.Options{Parameters: map[string]string{"Auto": "yes"}}, "new image | 4 ! | 100 | 100 | 100")
-}
-
-func TestCountsFromOutsideAreMadeUp(t *testing.T) {
-	template := testkit.Shop.With("Lookup/Type = Custom::Lookup", "/Parameters.Text.Type = String")
-	for _, count := range []string{
-		"!GetAtt Lookup.Count", "!ImportValue count", "!Ref Text", "'{{resolve:ssm:/count}}'",
-		"{'Fn::GetStackOutput': {StackName: sizes, OutputName: Count}}",
-	} {
-		expectLines(t, template.With("Web.DesiredCount = "+count, "Scaling.MaxCapacity = "+count), rehearse.Options{},
-			"new image | 2 ! | 100 | 100 | 100",
-			"Web: The value of Web.DesiredCount and Scaling.MaxCapacity comes from outside the model, so it was made up.")
-	}
-	expectError(t, template.With("Web.DesiredCount = many"), rehearse.Options{}, `DesiredCount "many" is not valid`)
 }
 
 var looped = testkit.Template(`Transform: AWS::LanguageExtensions
@@ -187,6 +180,7 @@ func TestCountEdit(t *testing.T) {
 		{applied.With("Scaling.MaxCapacity = 5").ByMacro(), "5 | - | 5 | 5"},
 		{applied.With("Scaling.MaxCapacity = 4").ByMacro(), "- | - | - | -"},
 		{testkit.Shop.With("Web.DesiredCount ="), "- | - | - | -"},
+		{testkit.Shop.With("Web/Metadata.Headcount.InitialDesiredCount = 9"), "8 | - | 9, not 18 | 9, not 18"},
 		{conditional, "- | - | - | -"},
 	} {
 		expectLines(t, c.template, rehearse.Options{}, "count edit | "+c.row)
@@ -207,26 +201,23 @@ func TestTwinsKeepTheirWiring(t *testing.T) {
 	expectLines(t, twins.Wired(), rehearse.Options{}, "new image | 100 | 100 | 100 | 100", "Not rehearsed: Twin is not created with these parameters.")
 }
 
-func TestConclusion(t *testing.T) {
-	handoff := testkit.Shop.With("Web/Metadata = {Headcount: {Wiring: Handoff}}").ByMacro()
-	for _, c := range []struct {
-		template testkit.Template
-		words    []string
-	}{
-		{testkit.Shop, []string{"can take running tasks away from Web.", "To protect Web, use the handoff", "Metadata: {Headcount: {Wiring: Handoff}} to the service"}},
-		{handoff, []string{"no running service here loses tasks", "headcount plan"}}, // which follows that advice
-		{testkit.Shop.ByMacro(), []string{"Web can dip"}},
-		{testkit.Shop.With("Web.DesiredCount ="), []string{"no running service here loses tasks", "If Web must also start at full size"}},
-		{testkit.Shop.With("Web.DesiredCount = 0"), []string{"To protect Web, use the attribute"}},
-		{testkit.Shop.With("Web.InitialDesiredCount = 7"), []string{"a deploy of Web fails", "use the handoff"}},
-		{testkit.Shop.Times(7), []string{"from Web0, Web1, Web2, Web3 and 3 more."}},
+func TestARiseIsNoDip(t *testing.T) {
+	expectLines(t, testkit.Shop.With("Scaling.MaxCapacity = 3"), rehearse.Options{}, "new image | 4 | 3 | 3 | 3")
+}
+
+func TestTheSecretsManagerTransformIsNoObstacle(t *testing.T) {
+	expectLines(t, testkit.Shop.With("/Transform = AWS::SecretsManager-2024-09-16"), rehearse.Options{}, "new image | 4 ! | 100 | 100 | 100")
+}
+
+func TestAServiceThatCannotBeCreatedStopsNoOther(t *testing.T) {
+	for edit, cause := range map[string]string{
+		"Web.DesiredCount = many":   `Web: DesiredCount "many" is not valid`,
+		"Scaling.MinCapacity = 200": "Scaling: MinCapacity and MaxCapacity must be a range",
 	} {
-		report := run(t, c.template, rehearse.Options{})
-		conclusion := strings.Join(report.Conclusion, "\n")
-		for _, words := range c.words {
-			if !strings.Contains(conclusion, words) || !strings.HasSuffix(report.String(), conclusion+"\n") {
-				t.Errorf("no %q at the end of:\n%s", words, report)
-			}
+		report := expectLines(t, plus(testkit.Shop, "Api", 2).With(edit), rehearse.Options{},
+			"new image | 2 ! | 20 | 20 | 20", "This says nothing of what was not rehearsed: Web.")
+		if len(report.Skipped) != 1 || !strings.HasPrefix(report.Skipped[0], "Web cannot be created in the model: "+cause) {
+			t.Errorf("got %q", report.Skipped)
 		}
 	}
 }
@@ -275,6 +266,8 @@ func TestServicesCanBePicked(t *testing.T) {
 		t.Error(report)
 	}
 	expectError(t, testkit.Shop.Times(3), rehearse.Options{Services: []string{"Wbe"}}, "cannot rehearse a service Wbe; choose from Web0, Web1 and Web2")
+	daemon := plus(testkit.Shop, "Api", 2).With("Api.DesiredCount =", "Api.SchedulingStrategy = DAEMON")
+	expectError(t, daemon, rehearse.Options{Services: []string{"Api"}}, "Api is a DAEMON service")
 }
 
 func BenchmarkRehearse(b *testing.B) {

@@ -16,6 +16,9 @@ type step struct {
 	take func(t trial, aws *sandbox.Sandbox) (Cell, error)
 }
 
+// replacementRow is the index in steps of the one deploy that does not keep the service.
+const replacementRow = 6
+
 var steps = []step{
 	{name: "create", take: trial.created},
 	{name: "scale out", take: trial.scaledOut},
@@ -23,7 +26,7 @@ var steps = []step{
 	{name: "service tags", take: afterScaleOut(update{edit: withTag})},
 	{name: "stack tags", take: afterScaleOut(update{tags: map[string]string{"rehearsal": "yes"}})},
 	{name: "failed deploy", take: afterScaleOut(update{edit: withImage(sandbox.BrokenImage), mayFail: true})},
-	{name: "replacement", take: afterScaleOut(update{edit: withNewName})},
+	replacementRow: {name: "replacement", take: afterScaleOut(update{edit: withNewName})},
 	{name: "count edit", take: trial.countEdited},
 }
 
@@ -86,16 +89,14 @@ func afterScaleOut(u update) func(trial, *sandbox.Sandbox) (Cell, error) {
 
 // countEdited raises the count of a service that has not scaled, where it shows whether the edit acts.
 func (t trial) countEdited(aws *sandbox.Sandbox) (Cell, error) {
-	asked := t.subject.raised
+	count := t.service(aws).Count()
+	asked := min(doubled(count), t.subject.maximum)
 	d := t.draft()
 	d.setCount(asked)
-	if asked == 0 || !d.changes(t.bundle) {
+	if asked <= count || !d.changes(t.bundle) {
 		return Cell{Omitted: true}, nil
 	}
 	cell, err := t.update(aws, d, update{})
-	if cell.Count == asked {
-		cell = Cell{Count: asked, Lowest: asked}
-	}
 	cell.Asked = asked
 	return cell, err
 }

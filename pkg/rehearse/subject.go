@@ -2,8 +2,8 @@ package rehearse
 
 import (
 	"fmt"
+	"math"
 	"slices"
-	"strings"
 
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/wiring"
@@ -22,10 +22,12 @@ type subject struct {
 	helpers   []string // the Headcount resources that its template has for it
 	related   []string // its targets in its own stack, with their other services and those services' helpers
 
-	peak   int
-	raised int // what an edit of its count asks for, or 0 where its range has no room
+	peak    int  // what it scales out to
+	maximum int  // its target's
+	canGrow bool // the peak is above the count that it is created with
 
-	madeUp    []string // its counts and bounds that were made up
+	madeUp    []string // what was made up, of all that decides its counts and bounds
+	misaimed  error    // why its target, as written, does not find it in the model
 	refusal   error    // why the macro would fail on its whole template
 	leftAlone string   // why the macro would not wire it unasked
 }
@@ -52,19 +54,23 @@ func pathsOf(subjects []*subject) []string {
 type links struct {
 	targets map[string][]wiring.Target
 	helpers map[string][]string
+	linked  map[string]bool // the ids of all those targets and helpers
 	refusal error
 }
 
 func linksOf(st *stack) links {
-	l := links{targets: map[string][]wiring.Target{}, helpers: map[string][]string{}, refusal: macroRefusal(st.template)}
+	l := links{targets: map[string][]wiring.Target{}, helpers: map[string][]string{}, linked: map[string]bool{}}
+	l.refusal = macroRefusal(st.template)
 	for _, target := range wiring.Targets(st.template) {
 		for _, id := range target.Services {
 			l.targets[id] = append(l.targets[id], target)
+			l.linked[target.ID] = true
 		}
 	}
 	for _, helper := range st.template.OfType(wiring.AttributeType, wiring.HandoffType) {
 		id := wiring.ServiceIn(st.scope, helper)
 		l.helpers[id] = append(l.helpers[id], helper.ID)
+		l.linked[helper.ID] = id != ""
 	}
 	return l
 }
@@ -85,31 +91,23 @@ func (s *survey) newSubject(st *stack, r *template.Resource, l links) *subject {
 	}
 
 	created, _ := s.aws.Service(stackName, sub.path())
-	doubled := 2 * max(created.Count(), 1)
 	targetPath, maximum := s.aws.Target(created)
-	sub.peak = max(unscaledPeak, doubled)
-	sub.raised = doubled
+	sub.peak = max(unscaledPeak, doubled(created.Count()))
+	sub.maximum = math.MaxInt
 	if targetPath != "" {
 		sub.target.stack, sub.target.id = s.app.find(targetPath)
-		sub.peak = min(maximum, max(usualPeak, doubled))
-		sub.raised = min(maximum, doubled)
+		sub.peak = min(maximum, max(usualPeak, doubled(created.Count())))
+		sub.maximum = maximum
+		sub.misaimed = s.aimed[targetPath]
 	} else if len(l.targets[r.ID]) > 0 {
 		sub.offTarget = l.targets[r.ID][0].Resource
 	}
-	if sub.raised <= created.Count() {
-		sub.raised = 0
-	}
-
-	for _, name := range s.madeUp {
-		owner, _, _ := strings.Cut(name, ".")
-		ownerStack, id := s.app.find(owner)
-		isHelper := ownerStack == st && slices.Contains(sub.helpers, id)
-		if owner == sub.path() || owner == targetPath || isHelper {
-			sub.madeUp = append(sub.madeUp, name)
-		}
-	}
+	sub.canGrow = sub.peak > created.Count()
+	sub.madeUp = slices.Concat(s.guessedParameters(sub), s.guessedCounts(sub))
 	return sub
 }
+
+func doubled(count int) int { return 2 * max(count, 1) }
 
 // notes say what the subject's table assumes.
 func (s *subject) notes() []string {
@@ -121,16 +119,20 @@ func (s *subject) notes() []string {
 	case s.offTarget != nil:
 		notes = append(notes, fmt.Sprintf("Under these parameters %s scales another service, so it was scaled by hand.", s.offTarget.ID))
 	case s.target.stack == nil:
-		notes = append(notes, "It has no scalable target here, so it was scaled by hand.")
+		notes = append(notes, "It has no scalable target here, so the rehearsal scaled it by hand.")
 	}
 	if s.leftAlone != "" {
-		notes = append(notes, "The macro leaves it alone: "+s.leftAlone+". The macro columns assume that its own Metadata.Headcount sets Wiring.")
+		notes = append(notes, "The macro columns assume that you set Wiring in its own Metadata.Headcount. Otherwise the macro leaves it alone: "+s.leftAlone+".")
 	}
 	if s.refusal != nil {
 		notes = append(notes, fmt.Sprintf("The macro columns are for this service alone. The macro refuses its whole template: %s.", s.refusal))
 	}
+	if s.misaimed != nil {
+		notes = append(notes, fmt.Sprintf("The table assumes that %s scales it, though in the model that target fails: %s. "+
+			"A made-up value can cause that; otherwise check its ResourceId and DependsOn.", s.target.id, s.misaimed))
+	}
 	if s.madeUp != nil {
-		notes = append(notes, fmt.Sprintf("The value of %s comes from outside the model, so it was made up.", listed(s.madeUp)))
+		notes = append(notes, fmt.Sprintf("The table rests on made-up values: %s.", listed(s.madeUp)))
 	}
 	return notes
 }

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
-	"github.com/headcount/headcount/pkg/internal/wiring"
 	"github.com/headcount/headcount/pkg/sandbox"
 )
 
@@ -17,63 +17,34 @@ import (
 type survey struct {
 	app      *application
 	aws      *sandbox.Sandbox
-	dropped  map[string]string // why each of these targets was not deployed, by path
-	madeUp   []string          // the counts that the sandbox made up
+	dropped  map[string]error // why each of these resources was left out, by path
+	aimed    map[string]error // why each of these targets had to be pointed at its service, by path
+	madeUp   []string         // the counts that the sandbox made up
 	subjects []*subject
 	skipped  []string
-	unread   []string // the paths of the nested stacks that are opaque
+	reasons  map[string]string // the entry in skipped for each service, by path and by logical id
+	unseen   []string          // the paths of what was skipped and may lose tasks
 }
 
 func takeSurvey(app *application) (*survey, error) {
-	s := &survey{app: app, dropped: map[string]string{}}
+	s := &survey{app: app, dropped: map[string]error{}, aimed: map[string]error{}, reasons: map[string]string{}}
 	if err := s.create(); err != nil {
-		if app.madeUp {
-			err = fmt.Errorf("%w (some parameters were made up; give real ones with --parameter-overrides)", err)
-		}
-		return nil, fmt.Errorf("the sandbox cannot create this stack: %w", err)
+		return nil, s.withHint(fmt.Errorf("the model cannot create this stack: %w", err))
 	}
 	app.root.walk(s.examine)
 	if s.subjects == nil {
-		return nil, errors.New("no service to rehearse: " + cmp.Or(strings.Join(s.skipped, "; "), "the template has no "+template.ServiceType))
+		reasons := cmp.Or(strings.Join(s.skipped, "; "), "the template has no "+template.ServiceType)
+		return nil, s.withHint(errors.New("no service to rehearse: " + reasons))
 	}
 	return s, nil
 }
 
-// create deploys the application, and tries again without each part that fails and can be spared.
-func (s *survey) create() error {
-	for {
-		s.aws = s.app.newAccount()
-		result, err := s.aws.Deploy(s.app.deployment(s.whole()))
-		if err != nil {
-			return err
-		}
-		if result.Succeeded() {
-			s.madeUp = result.MadeUpCounts
-			return nil
-		}
-		if !s.spare(result) {
-			return unexpected(result)
-		}
+func (s *survey) withHint(err error) error {
+	if len(s.app.madeUp) == 0 {
+		return err
 	}
-}
-
-// spare leaves out what failed, and reports whether it could. It spares a nested stack, and a
-// target whose service is not in its own template.
-func (s *survey) spare(failure sandbox.Result) bool {
-	st, id := s.app.find(failure.FailedAt)
-	isForeign := func(t wiring.Target) bool { return t.ID == id && len(t.Services) == 0 }
-	if s.dropped[failure.FailedAt] == "" && slices.ContainsFunc(wiring.Targets(st.template), isForeign) {
-		s.dropped[failure.FailedAt] = strings.TrimPrefix(failure.Reason, failure.FailedAt+": ")
-		return true
-	}
-	if child := st.children[id]; child != nil && child.unread == nil {
-		st = child
-	}
-	if st.parent == nil {
-		return false
-	}
-	st.unread = fmt.Errorf("the sandbox cannot create it: %s", failure.Reason)
-	return true
+	names := listed(slices.Sorted(maps.Keys(s.app.madeUp)))
+	return fmt.Errorf("%w (values were made up for %s; give real ones with --parameter-overrides)", err, names)
 }
 
 // find splits a resource's path into its stack and its logical id.
@@ -89,71 +60,88 @@ func (app *application) find(resourcePath string) (*stack, string) {
 	}
 }
 
-// whole returns the application as written, less what is opaque.
-func (s *survey) whole() bundle {
-	b := bundle{}
-	s.app.root.walk(func(st *stack) {
-		resources := st.template.Root.Get("Resources").Rewrite(func(id string, node *tree.Node) *tree.Node {
-			declared := st.template.Resource(id)
-			child := st.children[id]
-			switch {
-			case child != nil && child.unread == nil:
-				return nestedResource(child, declared)
-			case child != nil, s.dropped[st.pathOf(id)] != "":
-				return standIn(declared)
-			case !usesMacro(st.template):
-				return withoutInlineCount(node)
-			}
-			return node
-		})
-		b[fileOf(st.path)] = st.template.Root.With("Resources", resources)
-	})
-	return b
-}
-
-// examine notes each service of a stack as a subject, or says why it is none.
+// examine notes each service of a stack as a subject, and names whatever else may be or hold one.
 func (s *survey) examine(st *stack) {
 	links := linksOf(st)
 	for _, r := range st.template.Resources {
-		path := st.pathOf(r.ID)
-		deployed, exists := s.aws.Resource(stackName, path)
+		p := place{st, r.ID}
+		deployed, exists := s.aws.Resource(stackName, p.path())
 		child := st.children[r.ID]
+		mayHaveTasks := r.Type == template.ServiceType || template.IsNested(r.Type)
 		switch {
-		case r.Type == template.ServiceType && !exists:
-			s.skip(path + " is not created with these parameters")
+		case mayHaveTasks && !exists:
+			s.miss(p, p.path()+" is not created with these parameters")
 		case !exists:
 			continue
 		case r.Type == template.ServiceType:
-			s.consider(st, r, deployed, links)
+			s.consider(p, deployed, links)
 		case r.Type == template.ExpressType:
-			s.skip(path + " is an Express Mode service, which Headcount does not cover")
+			s.miss(p, p.path()+" is an Express Mode service, which Headcount does not cover")
 		case child != nil && child.unread != nil:
-			s.skip(fmt.Sprintf("the nested stack %s, since %s", path, child.unread))
-			s.unread = append(s.unread, path)
-		case s.dropped[path] != "":
-			s.skip(fmt.Sprintf("the scalable target %s, which fails in the sandbox: %s", path, s.dropped[path]))
+			s.miss(p, fmt.Sprintf("the nested stack %s, since %s", p.path(), child.unread))
+		case r.Type == "" || strings.HasSuffix(r.Type, "::MODULE"):
+			s.miss(p, p.path()+" is a module or an Fn::Transform, which only CloudFormation can expand")
+		case s.dropped[p.path()] != nil && !links.linked[r.ID]:
+			s.skip(p, fmt.Sprintf("%s fails in the model: %s", p.path(), s.dropped[p.path()]))
 		}
+	}
+	if st.template.Root.Get("Resources", "Fn::Transform") != nil {
+		p := place{st, "Fn::Transform"}
+		s.miss(p, p.path()+" adds resources that only CloudFormation can read")
 	}
 }
 
-func (s *survey) skip(reason string) { s.skipped = append(s.skipped, reason) }
+// skip says why a resource is not rehearsed.
+func (s *survey) skip(p place, reason string) {
+	s.skipped = append(s.skipped, reason)
+	s.reasons[p.id] = reason
+	s.reasons[p.path()] = reason
+}
 
-func (s *survey) consider(st *stack, r *template.Resource, deployed sandbox.Resource, links links) {
-	path := st.pathOf(r.ID)
+// miss skips a resource that may lose tasks.
+func (s *survey) miss(p place, reason string) {
+	s.skip(p, reason)
+	s.unseen = append(s.unseen, p.path())
+}
+
+func (s *survey) consider(p place, deployed sandbox.Resource, links links) {
+	r := p.stack.template.Resource(p.id)
+	if function, _ := r.Properties.Call(); function != "" || r.Properties.Get("Fn::Transform") != nil {
+		s.miss(p, p.path()+" has Properties made by Fn::If or Fn::Transform, which Headcount cannot wire")
+		return
+	}
+	if err := s.failureOf(p, links); err != nil {
+		s.miss(p, fmt.Sprintf("%s cannot be created in the model: %s", p.path(), err))
+		return
+	}
 	doc, err := tree.Parse(deployed.Properties)
 	if err != nil {
-		s.skip(fmt.Sprintf("%s has properties that cannot be read: %s", path, err))
+		s.miss(p, fmt.Sprintf("%s has properties that cannot be read: %s", p.path(), err))
 		return
 	}
 	controller := doc.Root.Get("DeploymentController", "Type").Text()
 	switch {
 	case doc.Root.Get("SchedulingStrategy").Text() == "DAEMON":
-		s.skip(path + " is a DAEMON service, which has no count")
+		s.skip(p, p.path()+" is a DAEMON service, which has no count")
 	case controller == "CODE_DEPLOY" || controller == "EXTERNAL":
-		s.skip(path + " is deployed by " + controller + ", which the sandbox does not model")
+		s.miss(p, p.path()+" is deployed by "+controller+", which the model does not cover")
 	default:
-		s.subjects = append(s.subjects, s.newSubject(st, r, links))
+		s.subjects = append(s.subjects, s.newSubject(p.stack, r, links))
 	}
+}
+
+// failureOf returns why a service, one of its Headcount resources or its target was left out, or nil.
+func (s *survey) failureOf(service place, links links) error {
+	ids := append([]string{service.id}, links.helpers[service.id]...)
+	for _, target := range links.targets[service.id] {
+		ids = append(ids, target.ID)
+	}
+	for _, id := range ids {
+		if err := s.dropped[service.stack.pathOf(id)]; err != nil {
+			return fmt.Errorf("%s: %w", id, err)
+		}
+	}
+	return nil
 }
 
 // choose returns the subjects that have the given logical ids or paths, or else all.
@@ -162,9 +150,13 @@ func (s *survey) choose(names []string) ([]*subject, error) {
 		return s.subjects, nil
 	}
 	for _, name := range names {
-		if !slices.ContainsFunc(s.subjects, func(candidate *subject) bool { return candidate.isCalled(name) }) {
-			return nil, fmt.Errorf("cannot rehearse a service %s; choose from %s", name, listed(pathsOf(s.subjects)))
+		if slices.ContainsFunc(s.subjects, func(candidate *subject) bool { return candidate.isCalled(name) }) {
+			continue
 		}
+		if reason := s.reasons[name]; reason != "" {
+			return nil, fmt.Errorf("cannot rehearse %s: %s", name, reason)
+		}
+		return nil, fmt.Errorf("cannot rehearse a service %s; choose from %s", name, listed(pathsOf(s.subjects)))
 	}
 	isUnwanted := func(candidate *subject) bool { return !slices.ContainsFunc(names, candidate.isCalled) }
 	return slices.DeleteFunc(slices.Clone(s.subjects), isUnwanted), nil

@@ -9,9 +9,9 @@ import (
 )
 
 const legend = `! marks a running service that lost tasks. Brackets give the lowest count on the way.
-Each deploy starts from the scaled-out service, except the count edit. Headcount applies such
-an edit only with OnCountEdit: Apply. This is a model of AWS, not AWS: where its behaviour is
-unknown, the model takes the worse case unless --assume says otherwise.
+The count edit raises DesiredCount on a new service; Headcount applies that only with
+OnCountEdit: Apply. Every other deploy starts from the scaled-out service. This is a model:
+where AWS's behaviour is unknown, it takes the worse case unless --assume says otherwise.
 `
 
 // String returns the report as tables.

@@ -53,7 +53,8 @@ func leaveCountOut(t *template.Template, s *subject) (*tree.Node, error) {
 		return nil, err
 	}
 	resources := doc.Root.Get("Resources").Rewrite(func(_ string, r *tree.Node) *tree.Node { return withoutInlineCount(r) })
-	return doc.Root.With("Resources", resources).WithAt(propertyPath(s.id, "DesiredCount"), nil), nil
+	root := doc.Root.With("Resources", resources).With("Metadata", nil)
+	return root.WithAt(propertyPath(s.id, "DesiredCount"), nil).WithAt(settingPath(s.id, initialCount), nil), nil
 }
 
 // withoutInlineCount drops a service's InitialDesiredCount, which only wiring makes valid.

@@ -10,11 +10,11 @@ import (
 )
 
 // madeUpCounts has what Options.MakeUpCounts gives each property that must be a number.
-var madeUpCounts = map[string]string{
-	"DesiredCount":        "2",
-	"InitialDesiredCount": "2",
-	"MinCapacity":         "1",
-	"MaxCapacity":         "100",
+var madeUpCounts = map[string]int{
+	"DesiredCount":        2,
+	"InitialDesiredCount": 2,
+	"MinCapacity":         1,
+	"MaxCapacity":         100,
 }
 
 // resolve evaluates a resource's properties. Only those that the model acts on must be
@@ -73,7 +73,11 @@ func (o *operation) makeUpCounts(declared *template.Resource, properties *tree.N
 		if !slices.Contains(o.result.MadeUpCounts, name) {
 			o.result.MadeUpCounts = append(o.result.MadeUpCounts, name)
 		}
-		return tree.String(number)
+		if key == "MaxCapacity" {
+			minimum, _ := strconv.Atoi(properties.Get("MinCapacity").Text()) // 0 if that is made up too
+			number = max(number, 2*minimum)
+		}
+		return tree.String(strconv.Itoa(number))
 	})
 }
 

@@ -1,0 +1,121 @@
+package rehearse
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// remedy is what to do about a service: a sentence for its name, or else a wiring.
+type remedy struct {
+	sentence string
+
+	wiring    string
+	transform string // the edit of its template that turns the macro on, or "" if it is on
+	nested    bool
+}
+
+// Each remedy that promises something is an edit that one of the columns rehearses.
+var (
+	noRemedy  = remedy{}
+	leaveOut  = remedy{sentence: "To protect %s, leave DesiredCount out."}
+	turnOn    = remedy{sentence: "To see what Headcount does for %s, turn autoscaling on with --parameter-overrides."}
+	readNotes = remedy{sentence: "For %s, see the notes above."}
+)
+
+// advise returns a sentence for each remedy that some service needs, or else the next step.
+func advise(all []outcome) []string {
+	var remedies []remedy
+	needing := map[remedy][]outcome{}
+	for _, o := range all {
+		r := o.remedy()
+		if r != noRemedy && needing[r] == nil {
+			remedies = append(remedies, r)
+		}
+		needing[r] = append(needing[r], o)
+	}
+	var sentences []string
+	for _, r := range remedies {
+		sentences = append(sentences, r.text(needing[r]))
+	}
+	if sentences == nil {
+		return nextSteps(all)
+	}
+	return sentences
+}
+
+func nextSteps(all []outcome) []string {
+	const plan = "Next, run headcount plan to forecast a deploy of your real stack."
+	var shrinking []outcome
+	for _, o := range all {
+		replaced := o.table.Cells[replacementRow][asWritten]
+		if o.canGrow && replaced.Lowest < o.peak {
+			shrinking = append(shrinking, o)
+		}
+	}
+	if shrinking == nil {
+		return []string{plan}
+	}
+	return []string{fmt.Sprintf("A replacement would shrink %s. Headcount can prevent that, with OnReplacement: Live.", namesOf(shrinking)), plan}
+}
+
+func (o outcome) remedy() remedy {
+	isSafe := func(column int) bool { return !o.shows(column, isLoss) && !o.shows(column, isProblem) }
+	macroServes := o.refusal == nil
+	onlyDips := o.verdict() == dips
+	switch {
+	case o.offTarget != nil:
+		return turnOn
+	case isSafe(asWritten) && !onlyDips:
+		return noRemedy
+	case macroServes && isSafe(byHandoff):
+		return o.wireBy("Handoff")
+	case onlyDips:
+		return noRemedy // the attribute dips too
+	case macroServes && isSafe(byAttribute):
+		return o.wireBy("Attribute")
+	case !o.isWired() && isSafe(countLeftOut):
+		return leaveOut
+	}
+	return readNotes
+}
+
+func (s *subject) wireBy(wiring string) remedy {
+	r := remedy{wiring: wiring, nested: s.stack.parent != nil}
+	switch {
+	case s.stack.template.Transforms() == nil:
+		r.transform = "add Transform: Headcount to"
+	case !usesMacro(s.stack.template):
+		r.transform = "list Headcount last under Transform in"
+	}
+	return r
+}
+
+func (r remedy) text(outcomes []outcome) string {
+	if r.wiring == "" {
+		return fmt.Sprintf(r.sentence, namesOf(outcomes))
+	}
+	template := "the template"
+	if r.nested {
+		template = "the nested stack's own template"
+	}
+	edits := fmt.Sprintf("\nset Metadata: {Headcount: {Wiring: %s}} %s.", r.wiring, r.whereToSet(outcomes, template))
+	if r.transform != "" {
+		edits = fmt.Sprintf(" %s %s, and%s", r.transform, template, edits)
+	}
+	return fmt.Sprintf("To protect %s, use the %s:%s", namesOf(outcomes), strings.ToLower(r.wiring), edits)
+}
+
+// whereToSet prefers one line for the whole template, where that reaches each of several services.
+func (r remedy) whereToSet(outcomes []outcome, template string) string {
+	ignoresDefault := func(o outcome) bool {
+		return o.leftAlone != "" || o.stack.template.Root.Get(settingPath(o.id, "Wiring")...) != nil
+	}
+	switch {
+	case len(outcomes) == 1:
+		return "on the service"
+	case r.wiring != "Handoff", slices.ContainsFunc(outcomes, ignoresDefault):
+		return "on each service"
+	}
+	return "at the top level of " + template
+}
