@@ -256,6 +256,27 @@ func TestUnwire(t *testing.T) {
 	}
 }
 
+// Taking the macro off such a template would bring the service's fixed count back into force.
+func TestUnwireRefusesWhatOnlyTheMacroSees(t *testing.T) {
+	const include = "Fn::Transform = {Name: AWS::Include}"
+	for name, template := range map[string]testkit.Template{
+		"the service's properties": shop.With("Web." + include),
+		"the target's properties":  shop.With("Scaling.ResourceId =", "Scaling."+include),
+		"a whole resource":         unscaled.With("Scaling/" + include),
+		"any resources":            unscaled.With("/Resources." + include),
+	} {
+		_, err := wire.Remove(template.ByMacro())
+		if err == nil || !strings.Contains(err.Error(), "unwire cannot see") {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+	result, err := wire.Remove(shop.With("Task." + include).ByMacro())
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, result.Text, "Web.DesiredCount =", "/Transform =")
+}
+
 func TestWiringChangesKeepTheCount(t *testing.T) {
 	a := testkit.NewAccount(t, sandbox.Options{}).Running(conditional, 50)
 	unwired, err := wire.Remove(conditional.Wired())
