@@ -35,7 +35,7 @@ func (c *wireCommand) Run() error {
 		return fmt.Errorf("--wiring must be attribute or handoff; it is %q", c.Wiring)
 	}
 	work, err := c.prepare(func(file input, source []byte) (wire.Result, error) {
-		options := wire.Options{Wiring: wiring, Refresh: c.Refresh, Services: c.Services, TrustMacro: c.Check || file.inFolder}
+		options := wire.Options{Wiring: wiring, Refresh: c.Refresh, Services: c.Services, TrustMacro: c.Check || file.inFolder, Check: c.Check}
 		return options.Add(source)
 	})
 	if err != nil {
@@ -160,7 +160,7 @@ func (o *editOptions) deliver(e edit) error {
 	}
 	sayNotes(e)
 	if o.Check && e.changes() {
-		say("%s: would change; run the command with -w", e.name())
+		say("%s: would change; run the command with -w in place of --check", e.name())
 	}
 	switch {
 	case o.Diff:

@@ -31,8 +31,7 @@ func (w *wirer) switchHandoff(j *job, helper *template.Resource) (*tree.Node, er
 		return j.Node.Get("Condition"), nil
 	}
 	if user := w.needsWhileOff(j, helper); user != "" {
-		j.warning = true
-		j.remark("it acts even with autoscaling off, because " + user + " refers to it; give " + user + " the scalable target's Condition")
+		j.warn("it acts even with autoscaling off, because " + user + " refers to it; give " + user + " the scalable target's Condition")
 		return j.Node.Get("Condition"), nil
 	}
 	name, err := w.conditionOfScaling(j)

@@ -53,16 +53,24 @@ func (w *wirer) writeHelper(j *job) error {
 
 	if w.Resource(helper.ID) == nil {
 		w.added[j.ID] = tree.Field{Key: helper.ID, Value: node}
-		w.report(j, "", helper)
+		w.report(j, w.tense(), helper)
 		return nil
 	}
 	w.changed[helper.ID] = node
 	if countStays && tree.Equal(node, helper.Node) {
 		w.report(j, "already ", helper)
 	} else {
-		w.report(j, "brought up to date, ", helper)
+		w.report(j, w.tense()+"brought up to date, ", helper)
 	}
 	return nil
+}
+
+// tense keeps a failed check from reading as if the service were wired.
+func (w *wirer) tense() string {
+	if w.Check {
+		return "would be "
+	}
+	return ""
 }
 
 func (w *wirer) report(j *job, state string, helper *template.Resource) {

@@ -29,10 +29,11 @@ var (
 func (w *wirer) withRefresh(j *job, properties *tree.Node, upToDate bool) (*tree.Node, error) {
 	refresh := properties.Get("Refresh")
 	asked := w.askedRefresh(j)
-	// Refresh: EveryDeploy once spoke only to the macro. A wiring from then, which has another
-	// timeout, keeps passing wire --check until it changes anyway.
+	// Refresh: EveryDeploy once spoke only to the macro. Any wiring may be from then, so the
+	// parameter alone fails no check. One with another timeout is not edited for it either.
 	isEarlierWiring := upToDate && !tree.Equal(properties.Get("ServiceTimeout"), tree.Int(attribute.timeout))
-	mayAddParameter := w.Refresh || !isEarlierWiring
+	staysAsItIs := isEarlierWiring || (upToDate && w.Check)
+	mayAddParameter := w.Refresh || !staysAsItIs
 
 	switch {
 	case w.isMacro():
@@ -49,8 +50,11 @@ func (w *wirer) withRefresh(j *job, properties *tree.Node, upToDate bool) (*tree
 	}
 
 	macroWillRefresh := usesMacro(w.Template) && asked != onChange
-	if refresh == nil && !macroWillRefresh {
-		j.remark("it has no Refresh, so a change of stack tags alone would resend an old count" + refreshRemedy(asked, isEarlierWiring))
+	lacksParameter := asked == everyDeploy && !refersTo(refresh, refreshParameter.name)
+	if lacksParameter && !macroWillRefresh && !w.isMacro() {
+		j.warn("its setting Refresh: EveryDeploy is not in effect, so a change of stack tags alone would resend an old count; " + refreshRemedy)
+	} else if refresh == nil && !macroWillRefresh {
+		j.remark("it has no Refresh, so a change of stack tags alone would resend an old count" + remedyForNoRefresh(asked, isEarlierWiring))
 	}
 	return withBefore(properties, tree.Field{Key: "Refresh", Value: refresh}, "Service"), nil
 }
@@ -64,14 +68,16 @@ func (w *wirer) askedRefresh(j *job) string {
 	return cmp.Or(j.settings.Get("Refresh").Text(), byDefault)
 }
 
-func refreshRemedy(asked string, isEarlierWiring bool) string {
+const refreshRemedy = "to prevent that, run wire with --refresh"
+
+func remedyForNoRefresh(asked string, isEarlierWiring bool) string {
 	switch {
 	case asked == onChange:
 		return "" // the user's choice
 	case isEarlierWiring:
-		return "; to prevent that, run wire with --refresh"
+		return "; " + refreshRemedy
 	}
-	return "; to prevent that, run wire with --refresh, or put Refresh: EveryDeploy in Metadata.Headcount"
+	return "; " + refreshRemedy + ", or put Refresh: EveryDeploy in Metadata.Headcount"
 }
 
 // macroRefresh keeps a Refresh that is an expression, since a parameter can change without the macro running.

@@ -50,6 +50,31 @@ func TestEarlierWiringGetsRefreshOnlyWhenAskedOrChanged(t *testing.T) {
 	}
 }
 
+func TestTheParameterAloneFailsNoCheck(t *testing.T) {
+	checking := wire.Options{Check: true}
+	stated := shop.Wired().With(everyDeploy)
+	for name, template := range map[string]testkit.Template{
+		"a timeout of 600":     stated,
+		"the released timeout": stated.With("WebDesiredCount.ServiceTimeout = 120"),
+		"a Refresh of its own": stated.With("WebDesiredCount.Refresh = mine"),
+		"a default":            shop.Wired().With("/Metadata.Headcount.Refresh = EveryDeploy"),
+	} {
+		result := add(t, checking, template)
+		if string(result.Text) != string(template) {
+			t.Errorf("%s: it changed:\n%s", name, result.Text)
+		}
+		note := result.Notes[0]
+		if !note.Warning || !strings.Contains(note.Message, "EveryDeploy is not in effect") {
+			t.Errorf("%s: got %+v", name, note)
+		}
+	}
+	expect(t, add(t, wire.Options{Check: true, Refresh: true}, stated).Text, hasParameter, hasRefresh)
+	expect(t, add(t, checking, shop.With(everyDeploy)).Text, hasParameter, hasRefresh)
+	if note := add(t, checking, stated.Wired()).Notes[0]; note.Warning {
+		t.Errorf("once it is in effect: got %+v", note)
+	}
+}
+
 func TestUnwireTakesTheParameterOut(t *testing.T) {
 	for _, template := range []testkit.Template{shop, conditional} {
 		want, _ := wire.Remove(template.Wired())

@@ -59,6 +59,12 @@ type job struct {
 
 func (j *job) remark(text string) { j.remarks = append(j.remarks, text) }
 
+// warn adds a remark that matters even when the template does not change.
+func (j *job) warn(text string) {
+	j.warning = true
+	j.remark(text)
+}
+
 // kept returns a property of the helper that there was, of either kind.
 func (j *job) kept(key string) *tree.Node {
 	if j.helper == nil {

@@ -39,6 +39,10 @@ type Options struct {
 	// TrustMacro leaves the text as it is where the template's macro will do the wiring, and
 	// returns an error where the macro would fail.
 	TrustMacro bool
+	// Check is for a caller that only asks whether the text would change. The notes say what
+	// would be done, and an attribute that lacks only the parameter for its Refresh setting
+	// gets a warning rather than an edit.
+	Check bool
 }
 
 // Add wires a YAML or JSON template, and keeps every byte that it need not change.
