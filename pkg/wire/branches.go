@@ -128,8 +128,12 @@ func parameterMayBe(parameter *tree.Node, text string) bool {
 }
 
 func mappingMayGive(mapping, secondKey *tree.Node, text string) bool {
+	// A boolean has several spellings, so a key that no entry spells this way may be any of them.
+	hasKey := func(entry *tree.Node) bool { return entry.Get(secondKey.Text()) != nil }
+	isBoolean := secondKey.Text() == "true" || secondKey.Text() == "false"
+	isKnown := secondKey.Kind() == tree.Scalar && (!isBoolean || mapping.Contains(hasKey))
 	return mapping.Contains(func(entry *tree.Node) bool {
-		if secondKey.Kind() == tree.Scalar {
+		if isKnown {
 			return entry.Get(secondKey.Text()).Text() == text
 		}
 		return entry.Text() == text

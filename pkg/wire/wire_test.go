@@ -185,6 +185,7 @@ func TestLeftAlone(t *testing.T) {
 		"Wiring is None":     shop.With(settings + ".Wiring = None"),
 		"a DAEMON":           shop.With("Web.SchedulingStrategy = DAEMON"),
 		"may be, a DAEMON":   shop.With("/Parameters.S = {Type: String, AllowedValues: [REPLICA, DAEMON]}", "Web.SchedulingStrategy = !Ref S"),
+		"takes no count":     shop.With("/Mappings.M.prod = {True: DAEMON, False: REPLICA}", "Web.SchedulingStrategy = !FindInMap [M, prod, True]"),
 		"CODE_DEPLOY":        shop.With("Web.DeploymentController = !If [C, {Type: CODE_DEPLOY}, !Ref AWS::NoValue]"),
 		"EXTERNAL":           shop.With("/Mappings.M.prod.C = EXTERNAL", "Web.DeploymentController.Type = !FindInMap [M, !Ref Env, C]"),
 		"blue/green hook":    shop.With("/Hooks.H.Type = AWS::CodeDeploy::BlueGreen"),

@@ -1,6 +1,7 @@
 package template
 
 import (
+	"cmp"
 	"encoding/base64"
 	"strconv"
 	"strings"
@@ -120,7 +121,10 @@ func entriesAt(mapping *tree.Node, keys []*tree.Node) *tree.Node {
 		return entriesAt(entry, keys[1:])
 	}
 	for _, entry := range mapping.Fields() {
-		if meaning, isBoolean := yamlBooleans[entry.Key]; isBoolean && meaning == keys[0].Text() {
+		// A key keeps its spelling, such as yes or True, while a value has become true or false.
+		meaning := cmp.Or(yamlBooleans[entry.Key], strings.ToLower(entry.Key))
+		isBoolean := meaning == "true" || meaning == "false"
+		if isBoolean && meaning == keys[0].Text() {
 			return entriesAt(entry.Value, keys[1:])
 		}
 	}

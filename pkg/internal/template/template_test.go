@@ -164,6 +164,17 @@ Resources:
 	}
 }
 
+func TestBooleansAsKeysOfMappings(t *testing.T) {
+	for _, word := range []string{"yes", "No", "ON", "true", "True", "FALSE"} {
+		parsed := parse(t, "Mappings: {M: {"+word+": {"+word+": 7}}}\n"+
+			"Resources: {R: {Type: t, Properties: !FindInMap [M, "+word+", "+word+"]}}")
+		got := template.NewScope(parsed, nil, world{}).Eval(parsed.Resource("R").Properties)
+		if got.Text() != "7" {
+			t.Errorf("%s: got %s", word, got.JSON())
+		}
+	}
+}
+
 func TestUnmangle(t *testing.T) {
 	got := template.Unmangle(value(`{moved: "?t?", "?": ["caf?", "caf?", "why?"]}`), value(`{é: [café, café, "why?"], b: été}`))
 	if want := value(`{é: [café, café, "why?"], moved: été}`); !tree.Equal(got, want) {
