@@ -65,9 +65,15 @@ func TestAuditAsAGate(t *testing.T) {
 	s.exits(0, "headcount audit --stack billing")
 	s.exits(2, "headcount audit --stack billing --strict")
 	expectLines(t, s.exits(2, "headcount audit --markdown"), "### Headcount: failed with 1 error, 1 warning", "| shop | Web | fixed | 2-100 | 100 | 2 |")
-	expectLines(t, s.exits(1, "headcount audit --stack shpo"), "no root stack matches shpo")
+	expectLines(t, s.exits(1, "headcount audit --stack shpo"), `no root stack matches "shpo"`)
+	expectLines(t, s.exits(1, "headcount audit --stack ''"), `no root stack matches ""`)
+	expectLines(t, s.exits(2, "headcount audit --stack shop --stack mail"), "would shrink 1 of 2 services")
+	expectLines(t, s.exits(0, "headcount audit --stack 'headcount-*'"), "Found no service to forecast.")
 	expectLines(t, s.exits(1, "headcount audit --ignore drift"), "no finding is called drift")
 	expectLines(t, s.exits(1, "env -u AWS_ACCESS_KEY_ID -u AWS_SECRET_ACCESS_KEY headcount audit"), "cannot get AWS credentials")
+
+	must(aws.CreateService("prod", "stray", 3))
+	expectLines(t, s.exits(2, "headcount audit"), "by 98 tasks. Left out: 1 service that no stack owns.")
 
 	aws.SetProvider(sandbox.Provider{Clusters: "test", ReadOnly: true})
 	expectLines(t, s.exits(2, "headcount audit --region us-east-1 --region eu-west-1"), "REGION STACK SERVICE", "us-east-1 shop Web: error count-reset",

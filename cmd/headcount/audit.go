@@ -10,7 +10,7 @@ import (
 
 type auditCommand struct {
 	Region  []string `placeholder:"REGION" help:"A region to audit. May be repeated."`
-	Stack   string   `placeholder:"PATTERN" help:"Only the root stacks whose names match, as in 'prod-*'."`
+	Stack   []string `placeholder:"PATTERN" sep:"none" help:"Only the root stacks whose names match, as in 'prod-*'. May be repeated."`
 	Profile string   `help:"The AWS profile."`
 	reportOptions
 }
@@ -34,7 +34,7 @@ func (c *auditCommand) Run() error {
 		}
 		result, err := audit.Run(ctx, config, audit.Options{
 			Regions:  c.Region,
-			Stack:    c.Stack,
+			Stacks:   c.Stack,
 			Progress: func(text string) { progress("%s", text) },
 		})
 		if err != nil {
@@ -116,18 +116,22 @@ func totals(result audit.Report, gaps int) string {
 	}
 
 	text := fmt.Sprintf("The next deploy would shrink %d of %s", shrinking, plural(len(result.Services), "service"))
+	if len(result.Services) == 0 {
+		text = "Found no service to forecast"
+	}
 	if lost > 0 {
 		text += ", by " + plural(lost, "task")
 	}
 	text += "."
 	if unknown > 0 {
-		text += fmt.Sprintf(" The count of %d cannot be foreseen.", unknown)
-	}
-	if others > 0 {
-		text += fmt.Sprintf(" Not in any stack that was read: %s.", plural(others, "more service"))
+		text += fmt.Sprintf(" For %s, the count cannot be foreseen.", plural(unknown, "service"))
 	}
 	if gaps > 0 {
-		text += fmt.Sprintf(" The audit is incomplete, with %s.", plural(gaps, "gap"))
+		// The other services may be in the stacks that were not read.
+		return text + fmt.Sprintf(" The audit is incomplete, with %s.", plural(gaps, "gap"))
+	}
+	if others > 0 {
+		text += fmt.Sprintf(" Left out: %s that no stack owns.", plural(others, "service"))
 	}
 	return text
 }
@@ -151,7 +155,7 @@ func providerText(p audit.Provider) string {
 		facts = append(facts, fmt.Sprintf("Clusters (%s) shuts out %s", strings.Join(p.Clusters, ","), plural(p.ShutOut, "wired service")))
 	}
 	if p.ReadOnly {
-		facts = append(facts, "ReadOnly stops it from restoring or raising "+plural(p.Wired, "wired service"))
+		facts = append(facts, "ReadOnly stops it from restoring or raising a count")
 	}
 	return strings.Join(facts, "; ")
 }

@@ -17,8 +17,8 @@ import (
 // Options says what to audit. The zero value is every stack of the configuration's region.
 type Options struct {
 	Regions []string
-	// Stack is a pattern for the names of root stacks, as path.Match takes it.
-	Stack string
+	// Stacks holds patterns for the names of root stacks, as path.Match takes them. Each must match one.
+	Stacks []string
 	// Progress is told what the audit is doing, from several goroutines. It may be nil.
 	Progress func(text string)
 }
@@ -75,7 +75,7 @@ type Region struct {
 	Name     string   `json:"region"`
 	Provider Provider `json:"provider"`
 	// OtherServices holds the ARNs of the services that are in no stack that was read. It is
-	// not gathered under Options.Stack.
+	// not gathered under Options.Stacks.
 	OtherServices []string `json:"otherServices,omitempty"`
 }
 
@@ -105,8 +105,10 @@ type Provider struct {
 
 // Run audits each region. What it cannot read becomes a finding, and the rest goes on.
 func Run(ctx context.Context, config aws.Config, options Options) (Report, error) {
-	if _, err := path.Match(options.Stack, ""); err != nil {
-		return Report{}, fmt.Errorf("%s is not a pattern for stack names: %w", options.Stack, err)
+	for _, pattern := range options.Stacks {
+		if _, err := path.Match(pattern, ""); err != nil {
+			return Report{}, fmt.Errorf("%q is not a pattern for stack names: %w", pattern, err)
+		}
 	}
 	names := slices.Compact(slices.Sorted(slices.Values(options.Regions)))
 	if len(names) == 0 {
@@ -122,7 +124,7 @@ func Run(ctx context.Context, config aws.Config, options Options) (Report, error
 	}
 
 	report := Report{Services: []Service{}, Findings: []Finding{}}
-	stacksMatched := 0
+	unmatched := slices.Clone(options.Stacks)
 	for _, audited := range audits {
 		if audited.err != nil {
 			return Report{}, audited.err
@@ -130,10 +132,10 @@ func Run(ctx context.Context, config aws.Config, options Options) (Report, error
 		report.Services = append(report.Services, audited.value.services()...)
 		report.Findings = append(report.Findings, audited.value.findings...)
 		report.Regions = append(report.Regions, audited.value.Region)
-		stacksMatched += audited.value.stacksMatched
+		unmatched = slices.DeleteFunc(unmatched, audited.value.mayHaveStack)
 	}
-	if options.Stack != "" && stacksMatched == 0 && len(report.Findings) == 0 {
-		return Report{}, fmt.Errorf("no root stack matches %s; check the name, the region and the account", options.Stack)
+	if len(unmatched) > 0 {
+		return Report{}, fmt.Errorf("no root stack matches %q; check the name, the region and the account", unmatched[0])
 	}
 	slices.SortFunc(report.Services, mostUrgentFirst)
 	return report, nil

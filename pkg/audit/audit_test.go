@@ -17,14 +17,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/headcount/headcount/pkg/audit"
-	"github.com/headcount/headcount/pkg/internal/madeup"
-	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/sandbox"
 )
 
 // bothWays holds the options for each way of finding the stacks.
-var bothWays = map[string]audit.Options{"from the services": {}, "from the stacks": {Stack: "*"}}
+var bothWays = map[string]audit.Options{"from the services": {}, "from the stacks": {Stacks: []string{"*"}}}
 
 func TestEveryKindOfService(t *testing.T) {
 	for arns, options := range map[string]sandbox.Options{
@@ -135,7 +133,7 @@ func TestAStackWhoseServiceWasDeletedByHand(t *testing.T) {
 	if err := e.DeleteService(e.service("shop", "Web")); err != nil {
 		t.Fatal(err)
 	}
-	expect(t, e.audit(t, audit.Options{Stack: "*"}), "shop Web fixed ?-? ?>? will-fail")
+	expect(t, e.audit(t, audit.Options{Stacks: []string{"*"}}), "shop Web fixed ?-? ?>? will-fail")
 }
 
 func TestStackPattern(t *testing.T) {
@@ -143,12 +141,35 @@ func TestStackPattern(t *testing.T) {
 	e.running("prod-shop", shop, 50)
 	e.running("test-shop", shop, 60)
 	e.deny("cloudformation:ListStackResources", "test-shop")
-	expect(t, e.audit(t, audit.Options{Stack: "prod-*"}), "prod-shop Web fixed 2-100 50>4 count-reset")
+	expect(t, e.audit(t, audit.Options{Stacks: []string{"prod-*"}}), "prod-shop Web fixed 2-100 50>4 count-reset")
 
-	for pattern, want := range map[string]string{"prod": "no root stack matches prod", "[": "is not a pattern"} {
-		_, err := audit.Run(t.Context(), e.Config(), audit.Options{Stack: pattern})
+	e.Inject(nil)
+	expect(t, e.audit(t, audit.Options{Stacks: []string{"prod-*", "test-shop", "*-shop"}}),
+		"test-shop Web fixed 2-100 60>4 count-reset", "prod-shop Web fixed 2-100 50>4 count-reset")
+
+	// Neither another pattern's match, nor its finding, hides a wrong one.
+	e.deny("cloudformation:GetTemplate", "test-shop")
+	for pattern, want := range map[string]string{"prod": `no root stack matches "prod"`, "": `no root stack matches ""`, "[": "is not a pattern"} {
+		_, err := audit.Run(t.Context(), e.Config(), audit.Options{Stacks: []string{pattern, "test-*"}})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", pattern, err)
+		}
+	}
+}
+
+func TestOneShortARNInSeveralClusters(t *testing.T) {
+	for _, options := range []sandbox.Options{{ShortARNs: true}, {ShortARNs: true, MigratedARNs: true}} {
+		e := newEstate(t, options)
+		for i, cluster := range []string{"blue", "green", "red"} {
+			e.running(cluster, shop.With("Web.ServiceName = web").Renamed("prod", cluster), 50-i)
+		}
+		if _, err := e.CreateService("stray", "web", 3); err != nil {
+			t.Fatal(err)
+		}
+		report := e.audit(t, audit.Options{})
+		expect(t, report, "blue Web fixed 2-100 50>4 count-reset", "green Web fixed 2-100 49>4 count-reset", "red Web fixed 2-100 48>4 count-reset")
+		if others := report.Regions[0].OtherServices; len(others) != 1 {
+			t.Errorf("%v are said to be in no stack", others)
 		}
 	}
 }
@@ -173,13 +194,14 @@ func TestADeniedServiceSpoilsNoOtherOfItsBatch(t *testing.T) {
 	e := newEstate(t, sandbox.Options{})
 	e.running("open", shop, 50)
 	e.running("secret", shop.With("Web.ServiceName = secret"), 60)
+	e.deploy("site", e.nesting("leaf", leftOut))
 	e.Inject(func(call sandbox.Call) sandbox.Fault {
 		if call.Action == "ecs:DescribeServices" && strings.Contains(call.Body, "secret") {
 			return sandbox.Deny
 		}
 		return sandbox.NoFault
 	})
-	expect(t, e.audit(t, audit.Options{}), "open Web fixed 2-100 50>4 count-reset", "not-examined secret")
+	expect(t, e.audit(t, audit.Options{}), "open Web fixed 2-100 50>4 count-reset", "site App/Web left-out 2-100 2>2", "not-examined secret")
 }
 
 func TestADeniedChildIsNamed(t *testing.T) {
@@ -252,6 +274,33 @@ func TestAStackMidDeployIsReadLikeAnyOther(t *testing.T) {
 	expect(t, report, "shop Web left-out 2-100 50>50")
 }
 
+// auditAtStart audits as a deploy begins, when the stack has its new template and its old resources.
+func (e estate) auditAtStart(t *testing.T, template testkit.Template) (report audit.Report) {
+	e.Try(sandbox.Deployment{Template: template, Meanwhile: func() { report = e.audit(t, audit.Options{}) }})
+	return report
+}
+
+func TestAServiceThatIsBeingWired(t *testing.T) {
+	for want, wired := range map[string]testkit.Template{
+		"shop Web attribute 2-100 50>50": shop.ByMacro(),
+		"shop Web handoff 2-100 50>50":   handoff,
+	} {
+		e := newEstate(t, sandbox.Options{})
+		e.running("shop", shop, 50)
+		expect(t, e.auditAtStart(t, wired), want)
+	}
+}
+
+func TestAServiceThatIsBeingRemovedIsNamed(t *testing.T) {
+	e := newEstate(t, sandbox.Options{})
+	e.running("shop", shop, 50)
+	report := e.auditAtStart(t, shop.Renamed("Web", "Api"))
+	expect(t, report, "not-examined shop")
+	if got := report.Findings[0]; !strings.Contains(got.Message, "holds Web") || got.Severity != "warning" {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestAStackThatIsBeingCreated(t *testing.T) {
 	e := newEstate(t, sandbox.Options{})
 	var report audit.Report
@@ -269,41 +318,11 @@ func TestCountsThatAreNotPlain(t *testing.T) {
 	e.running("hidden", shop.With("/Parameters.Count = {Type: Number, Default: 4, NoEcho: true}", "Web.DesiredCount = !Ref Count"), 50)
 	e.running("stale", shop.Wired().With("WebDesiredCount.Service.TaskDefinition ="), 50)
 	e.deploy("express", testkit.Template("Resources: {Site: {Type: AWS::ECS::ExpressGatewayService}}"))
-	expect(t, e.audit(t, audit.Options{Stack: "*"}),
+	expect(t, e.audit(t, audit.Options{Stacks: []string{"*"}}),
 		"stale Web attribute 2-100 50>4 count-reset stale-copy no-refresh",
 		"hidden Web fixed 2-100 50>? possible-reset",
 		"not-examined express",
 	)
-}
-
-func TestPublicTemplates(t *testing.T) {
-	for name, source := range testkit.PublicTemplates(t) {
-		parsed, err := template.Parse(source)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if len(parsed.OfType(template.StackType, template.ApplicationType)) > 0 {
-			continue // its children are not at hand
-		}
-		e := newEstate(t, madeup.Account(parsed))
-		e.Try(sandbox.Deployment{Template: source, Parameters: madeup.Parameters(parsed)})
-		for _, s := range e.audit(t, audit.Options{}).Services {
-			e.Scale(e.service(s.Stack, s.Path()), 500)
-		}
-
-		report := e.audit(t, audit.Options{})
-		isDaemon := bytes.Contains(source, []byte("DAEMON"))
-		if (len(report.Services) == 0 && !isDaemon) || len(report.Findings) > 0 || len(report.Regions[0].OtherServices) > 0 {
-			t.Errorf("%s: %+v", name, report)
-		}
-		for _, s := range report.Services {
-			isReset := len(s.Findings) == 1 && s.Findings[0].Code == "count-reset" && s.Loss() > 0
-			isKept := len(s.Findings) == 0 && number(s.CountAfter) == "500"
-			if isReset != (s.Wiring == "fixed") || isKept != (s.Wiring == "left-out") {
-				t.Errorf("%s: %+v", name, s)
-			}
-		}
-	}
 }
 
 func TestProviderState(t *testing.T) {
@@ -311,6 +330,7 @@ func TestProviderState(t *testing.T) {
 	e.running("fixed", shop, 4)
 	e.running("prod", refreshed(shop), 50)
 	e.running("test", refreshed(shop.Renamed("prod", "test")), 50)
+	e.running("asleep", handoff.Renamed("prod", "test"), 50)
 	expectProvider := func(want audit.Provider, failing ...string) {
 		t.Helper()
 		report := e.audit(t, audit.Options{})
@@ -333,15 +353,15 @@ func TestProviderState(t *testing.T) {
 	e.SetProvider(sandbox.Provider{Version: "v1.2.3", Clusters: "pro*,other", ReadOnly: true})
 	expectProvider(audit.Provider{
 		State: "installed", Stack: sandbox.ProviderStack, Version: "v1.2.3",
-		Clusters: []string{"pro*", "other"}, ReadOnly: true, Wired: 2, ShutOut: 1,
-	}, "test")
+		Clusters: []string{"pro*", "other"}, ReadOnly: true, Wired: 3, ShutOut: 2,
+	}, "test", "asleep")
 
 	e.deny("cloudformation:DescribeStacks", sandbox.ProviderStack)
-	expectProvider(audit.Provider{State: "unknown", Wired: 2})
+	expectProvider(audit.Provider{State: "unknown", Wired: 3})
 
 	e.Inject(nil)
 	e.RemoveProvider()
-	expectProvider(audit.Provider{State: "missing", Wired: 2}, "prod", "test")
+	expectProvider(audit.Provider{State: "missing", Wired: 3}, "prod", "test")
 }
 
 func TestCancellingEndsTheAuditAtOnce(t *testing.T) {

@@ -10,76 +10,102 @@ import (
 	"sync"
 
 	"github.com/headcount/headcount/pkg/internal/live"
+	"github.com/headcount/headcount/pkg/internal/service"
 	"github.com/headcount/headcount/pkg/internal/template"
 )
 
 // An ECS service does not say which stack owns it. So there are two ways to the stacks that
 // matter: ask CloudFormation about each service, or look into each stack.
 
-// discovery is the root stacks that may hold a service.
-type discovery struct {
-	roots    map[string]bool // by id
-	services []string        // the ARNs that ECS listed
-	unread   []Finding
+// listedService is a service that ECS lists.
+type listedService struct {
+	arn     string
+	address live.Address
+	root    string // the id of the root stack that CloudFormation names for it, or ""
 }
 
-// discover starts from the services, so that it costs nothing for a stack that has none.
-func (r *region) discover(ctx context.Context) discovery {
-	services, unlisted := r.listServices(ctx)
-	found, isReliable := r.lookUp(ctx, services)
-	if !isReliable {
-		found = r.lookIntoStacks(ctx, "*")
+// auditFromServices starts from the services, so that it costs nothing for a stack that has none.
+func (r *region) auditFromServices(ctx context.Context) {
+	services := r.listServices(ctx)
+	unread := r.lookUp(ctx, services)
+	var roots []string
+	for _, listed := range services {
+		if listed.root != "" {
+			roots = append(roots, listed.root)
+		}
 	}
-	found.services = services
-	found.unread = append(found.unread, unlisted...)
-	return found
+	r.auditRoots(ctx, roots)
+
+	// "No stack" is also what an AWS that cannot look a service up would answer.
+	namedNoStack := len(services) > 0 && len(roots) == 0
+	if namedNoStack || slices.ContainsFunc(services, r.isMisplaced) {
+		r.auditFromStacks(ctx, []string{"*"})
+	} else {
+		r.findings = append(r.findings, unread...)
+	}
+
+	for _, listed := range services {
+		if !r.hasSeen(listed) {
+			r.OtherServices = append(r.OtherServices, listed.arn)
+		}
+	}
+	slices.Sort(r.OtherServices)
 }
 
-func (r *region) listServices(ctx context.Context) (arns []string, unread []Finding) {
+// hasSeen reports whether a stack that was read holds the service, if only in a cluster that is not known.
+func (r *region) hasSeen(listed listedService) bool {
+	return r.seen[listed.address] || r.seen[live.Address{Name: listed.address.Name}]
+}
+
+// isMisplaced reports whether a service was not in the stack that was named for it. A deleted stack
+// still answers for 90 days, and services of one name in two clusters share their short ARN.
+func (r *region) isMisplaced(listed listedService) bool {
+	isGapInItsStack := func(f Finding) bool { return f.Code == NotExamined && f.Stack == stackName(listed.root) }
+	return listed.root != "" && !r.hasSeen(listed) && !slices.ContainsFunc(r.findings, isGapInItsStack)
+}
+
+func (r *region) listServices(ctx context.Context) []listedService {
 	r.report("listing the clusters")
 	clusters, err := r.aws.Clusters(ctx)
 	if err != nil {
-		return nil, []Finding{r.notExamined("", err)}
+		r.findings = append(r.findings, r.notExamined("", err))
+		return nil
 	}
-	for _, listed := range each(ctx, clusters, r.counter("clusters listed", len(clusters)), r.aws.ReplicaServices) {
-		if listed.err != nil {
-			unread = append(unread, r.notExamined("", listed.err))
+	var services []listedService
+	for i, arns := range each(ctx, clusters, r.counter("clusters listed", len(clusters)), r.aws.ReplicaServices) {
+		if arns.err != nil {
+			r.findings = append(r.findings, r.notExamined("", arns.err))
 		}
-		arns = append(arns, listed.value...)
+		for _, arn := range arns.value {
+			address := live.Address{Cluster: service.Name(clusters[i]), Name: service.Name(arn)}
+			services = append(services, listedService{arn: arn, address: address})
+		}
 	}
-	return arns, unread
+	return services
 }
 
-// lookUp asks for each service's stack. "None" is also what an AWS that cannot look a service
-// up would answer, so that is believed only if some other answer names a stack.
-func (r *region) lookUp(ctx context.Context, services []string) (found discovery, isReliable bool) {
-	found.roots = map[string]bool{}
-	owners := map[string]bool{}
+// lookUp gives each service its root stack, and returns what it could not read.
+func (r *region) lookUp(ctx context.Context, services []listedService) (unread []Finding) {
 	finder := &ownerFinder{aws: r.aws, known: map[string]string{}}
-	for _, owner := range each(ctx, services, r.counter("services looked up", len(services)), finder.stackOf) {
+	owners := each(ctx, services, r.counter("services looked up", len(services)), finder.stackOf)
+	roots := map[string]string{} // by the owner's id
+	for _, owner := range owners {
 		if owner.err != nil {
-			found.unread = append(found.unread, r.notExamined("", owner.err))
+			unread = append(unread, r.notExamined("", owner.err))
 		} else if owner.value != "" {
-			owners[owner.value] = true
+			roots[owner.value] = ""
 		}
-	}
-	if len(owners) == 0 {
-		return found, len(services) == 0
 	}
 
-	ids := slices.Sorted(maps.Keys(owners))
+	ids := slices.Sorted(maps.Keys(roots))
 	for i, stack := range each(ctx, ids, r.counter("stacks found", len(ids)), r.aws.Stack) {
-		switch {
-		case stack.err != nil:
-			found.unread = append(found.unread, r.notExamined(stackName(ids[i]), stack.err))
-		case stack.value.Status == "DELETE_COMPLETE":
-			// A deleted stack still answers for 90 days, and may hide the one that has the service now.
-			return discovery{}, false
-		default:
-			found.roots[cmp.Or(stack.value.RootID, stack.value.ID)] = true
-		}
+		// A stack that cannot be described passes for a root, so that reading it names the cause.
+		roots[ids[i]] = cmp.Or(stack.value.RootID, ids[i])
 	}
-	return found, true
+	for i, owner := range owners {
+		services[i].root = roots[owner.value]
+	}
+	return unread
 }
 
 // ownerFinder remembers the other resources that an answer names, which saves asking about them.
@@ -90,8 +116,8 @@ type ownerFinder struct {
 }
 
 // stackOf returns the id of a service's stack, or "".
-func (f *ownerFinder) stackOf(ctx context.Context, arn string) (string, error) {
-	for _, physicalID := range physicalIDs(arn) {
+func (f *ownerFinder) stackOf(ctx context.Context, listed listedService) (string, error) {
+	for _, physicalID := range physicalIDs(listed.arn) {
 		if stackID := f.recall(physicalID); stackID != "" {
 			return stackID, nil
 		}
@@ -132,31 +158,46 @@ func physicalIDs(arn string) []string {
 	return []string{arn, prefix + "/" + address.Name}
 }
 
-// lookIntoStacks lists the resources of each root stack whose name matches.
-func (r *region) lookIntoStacks(ctx context.Context, pattern string) discovery {
+// auditFromStacks lists the resources of each root stack whose name matches, unless that has been read.
+func (r *region) auditFromStacks(ctx context.Context, patterns []string) {
 	r.report("listing the stacks")
 	stacks, err := r.aws.Stacks(ctx)
 	if err != nil {
-		return discovery{unread: []Finding{r.notExamined("", err)}}
+		r.findings = append(r.findings, r.notExamined("", err))
+		return
 	}
+	r.rootNames = []string{}
 	var ids []string
 	for _, stack := range stacks {
-		matches, _ := path.Match(pattern, stack.Name) // Run has checked the pattern
-		if matches && stack.ParentID == "" {
+		if stack.ParentID != "" {
+			continue
+		}
+		r.rootNames = append(r.rootNames, stack.Name)
+		isWanted := slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, stack.Name) })
+		if isWanted && !r.audited[stack.ID] {
 			ids = append(ids, stack.ID)
 		}
 	}
-	r.stacksMatched = len(ids)
 
-	found := discovery{roots: map[string]bool{}}
+	var roots []string
 	for i, holds := range each(ctx, ids, r.counter("stacks looked into", len(ids)), r.mayHoldService) {
 		if holds.err != nil {
-			found.unread = append(found.unread, r.notExamined(stackName(ids[i]), holds.err))
+			r.findings = append(r.findings, r.notExamined(stackName(ids[i]), holds.err))
 		} else if holds.value {
-			found.roots[ids[i]] = true
+			roots = append(roots, ids[i])
 		}
 	}
-	return found
+	r.auditRoots(ctx, roots)
+}
+
+// mayHaveStack reports whether a root stack matches the pattern, or the stacks could not be listed.
+func (r *region) mayHaveStack(pattern string) bool {
+	return r.rootNames == nil || slices.ContainsFunc(r.rootNames, func(name string) bool { return matches(pattern, name) })
+}
+
+func matches(pattern, name string) bool {
+	isMatch, _ := path.Match(pattern, name) // Run has checked the pattern
+	return isMatch
 }
 
 func (r *region) mayHoldService(ctx context.Context, stackID string) (bool, error) {

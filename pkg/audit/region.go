@@ -1,10 +1,10 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"sync/atomic"
@@ -27,9 +27,11 @@ type region struct {
 	aws     *live.Client
 	reader  *snapshot.Reader
 
-	rows          []row
-	findings      []Finding
-	stacksMatched int // by Options.Stack
+	rows      []row
+	findings  []Finding
+	rootNames []string              // nil unless the stacks were listed
+	audited   map[string]bool       // the ids of root stacks
+	seen      map[live.Address]bool // the services in them
 }
 
 // row is a service's forecast, and the root stack that it was reached from.
@@ -41,26 +43,35 @@ type row struct {
 func newRegion(config aws.Config, name string, options Options) *region {
 	config = config.Copy()
 	config.Region = name
-	return &region{Region: Region{Name: name}, options: options, aws: live.New(config), reader: snapshot.NewReader(config)}
+	return &region{
+		Region:  Region{Name: name},
+		options: options,
+		aws:     live.New(config),
+		reader:  snapshot.NewReader(config),
+		audited: map[string]bool{},
+		seen:    map[live.Address]bool{},
+	}
 }
 
 func (r *region) audit(ctx context.Context) {
-	var found discovery
-	if r.options.Stack == "" {
-		found = r.discover(ctx)
+	if len(r.options.Stacks) == 0 {
+		r.auditFromServices(ctx)
 	} else {
-		found = r.lookIntoStacks(ctx, r.options.Stack)
-	}
-	r.findings = found.unread
-
-	roots := slices.Sorted(maps.Keys(found.roots))
-	stackDone := r.counter("stacks read", len(roots))
-	for batch := range slices.Chunk(roots, stacksAtOnce) {
-		r.auditStacks(ctx, batch, stackDone)
+		r.auditFromStacks(ctx, r.options.Stacks)
 	}
 	r.rows = withoutRepeats(r.rows)
-	r.OtherServices = r.withoutRows(found.services)
 	r.Provider = r.provider(ctx)
+}
+
+func (r *region) auditRoots(ctx context.Context, ids []string) {
+	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+	stackDone := r.counter("stacks read", len(ids))
+	for batch := range slices.Chunk(ids, stacksAtOnce) {
+		r.auditStacks(ctx, batch, stackDone)
+	}
+	for _, id := range ids {
+		r.audited[id] = true
+	}
 }
 
 func (r *region) auditStacks(ctx context.Context, ids []string, stackDone func()) {
@@ -87,6 +98,7 @@ func (r *region) record(stack string, result forecast.Result) {
 		addFinding(f)
 	}
 	for _, service := range result.Services {
+		r.seen[addressOf(service)] = true
 		if service.Wiring == "" { // an Express Mode service
 			message := path.Join(service.NestedStack, service.LogicalID) + ": " + service.Reason
 			addFinding(forecast.Finding{Code: NotExamined, Severity: forecast.Warning, Message: message})
@@ -96,18 +108,25 @@ func (r *region) record(stack string, result forecast.Result) {
 	}
 }
 
+// addressOf returns where a deployed service is. Its ARN alone may not say, or be another's too.
+func addressOf(service forecast.Service) live.Address {
+	address := live.AddressOf(service.ARN)
+	address.Cluster = cmp.Or(address.Cluster, service.Cluster)
+	return address
+}
+
 // withoutRepeats keeps each service's row from its outermost stack. A stand-in for AWS may
 // not say that a stack is nested, which is then also read as a root.
 func withoutRepeats(rows []row) []row {
 	slices.SortStableFunc(rows, func(a, b row) int { return len(b.NestedStack) - len(a.NestedStack) })
-	type identity struct{ cluster, arn string } // a short ARN names no cluster
-	seen := map[identity]bool{}
+	outermost := map[live.Address]row{}
 	var kept []row
 	for _, row := range rows {
-		service := identity{row.Cluster, row.ARN}
-		isRepeat := row.ARN != "" && seen[service]
+		address := addressOf(row.Service)
+		outer, isSeen := outermost[address]
+		isRepeat := isSeen && len(outer.NestedStack) > len(row.NestedStack) && outer.LogicalID == row.LogicalID
 		if !isRepeat {
-			seen[service] = true
+			outermost[address] = row
 			kept = append(kept, row)
 		}
 	}
@@ -116,8 +135,8 @@ func withoutRepeats(rows []row) []row {
 
 func (r *region) forecastStack(ctx context.Context, snap *snapshot.Snapshot) (forecast.Result, error) {
 	result, err := r.settle(ctx, snap)
-	failed, isCall := errors.AsType[*live.Error](err)
-	if !isCall || !failed.Denied || snap.Root.Err != nil {
+	mayBeForAnother := isDenial(err) || slices.ContainsFunc(result.Services, func(s forecast.Service) bool { return wasDenied(snap, s) })
+	if !mayBeForAnother || snap.Root.Err != nil {
 		return result, err
 	}
 	// Stacks share ECS's batches, so the denial may have been for another stack's service.
@@ -128,6 +147,18 @@ func (r *region) forecastStack(ctx context.Context, snap *snapshot.Snapshot) (fo
 	return r.settle(ctx, alone)
 }
 
+// wasDenied reports whether a service or its scalable target could not be read for want of a permission.
+func wasDenied(snap *snapshot.Snapshot, service forecast.Service) bool {
+	_, serviceErr := snap.Services.Get(addressOf(service))
+	_, rangeErr := snap.Ranges.Get(addressOf(service))
+	return isDenial(serviceErr) || isDenial(rangeErr)
+}
+
+func isDenial(err error) bool {
+	failed, isCall := errors.AsType[*live.Error](err)
+	return isCall && failed.Denied
+}
+
 func (r *region) settle(ctx context.Context, snap *snapshot.Snapshot) (forecast.Result, error) {
 	var result forecast.Result
 	var failure error
@@ -136,22 +167,6 @@ func (r *region) settle(ctx context.Context, snap *snapshot.Snapshot) (forecast.
 		return forecast.Result{}, err
 	}
 	return result, failure
-}
-
-// withoutRows returns those of the services that no row is about.
-func (r *region) withoutRows(arns []string) []string {
-	hasRow := map[string]bool{}
-	for _, row := range r.rows {
-		hasRow[row.ARN] = true
-	}
-	var others []string
-	for _, arn := range arns {
-		if !slices.ContainsFunc(physicalIDs(arn), func(id string) bool { return hasRow[id] }) {
-			others = append(others, arn)
-		}
-	}
-	slices.Sort(others)
-	return others
 }
 
 func (r *region) provider(ctx context.Context) Provider {

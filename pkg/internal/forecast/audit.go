@@ -1,20 +1,27 @@
 package forecast
 
 import (
-	"cmp"
+	"maps"
 	"slices"
+	"strings"
 
-	"github.com/headcount/headcount/pkg/internal/live"
 	"github.com/headcount/headcount/pkg/internal/snapshot"
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
-	"github.com/headcount/headcount/pkg/internal/wiring"
 )
 
 // auditKinds are the findings that hold whatever else the next deploy changes.
 var auditKinds = []kind{countReset, possibleReset, willFail, staleCopy, notExamined, fixedCount, noRefresh}
 
-var auditChecks = []func(*row) []Finding{checkReset, checkStaleCopy, checkFixedCount, checkGoneService, checkNoRefresh}
+var auditChecks = []func(*row) []Finding{
+	checkReset,
+	checkStaleCopy,
+	checkFixedCount,
+	checkGoneService,
+	checkNoRefresh,
+	checkShutOut,
+	checkOtherLoss, // last, since it looks at what the others found
+}
 
 // AuditCodes returns the code of every finding that Audit can give.
 func AuditCodes() []string { return codesOf(auditKinds) }
@@ -27,81 +34,38 @@ func Audit(snap *snapshot.Snapshot) (Result, error) {
 	a := newApplication(snap)
 	a.kinds = auditKinds
 	a.checks = auditChecks
-	planRelease(a.addStack("", snap.Root, nil))
-	return a.forecast()
-}
-
-// planRelease plans the stack, and those under it, as deployed but for their task definitions.
-func planRelease(s *stack) {
-	s.incoming = incoming{template: s.deployed.Template, source: snapshot.Source{Copy: live.Copy{Stack: s.deployed.ID}}}
-	released, err := template.New(s.before.Root.With("Resources", releasedResources(s)))
+	planRelease(a.addStack("", snap.Root, nil), nil)
+	for _, s := range a.stacks {
+		a.report(nil, checkUndeclared(s))
+	}
+	result, err := a.forecast()
 	if err != nil {
-		s.fail(err)
-		return
+		return Result{}, err
 	}
-	if s.deployed.Err != nil {
-		s.unseen = s.deployed.Err.Error()
-	}
-	s.after = template.NewScope(released, s.deployedValues, plannedWorld{s})
-	for _, r := range s.before.OfType(template.StackType, template.ApplicationType) {
-		if s.deployed.Has(r.ID) {
-			planRelease(addChild(s, r.ID))
+	for i, r := range a.rows {
+		if r.declared == nil && !r.express { // no check runs on a service that goes
+			result.Services[i].Wiring = r.wiringBefore()
+			result.Services[i].Findings = checkSwitchedOff(r)
 		}
 	}
+	return result, nil
 }
 
-// releasedResources returns the stack's resources with the edits that a release makes. It
-// leaves out those that a deploy under way has not made yet.
-func releasedResources(s *stack) *tree.Node {
-	next := template.Fresh.Value("the next task definition")
-	edited := map[string]*tree.Node{}
-	for _, r := range s.before.OfType(template.ServiceType) {
-		properties := s.before.Branch(r.Properties)
-		if function, _ := properties.Call(); function != "" {
-			continue
-		}
-		// CodeDeploy and external controllers release by themselves, so another property stands in.
-		key := "TaskDefinition"
-		if controller := s.before.Eval(properties.Get("DeploymentController", "Type")).Text(); cmp.Or(controller, "ECS") != "ECS" {
-			key = "Tags"
-		}
-		edited[r.ID] = r.Node.With("Properties", properties.With(key, next))
-		if wired := wiring.Of(s.before, r); wired.Mode == wiring.Attribute {
-			edited[wired.Helper.ID] = releasedHelper(s, wired.Helper, key, properties.Get(key), next)
+// checkUndeclared names the services and nested stacks that a stack holds and its template does not.
+func checkUndeclared(s *stack) []Finding {
+	k := notExamined
+	if strings.HasSuffix(s.deployed.Status, "_IN_PROGRESS") {
+		k = k.mild() // the deploy is about to remove them
+	}
+	var findings []Finding
+	for _, id := range slices.Sorted(maps.Keys(s.deployed.Resources)) {
+		resourceType := s.deployed.Resources[id].Type
+		mayRunTasks := resourceType == template.ServiceType || template.IsNested(resourceType)
+		if mayRunTasks && s.deployed.Has(id) && s.before.Resource(id) == nil {
+			findings = append(findings, k.say("the stack holds %s, which its template does not declare; if a deploy is removing it, audit again afterwards", s.name(id))...)
 		}
 	}
-	return s.before.Root.Get("Resources").Rewrite(func(id string, node *tree.Node) *tree.Node {
-		if !s.deployed.Has(id) {
-			return nil
-		}
-		return cmp.Or(edited[id], node)
-	})
-}
-
-// releasedHelper returns a Custom::DesiredCount as it follows an edit of its service, if it does.
-func releasedHelper(s *stack, h *template.Resource, key string, written, next *tree.Node) *tree.Node {
-	node := h.Node
-	if serviceCopy := h.Properties.Get("Service"); serviceCopy != nil && tree.Equal(serviceCopy.Get(key), written) {
-		node = node.WithAt([]string{"Properties", "Service", key}, next)
-	}
-	isEditedToo := func(name string) bool { return slices.Contains(template.References(written), name) }
-	if slices.ContainsFunc(template.References(h.Properties.Get("Refresh")), isEditedToo) || wakesOnEveryDeploy(s, h) {
-		node = node.WithAt([]string{"Properties", "Refresh"}, next)
-	}
-	return node
-}
-
-// wakesOnEveryDeploy reports whether a deployed Custom::DesiredCount gets a new Refresh each time.
-func wakesOnEveryDeploy(s *stack, h *template.Resource) bool {
-	refresh := h.Properties.Get("Refresh")
-	for _, name := range template.References(refresh) {
-		if s.deployed.Parameters[name] == wiring.RefreshParameter {
-			return true
-		}
-	}
-	// The macro's request id is plain text, alone or at the end of an Fn::Join.
-	mayHoldRequestID := refresh.Kind() == tree.Scalar || refresh.Get("Fn::Join") != nil
-	return mayHoldRequestID && s.usesMacro()
+	return findings
 }
 
 func checkNoRefresh(r *row) []Finding {
@@ -111,4 +75,53 @@ func checkNoRefresh(r *row) []Finding {
 	}
 	return noRefresh.say("%s does not run on every deploy, so a change of stack tags, or the deploy after a rollback, may send an old count; %s",
 		source.ID, refreshRemedy(r))
+}
+
+// checkShutOut covers a Headcount resource that sleeps through this deploy, and so does not fail yet.
+func checkShutOut(r *row) []Finding {
+	if r.live == nil || r.helper == nil || r.helper.mayRun() || r.helper.provider().Allows(r.Cluster) {
+		return nil
+	}
+	return willFail.mild().say("%s will fail when it next runs, as on a replacement; add the cluster %s to the provider's Clusters parameter",
+		r.helper.ID, r.Cluster)
+}
+
+const planRemedy = "run headcount plan on this stack before you deploy it"
+
+// checkOtherLoss covers tasks that are lost by way of a replacement or a scalable target. With
+// the template unchanged, the cause is a value that each deploy reads anew.
+func checkOtherLoss(r *row) []Finding {
+	isReset := func(f Finding) bool { return f.Code == countReset.code || f.Code == possibleReset.code }
+	if !r.isRunning() || r.Daemon || r.helperFails() || slices.ContainsFunc(r.Findings, isReset) {
+		return nil
+	}
+	if r.CountAfter != nil && *r.CountAfter < r.live.Desired {
+		return countReset.say("a value that the template reads from outside has changed, so the next deploy will take the count from %d to %d; %s",
+			r.live.Desired, *r.CountAfter, planRemedy)
+	}
+	mayBeLower := func(count *tree.Node) bool { return number(count) == nil || *number(count) < r.live.Desired }
+	if !slices.ContainsFunc(slices.Concat(r.starts, r.countsInPlace()), mayBeLower) {
+		return nil
+	}
+	return possibleReset.say("the next deploy may lower the count of %d (%s); %s", r.live.Desired, whyItMayFall(r), planRemedy)
+}
+
+// whyItMayFall names the value that puts a replacement, or an update of the scalable target, in doubt.
+func whyItMayFall(r *row) string {
+	if r.replacement.Doubt != "" {
+		return "the service may be replaced: " + r.replacement.Doubt
+	}
+	if r.target != nil && r.target.edit.Doubt != "" {
+		return "its scalable target may change: " + r.target.edit.Doubt
+	}
+	return r.Reason
+}
+
+func checkSwitchedOff(r *row) []Finding {
+	isDeleted := r.CountAfter != nil && *r.CountAfter == 0
+	if !r.isRunning() || !isDeleted {
+		return nil
+	}
+	return countReset.say("a value in Parameter Store has changed and turns a condition false, so the next deploy will delete this service of %d tasks; %s",
+		r.live.Desired, planRemedy)
 }

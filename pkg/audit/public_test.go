@@ -1,0 +1,87 @@
+package audit_test
+
+import (
+	"bytes"
+	"io/fs"
+	"os"
+	"path"
+	"testing"
+
+	"github.com/headcount/headcount/pkg/audit"
+	"github.com/headcount/headcount/pkg/internal/madeup"
+	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/testkit"
+	"github.com/headcount/headcount/pkg/sandbox"
+)
+
+// auditScaledOut scales every service to 500, and requires that those with a fixed count are reset, and no other.
+func (e estate) auditScaledOut(t *testing.T) audit.Report {
+	t.Helper()
+	for _, s := range e.audit(t, audit.Options{}).Services {
+		e.Scale(e.service(s.Stack, s.Path()), 500)
+	}
+	report := e.audit(t, audit.Options{})
+	for _, s := range report.Services {
+		isReset := len(s.Findings) == 1 && s.Findings[0].Code == "count-reset" && s.Loss() > 0
+		isKept := len(s.Findings) == 0 && number(s.CountAfter) == "500"
+		if isReset != (s.Wiring == "fixed") || isKept != (s.Wiring == "left-out") {
+			t.Errorf("got %+v", s)
+		}
+	}
+	if others := report.Regions[0].OtherServices; others != nil {
+		t.Errorf("%v are said to be in no stack", others)
+	}
+	return report
+}
+
+func TestPublicTemplates(t *testing.T) {
+	for name, source := range testkit.PublicTemplates(t) {
+		t.Run(name, func(t *testing.T) {
+			parsed, err := template.Parse(source)
+			if err != nil {
+				t.Fatal(err)
+			}
+			e := newEstate(t, madeup.Account(parsed))
+			e.Try(sandbox.Deployment{Template: source, Parameters: madeup.Parameters(parsed)})
+			report := e.auditScaledOut(t)
+			if len(report.Services) == 0 && !bytes.Contains(source, []byte("DAEMON")) {
+				t.Error("it found no service")
+			}
+			// The templates of nested stacks are not at hand, so the sandbox has no such stacks.
+			hasChildren := len(parsed.OfType(template.StackType, template.ApplicationType)) > 0
+			for _, f := range report.Findings {
+				if !hasChildren || f.Code != audit.NotExamined {
+					t.Errorf("got %+v", f)
+				}
+			}
+		})
+	}
+}
+
+func TestPublicApplicationsOfNestedStacks(t *testing.T) {
+	for _, root := range []string{"ecs-refarch/master.yaml", "service-discovery/parent.yml"} {
+		t.Run(root, func(t *testing.T) {
+			folder := os.DirFS(testkit.Path("../shared/nested/" + path.Dir(root)))
+			read := func(name string) ([]byte, error) { return fs.ReadFile(folder, path.Clean(name)) }
+			source, err := read(path.Base(root))
+			if err != nil {
+				testkit.Missing(t, "../shared/nested/"+root)
+			}
+			e := newEstate(t, sandbox.Options{})
+			for _, pattern := range []string{"*/*.yaml", "*/*/*.yaml"} {
+				keys, _ := fs.Glob(folder, pattern)
+				for _, key := range keys {
+					e.PutObject("ecs-refarch-cloudformation", key, testkit.Read(t, path.Join("../shared/nested", path.Dir(root), key)))
+				}
+			}
+			e.Try(sandbox.Deployment{Template: source, Files: read})
+			// A new machine image changes the cluster's stack, and not its services.
+			e.SetStoreValue("/aws/service/ecs/optimized-ami/amazon-linux/recommended/image_id", "ami-new")
+
+			report := e.auditScaledOut(t)
+			if len(report.Services) != 2 || len(report.Findings) > 0 {
+				t.Errorf("got %+v", report)
+			}
+		})
+	}
+}

@@ -1,0 +1,160 @@
+package forecast
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/headcount/headcount/pkg/internal/live"
+	"github.com/headcount/headcount/pkg/internal/snapshot"
+	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/internal/wiring"
+)
+
+// This file makes up the deploy that an audit forecasts: a release of every service.
+
+var (
+	nextTask    = template.Fresh.Value("the next task definition")
+	nextRefresh = template.Fresh.Value("the next value of Refresh")
+)
+
+// planRelease plans the stack, and those under it, as deployed but for their task definitions and
+// for what any deploy reads anew. changed holds the parameters to which its parent gives another text.
+func planRelease(s *stack, changed map[string]*tree.Node) {
+	s.incoming = incoming{template: s.deployed.Template, source: snapshot.Source{Copy: live.Copy{Stack: s.deployed.ID}}}
+	if s.deployed.Err != nil {
+		s.unseen = s.deployed.Err.Error()
+		return
+	}
+	released, err := releasedScope(s, changed)
+	if err != nil {
+		s.fail(err)
+		return
+	}
+	s.after = released
+	waves, err := s.after.Waves()
+	s.fail(err)
+	for _, r := range slices.Concat(waves...) {
+		if template.IsNested(r.Type) && s.keeps(r.ID) {
+			planRelease(addChild(s, r.ID), changedParameters(s.change(r)))
+		}
+	}
+	for _, r := range s.leaving(template.StackType, template.ApplicationType) {
+		child := addChild(s, r.ID)
+		child.retained = s.retains(r)
+		planChildren(child)
+	}
+}
+
+func releasedScope(s *stack, changed map[string]*tree.Node) (*template.Scope, error) {
+	released, err := template.New(s.before.Root.With("Resources", releasedResources(s)))
+	if err != nil {
+		return nil, err
+	}
+	binding, err := released.Bind(template.Arguments{
+		Given:    changed,
+		Previous: s.deployedTexts,
+		Pseudo:   s.pseudoParameters(tree.String(s.deployed.Name)),
+		Store:    s.nextStoreValue,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return template.NewScope(released, binding.Values, plannedWorld{s}), nil
+}
+
+// nextStoreValue is storeValue for a deploy at some later time, by when the provider has renewed its value.
+func (s *stack) nextStoreValue(p template.Parameter, name string) *tree.Node {
+	value := s.storeValue(p, name)
+	if name == wiring.RefreshParameter {
+		return nextRefresh
+	}
+	return value
+}
+
+// changedParameters returns the parameters of a nested stack that may get another text.
+func changedParameters(c *change) map[string]*tree.Node {
+	before := template.NestedParameters(c.before)
+	after := template.NestedParameters(c.after)
+	maps.DeleteFunc(after, func(name string, text *tree.Node) bool { return !template.Compare(before[name], text).Possible() })
+	return after
+}
+
+// releasedResources returns the stack's resources with the edits that a release makes. It leaves
+// out those that a deploy under way has not made yet, except for the wiring of a running service.
+func releasedResources(s *stack) *tree.Node {
+	edited := map[string]*tree.Node{}
+	for _, r := range s.before.OfType(template.ServiceType) {
+		if !s.deployed.Has(r.ID) {
+			continue
+		}
+		properties := s.before.Branch(r.Properties)
+		// CodeDeploy and external controllers release by themselves, so another property stands in.
+		key := "TaskDefinition"
+		if controller := s.before.Eval(properties.Get("DeploymentController", "Type")).Text(); cmp.Or(controller, "ECS") != "ECS" {
+			key = "Tags"
+		}
+		edited[r.ID] = r.Node.With("Properties", withNextTask(r.Properties, key))
+		wired := wiring.Of(s.before, r)
+		if wired.Mode == wiring.Attribute {
+			edited[wired.Helper.ID] = releasedHelper(s, wired.Helper, key, properties.Get(key))
+		}
+		if wired.Mode == wiring.Handoff {
+			edited[wired.Helper.ID] = wired.Helper.Node
+		}
+	}
+	return s.before.Root.Get("Resources").Rewrite(func(id string, node *tree.Node) *tree.Node {
+		if !s.deployed.Has(id) {
+			return edited[id]
+		}
+		return cmp.Or(edited[id], node)
+	})
+}
+
+// withNextTask edits one of a service's properties, in both branches if they are an Fn::If.
+func withNextTask(properties *tree.Node, key string) *tree.Node {
+	function, argument := properties.Call()
+	if function != "Fn::If" {
+		return properties.With(key, nextTask)
+	}
+	whenTrue := withNextTask(argument.Item(1), key)
+	whenFalse := withNextTask(argument.Item(2), key)
+	return tree.Pair(function, tree.NewList(argument.Item(0), whenTrue, whenFalse))
+}
+
+// releasedHelper returns a Custom::DesiredCount as it follows an edit of its service, if it does.
+// written is the edited property as the service has it.
+func releasedHelper(s *stack, h *template.Resource, key string, written *tree.Node) *tree.Node {
+	// Where the property is made of several parts, nobody knows which of them a release edits.
+	source, _ := template.Referent(written)
+	usesSource := func(n *tree.Node) bool { return slices.Contains(template.References(n), source) }
+
+	node := h.Node
+	serviceCopy := h.Properties.Get("Service")
+	isCopied := serviceCopy != nil && tree.Equal(serviceCopy.Get(key), written)
+	if isCopied || usesSource(serviceCopy.Get(key)) {
+		node = node.WithAt([]string{"Properties", "Service", key}, nextTask)
+	}
+	if usesSource(h.Properties.Get("Refresh")) || isRefreshedByMacro(s, h) {
+		node = node.WithAt([]string{"Properties", "Refresh"}, nextRefresh)
+	}
+	return node
+}
+
+// isRefreshedByMacro reports whether the macro put its request id into a deployed Custom::DesiredCount.
+func isRefreshedByMacro(s *stack, h *template.Resource) bool {
+	refresh := h.Properties.Get("Refresh")
+	mayHoldRequestID := refresh.Kind() == tree.Scalar || refresh.Get("Fn::Join") != nil
+	if !mayHoldRequestID || !s.usesMacro() {
+		return false
+	}
+	written, _ := s.app.snap.Templates.Get(snapshot.Source{Copy: live.Copy{Stack: s.deployed.ID, AsWritten: true}}) // usesMacro has read it
+	return !tree.Equal(refresh, written.Root.Get("Resources", h.ID, "Properties", "Refresh"))
+}
+
+// wakesOnEveryDeploy reports whether a deployed Custom::DesiredCount gets a new Refresh each time.
+func wakesOnEveryDeploy(s *stack, h *template.Resource) bool {
+	causes := template.Unknowns(s.evalAfter(h.Properties.Get("Refresh")))
+	return slices.Contains(causes, template.Unknowns(nextRefresh)[0]) || isRefreshedByMacro(s, h)
+}
