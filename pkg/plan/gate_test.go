@@ -281,7 +281,7 @@ func TestFixedCountsAndEdits(t *testing.T) {
 			before: shop.Wired(), live: 4, after: shop.With(eight).Wired(), want: "Web none 4>4 count-edit-ignored",
 			words: "OnCountEdit: Apply", remedied: shop.With(eight).Wired().With(apply).Wired(),
 		},
-		"by the macro":       {before: shop.ByMacro(), live: 5, after: shop.With(eight).ByMacro(), want: "Web update 5>5 count-edit-ignored", words: "changes InitialDesiredCount", remedied: shop.With(eight, apply).ByMacro()},
+		"by the macro":       {before: shop.ByMacro(), live: 5, after: shop.With(eight).ByMacro(), want: "Web update 5>5 count-edit-ignored", words: "changes its initial count", remedied: shop.With(eight, apply).ByMacro()},
 		"by a handoff":       {before: handoff.ByMacro(), live: 5, after: handoff.With(eight).ByMacro(), want: "Web none 5>5 count-edit-ignored", remedied: handoff.With(eight, apply).ByMacro()},
 		"while it is wired":  {before: shop, live: 4, after: shop.With(eight).ByMacro(), want: "Web none 4>4 count-edit-ignored", words: "deploy the wiring first"},
 		"it is the live one": {before: shop.ByMacro(), live: 8, after: shop.With(eight).ByMacro(), want: "Web update 8>8"},

@@ -62,7 +62,7 @@ func TestReplacementFindings(t *testing.T) {
 		},
 		"a respelled cluster": {before: shop.Wired(), after: shop.With("Web.Cluster = !GetAtt Cluster.Arn").Wired(), want: "Web maybe-replace 100>100 equivalent-edit"},
 		"an imported cluster": {before: leftOut, after: leftOut.With("Web.Cluster = !ImportValue shared-cluster"), want: "Web none 100>100"},
-		"retained":            {before: shop.With("Web/DeletionPolicy = Retain"), after: shop.With("Web =", "Scaling ="), want: "Web delete 100>100"},
+		"retained":            {before: shop.With("Web/DeletionPolicy = Retain"), after: shop.With("Web =", "Scaling ="), want: "Web delete 100>100; scaling-lost"},
 	})
 }
 

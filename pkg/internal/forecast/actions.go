@@ -3,6 +3,8 @@ package forecast
 import (
 	"slices"
 	"strings"
+
+	"github.com/headcount/headcount/pkg/internal/wiring"
 )
 
 // This file names what a deploy does to a service, and why.
@@ -52,7 +54,9 @@ func (r *row) chooseExpressAction() {
 func userEdit(r *row) string {
 	edited := slices.Clone(r.edited)
 	source := r.countSource()
-	if source == nil && r.countEdit().Certain {
+	editsOwnCount := source == nil && r.countEdit().Certain
+	dropsCount := editsOwnCount && r.plannedCount() == nil
+	if editsOwnCount && !dropsCount {
 		edited = append(edited, "DesiredCount")
 	}
 	switch {
@@ -60,22 +64,38 @@ func userEdit(r *row) string {
 		return "changes " + strings.Join(edited, ", ")
 	case r.stack.tags.change.Certain:
 		return "changes the stack's tags"
+	case dropsCount && r.Wiring == wiring.Handoff:
+		return "wires the service by handoff, which leaves its count out"
+	case dropsCount:
+		return "leaves its count out"
 	case source == nil:
 		return "changes its count"
 	case source.change.isNew:
 		return "wires the service, which sends it its live count"
 	}
-	var settings []string
-	for _, key := range source.change.edited {
-		if key != "Refresh" && key != "Service" && key != "ServiceTimeout" {
-			settings = append(settings, key)
-		}
-	}
-	if settings != nil {
+	if settings := editedSettings(source); settings != nil {
 		return "changes " + strings.Join(settings, ", ")
 	}
 	if r.edit.Possible() {
 		return "may change: " + r.edit.Doubt
 	}
 	return "has no edit; Headcount sends it its live count, in place of the stored one"
+}
+
+// initialCount stands for InitialDesiredCount, which the macro's user writes as DesiredCount.
+const initialCount = "its initial count"
+
+// editedSettings returns the properties of a Headcount resource that change by the user's hand.
+func editedSettings(h *helper) []string {
+	var settings []string
+	for _, key := range h.change.edited {
+		switch key {
+		case "Refresh", "Service", "ServiceTimeout":
+			continue // the wiring keeps these up to date
+		case "InitialDesiredCount":
+			key = initialCount
+		}
+		settings = append(settings, key)
+	}
+	return settings
 }

@@ -130,7 +130,7 @@ func (r *row) explainCount(outcomes *tree.Node) {
 	case r.CountAfter == nil && r.Reason == "":
 		r.addReason("its count hangs on whether its scalable target or its handoff is updated")
 	case isMoved && r.Action == None && r.appliesCountEdit():
-		r.addReason("changes InitialDesiredCount, which its handoff applies")
+		r.addReason("changes " + initialCount + ", which its handoff applies")
 	case isMoved && r.Action == None:
 		r.addReason("changes its scalable target, which moves the count into its range")
 	}

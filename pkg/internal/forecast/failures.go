@@ -2,7 +2,10 @@ package forecast
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/headcount/headcount/pkg/internal/live"
 	"github.com/headcount/headcount/pkg/internal/service"
@@ -31,6 +34,28 @@ func checkInvalidValue(r *row) []Finding {
 		}
 	}
 	return findings
+}
+
+func checkInvalidCount(r *row) []Finding {
+	if !r.update.Certain || r.countSource() != nil {
+		return nil
+	}
+	if fault := countFault("DesiredCount", r.plannedCount()); fault != "" {
+		return willFail.say("the deploy will fail: %s", fault)
+	}
+	return nil
+}
+
+// countFault says why a known value cannot be a number of tasks, or returns "".
+func countFault(property string, value *tree.Node) string {
+	if value.Kind() != tree.Scalar {
+		return ""
+	}
+	tasks, err := strconv.ParseFloat(strings.TrimSpace(value.Text()), 64) // AWS may take 2.0 for 2
+	if err == nil && tasks >= 0 {
+		return ""
+	}
+	return fmt.Sprintf("its %s is %q, which is not a number of tasks", property, value.Text())
 }
 
 const recreateRemedy = "give the service a new logical id, and another ServiceName if it has one, so that it is created again"

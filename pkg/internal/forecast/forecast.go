@@ -8,7 +8,6 @@ import (
 	"github.com/headcount/headcount/pkg/internal/live"
 	"github.com/headcount/headcount/pkg/internal/snapshot"
 	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
 	"github.com/headcount/headcount/pkg/internal/wiring"
 )
 
@@ -84,8 +83,9 @@ type application struct {
 	checks []func(*row) []Finding // run on each ordinary service of a planned template
 	err    error                  // ends the whole forecast
 
-	stacks   []*stack // parents first
-	exports  map[string]func() *tree.Node
+	stacks   []*stack                  // parents first
+	exports  map[string]comingExport   // by the export's name
+	writers  map[string]storeWriter    // by the name in Parameter Store
 	secrets  map[template.Unknown]bool // what stands for each NoEcho parameter
 	rows     []*row
 	targets  []*target
@@ -94,7 +94,22 @@ type application struct {
 }
 
 func newApplication(snap *snapshot.Snapshot) *application {
-	return &application{snap: snap, exports: map[string]func() *tree.Node{}, secrets: map[template.Unknown]bool{}}
+	return &application{
+		snap:    snap,
+		exports: map[string]comingExport{},
+		writers: map[string]storeWriter{},
+		secrets: map[template.Unknown]bool{},
+	}
+}
+
+// unseenStack returns a stack whose planned template cannot be known, or nil.
+func (a *application) unseenStack() *stack {
+	for _, s := range a.stacks {
+		if s.unseen != "" {
+			return s
+		}
+	}
+	return nil
 }
 
 // forecast goes from the planned stacks to the result.

@@ -44,7 +44,7 @@ func addChild(parent *stack, logicalID string) *stack {
 	}
 	deployed := cmp.Or(parent.deployed.Children[logicalID], snapshot.Absent())
 	child := parent.app.addStack(parent.name(logicalID), deployed, passed)
-	child.reportedAbove = parent.path != "" && parent.unseen != ""
+	child.reportedAbove = parent.isUnseenChild()
 	parent.children[logicalID] = child
 	return child
 }

@@ -37,8 +37,10 @@ func (s *stack) output(name string) *tree.Node {
 func (s *stack) childOutput(resource *template.Resource, name string) *tree.Node {
 	child := s.children[resource.ID]
 	switch {
-	case child == nil:
+	case !s.keeps(resource.ID):
 		return template.Invalid.Value("the nested stack %s will not exist", s.name(resource.ID))
+	case child == nil:
+		return template.Doubtful.Value("the nested stack %s may be deployed before or after this is read", s.name(resource.ID))
 	case child.unseen == "":
 		return child.output(name)
 	case s.change(resource).isNew || movesChild(s, resource):

@@ -2,7 +2,6 @@ package forecast
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,7 +9,6 @@ import (
 	"github.com/headcount/headcount/pkg/internal/live"
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
-	"github.com/headcount/headcount/pkg/internal/wiring"
 )
 
 // masked is what CloudFormation shows in place of a NoEcho value.
@@ -105,24 +103,4 @@ func (s *stack) ecsARN(kind string, name *tree.Node) *tree.Node {
 	in, _ := prefixOf(s.app.snap.Root.ID)
 	start := fmt.Sprintf("arn:%s:ecs:%s:%s:%s/", in.partition, in.region, in.account, kind)
 	return template.Concat(tree.String(start), name)
-}
-
-// storeValue reads what the deploy will read. Most such parameters never reach a service,
-// so a denial matters only to those that do.
-func (s *stack) storeValue(parameter template.Parameter, name string) *tree.Node {
-	if set := s.incoming.changeSet; set != nil && set.Stack.StoreValues[parameter.Name] != "" {
-		return tree.String(set.Stack.StoreValues[parameter.Name])
-	}
-	entry, err := s.app.snap.Store.Get(name)
-	if errors.Is(err, live.ErrNoStoreEntry) {
-		remedy := "create it, or give the parameter another name"
-		if name == wiring.RefreshParameter {
-			remedy = "install or upgrade the provider, which creates it"
-		}
-		s.app.report(nil, willFail.say("parameter %s names %s, which Parameter Store does not hold; %s", s.name(parameter.Name), name, remedy))
-	}
-	if err != nil {
-		return template.Doubtful.Value("parameter %s: %v", s.name(parameter.Name), err)
-	}
-	return tree.String(entry.Value)
 }

@@ -14,26 +14,47 @@ import (
 
 // Each remedy fits the service as it is wired, and the way in which its template gets wired.
 
+const changeSetRemedy = "make a change set, and plan that with --change-set"
+
 // wireRemedy says how to wire a service that is not.
 func wireRemedy(r *row) string { return howToWire(r) + ", or leave DesiredCount out" }
 
 func howToWire(r *row) string {
 	settings := r.declared.Node.Get("Metadata", "Headcount")
 	isOptedOut := settings.Get("Wiring").Text() == "None"
-	controller := r.after.Get("DeploymentController", "Type").Text()
+	controller := cmp.Or(r.after.Get("DeploymentController", "Type").Text(), "ECS")
 	hasOwnTarget := r.target != nil && r.target.stack == r.stack && slices.Contains(r.target.named, r.LogicalID)
-	isSelected := settings != nil || (hasOwnTarget && cmp.Or(controller, "ECS") == "ECS")
+	isSelected := settings != nil || (hasOwnTarget && controller == "ECS")
+	const selectIt = "give the service Metadata.Headcount, even an empty one,"
 	switch {
 	case isOptedOut:
 		return "take Wiring: None out of the service's Metadata.Headcount" + thenWire(r)
 	case r.stack.usesMacro() && isSelected:
 		return "set Wiring: Attribute in the service's Metadata.Headcount"
 	case r.stack.usesMacro():
-		return "give the service Metadata.Headcount, even an empty one, so that the macro wires it"
+		return selectIt + " so that the macro wires it"
+	case howToAddMacro(r) != "" && isSelected:
+		return "wire the service (" + howToAddMacro(r) + ")"
+	case howToAddMacro(r) != "":
+		return selectIt + thenWire(r)
 	case isSelected:
 		return "wire the service (headcount wire)"
 	}
 	return "wire the service (headcount wire --service " + r.LogicalID + ")"
+}
+
+// howToAddMacro says how to add the macro, for a service that headcount wire cannot edit. Otherwise it returns "".
+func howToAddMacro(r *row) string {
+	written := r.stack.asWritten()
+	isMadeByCDK := r.declared.Node.Get("Metadata", "aws:cdk:path") != nil
+	isMadeByLoop := len(written.Loops) > 0 && written.Resource(r.LogicalID) == nil
+	switch {
+	case isMadeByCDK:
+		return `call addTransform("Headcount") on its CDK stack`
+	case isMadeByLoop:
+		return "list Headcount after AWS::LanguageExtensions in Transform"
+	}
+	return ""
 }
 
 // thenWire ends a remedy that edits Metadata.Headcount, which only the macro reads by itself.
@@ -41,7 +62,7 @@ func thenWire(r *row) string {
 	if r.stack.usesMacro() {
 		return ""
 	}
-	return " and run headcount wire -w"
+	return " and " + cmp.Or(howToAddMacro(r), "run headcount wire -w")
 }
 
 func whereSettingsGo(r *row) string { return "in the service's Metadata.Headcount" + thenWire(r) }
@@ -49,17 +70,38 @@ func whereSettingsGo(r *row) string { return "in the service's Metadata.Headcoun
 // resetRemedy says how to stop an update from sending a count that is too low.
 func resetRemedy(r *row) string {
 	source := r.countSource()
+	if source == nil {
+		return fixedCountRemedy(r)
+	}
 	switch {
-	case source == nil && isLoweredOnPurpose(r):
-		return "if that is meant, pass --ignore count-reset"
-	case source == nil:
-		return wireRemedy(r)
 	case !source.change.edit.Certain || copyIsStale(r):
 		return "that is the stored count, so " + wakeRemedy(r)
 	case source.decision.Action == count.Replace:
 		return source.ID + " takes this update for a replacement, so set OnReplacement: Live " + whereSettingsGo(r)
 	}
 	return source.ID + " gives the stored count so as not to undo a release made outside the stack; put the live TaskDefinition in the template"
+}
+
+// fixedCountRemedy is resetRemedy for a count that comes from the template.
+func fixedCountRemedy(r *row) string {
+	const allow = "if that is meant, pass --ignore count-reset"
+	if off := switchedOffHelper(r); off != nil {
+		return fmt.Sprintf("the condition %s is false, which turns %s off; %s", off.Condition, off.ID, allow)
+	}
+	if isLoweredOnPurpose(r) {
+		return allow
+	}
+	return wireRemedy(r)
+}
+
+// switchedOffHelper returns a Headcount resource that names the service, and whose condition is false. Or nil.
+func switchedOffHelper(r *row) *template.Resource {
+	for _, declared := range r.stack.after.OfType(wiring.AttributeType, wiring.HandoffType) {
+		if wiring.ServiceOf(declared) == r.LogicalID && !r.stack.keeps(declared.ID) {
+			return declared
+		}
+	}
+	return nil
 }
 
 // isLoweredOnPurpose reports whether the user edits the count of a service that nothing else scales.

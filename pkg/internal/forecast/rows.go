@@ -18,6 +18,7 @@ type row struct {
 	stack    *stack
 	declared *template.Resource // in the planned template; nil if it is not there
 	express  bool
+	retained bool // it leaves its stack, and keeps running
 
 	live   *live.Service // nil unless it is ACTIVE
 	isGone bool          // the stack holds it, and ECS does not
@@ -112,10 +113,11 @@ func leavingRow(s *stack, old *template.Resource) *row {
 	r := newRow(s, old, &change{before: s.evalBefore(withoutCount(s.before, old))})
 	r.doubt = s.mayStillDeclare(old.ID)
 	r.Daemon = service.IsDaemon(r.before)
+	r.retained = s.retains(old)
 	switch {
 	case r.doubt != "":
 		r.set(Unknown, r.doubt)
-	case s.retains(old):
+	case r.retained:
 		r.set(Delete, "leaves the stack, and a DeletionPolicy keeps it running")
 		r.CountAfter = r.LiveCount
 	case s.after.Resource(old.ID) != nil:
@@ -175,6 +177,8 @@ func (r *row) mayUpdate() bool { return r.live != nil && r.update.Possible() && 
 func (r *row) redeploys() bool { return r.updates() || r.Action == Replace }
 
 func (r *row) isRunning() bool { return r.live != nil && r.live.Desired > 0 }
+
+func (r *row) runsAt(address live.Address) bool { return r.live != nil && r.live.Address == address }
 
 // isPlanned reports whether the row is of an ordinary service that the planned template holds.
 func (r *row) isPlanned() bool { return r.declared != nil && !r.express }

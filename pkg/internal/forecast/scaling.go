@@ -66,20 +66,21 @@ func checkScalingLost(r *row) []Finding {
 	return nil
 }
 
-// removedTargets is scaling-lost for the services of other stacks.
+// removedTargets is scaling-lost for the services that no planned template holds.
 func (a *application) removedTargets() []Finding {
 	var findings []Finding
 	for address, holder := range a.owners {
-		hasRow := slices.ContainsFunc(a.rows, func(r *row) bool { return r.live != nil && r.live.Address == address })
+		// A planned service has its own finding, and a deleted one needs no target.
+		isCovered := slices.ContainsFunc(a.rows, func(r *row) bool { return r.runsAt(address) && !r.retained })
 		isTakenOver := slices.ContainsFunc(a.targets, func(t *target) bool { return t.address == address })
-		if hasRow || isTakenOver || holder.mayStay() {
+		if isCovered || isTakenOver || holder.mayStay() {
 			continue
 		}
 		registered, err := a.snap.Ranges.Get(address)
 		holder.stack.fail(err)
 		if registered != nil {
 			findings = append(findings, scalingLost.say("%s no longer scales service %s in cluster %s, and nothing else will; "+
-				"if that is not meant, keep the target", holder.stack.name(holder.resource.ID), address.Name, address.Cluster)...)
+				"if that is not meant, keep the target", holder.name(), address.Name, address.Cluster)...)
 		}
 	}
 	slices.SortFunc(findings, func(a, b Finding) int { return strings.Compare(a.Message, b.Message) })

@@ -76,6 +76,10 @@ func (a *application) addStack(path string, deployed *snapshot.Stack, passed map
 // name returns how a message names a resource of the stack.
 func (s *stack) name(logicalID string) string { return path.Join(s.path, logicalID) }
 
+// isUnseenChild reports whether this is a nested stack that is reported as a whole, as not examined.
+func (s *stack) isUnseenChild() bool { return s.path != "" && s.unseen != "" }
+
+// fail records a read that failed, and that the stack's forecast cannot do without.
 func (s *stack) fail(err error) { s.err = cmp.Or(s.err, err) }
 
 func (s *stack) planRoot(deploy Deploy) error {
@@ -135,19 +139,8 @@ func (s *stack) plan(in incoming) error {
 	}
 	s.after = template.NewScope(processed, binding.Values, plannedWorld{s})
 	unmangle(s, binding.Values)
-	s.offerExports()
+	s.offerValues()
 	return nil
-}
-
-// offerExports lets the stacks that follow import what this deploy is about to export.
-func (s *stack) offerExports() {
-	for _, output := range s.after.Root.Get("Outputs").Fields() {
-		name := output.Value.Get("Export", "Name")
-		usesResource := slices.ContainsFunc(template.References(name), func(id string) bool { return s.after.Resource(id) != nil })
-		if name != nil && !usesResource {
-			s.app.exports[s.after.Eval(name).Text()] = func() *tree.Node { return s.output(output.Key) }
-		}
-	}
 }
 
 // presence is whether a resource will exist. With a doubt, it may.
@@ -193,24 +186,48 @@ func (s *stack) retains(resource *template.Resource) bool {
 
 // mayStillDeclare says why a resource that the planned template lacks may stay all the same, or returns "".
 func (s *stack) mayStillDeclare(logicalID string) string {
-	if s.unseen != "" || s.after.Resource(logicalID) != nil {
+	if s.unseen != "" {
 		return s.unseen
 	}
-	isItsModule := func(resource *template.Resource) bool {
-		return strings.HasSuffix(resource.Type, "::MODULE") && strings.HasPrefix(logicalID, resource.ID)
+	if s.after.Resource(logicalID) != nil {
+		return ""
 	}
-	if s.after.Root.Get("Resources", "Fn::Transform") != nil || slices.ContainsFunc(s.after.Resources, isItsModule) {
+	isItsModule := func(resource *template.Resource) bool {
+		return isModule(resource) && strings.HasPrefix(logicalID, resource.ID)
+	}
+	if s.includesResources() || slices.ContainsFunc(s.after.Resources, isItsModule) {
 		return "a module or Fn::Transform may still declare it"
 	}
 	return ""
 }
 
+// mayDeclareMore reports whether CloudFormation may find resources that the planned template does not show.
+func (s *stack) mayDeclareMore() bool {
+	expands := func(resource *template.Resource) bool { return isModule(resource) || isSAMs(resource) }
+	return s.includesResources() || slices.ContainsFunc(s.after.Resources, expands)
+}
+
+func (s *stack) includesResources() bool {
+	return s.after.Root.Get("Resources", "Fn::Transform") != nil
+}
+
+func isModule(resource *template.Resource) bool { return strings.HasSuffix(resource.Type, "::MODULE") }
+
+func isSAMs(resource *template.Resource) bool {
+	return strings.HasPrefix(resource.Type, "AWS::Serverless::")
+}
+
+// asWritten returns the planned template before any transform, or an empty one if that cannot be read.
+func (s *stack) asWritten() *template.Template {
+	written := s.incoming.template
+	if stored := s.incoming.source.Copy; stored != (live.Copy{}) {
+		stored.AsWritten = true
+		written, _ = s.app.snap.Templates.Get(snapshot.Source{Copy: stored})
+	}
+	return cmp.Or(written, template.Empty())
+}
+
 // usesMacro reports whether the template, as its author wrote it, has Transform: Headcount.
 func (s *stack) usesMacro() bool {
-	written := s.incoming.template
-	if processed := s.incoming.source.Copy; processed != (live.Copy{}) {
-		processed.AsWritten = true
-		written, _ = s.app.snap.Templates.Get(snapshot.Source{Copy: processed})
-	}
-	return written != nil && slices.Contains(written.Transforms(), template.HeadcountTransform)
+	return slices.Contains(s.asWritten().Transforms(), template.HeadcountTransform)
 }

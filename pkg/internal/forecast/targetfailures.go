@@ -13,37 +13,70 @@ import (
 
 // failure says why the target cannot be registered or updated, or returns "".
 func (t *target) failure() string {
+	if fault := t.propertyFault(); fault != "" {
+		return fault
+	}
+	if twin := t.twin(); twin != nil {
+		return fmt.Sprintf("%s is a target for the same service, and a service can have only one; remove one of them", twin.name())
+	}
+	if !t.edit.Certain {
+		return ""
+	}
+	return t.liveConflict()
+}
+
+// propertyFault says what is wrong with the target as it is written, or returns "".
+func (t *target) propertyFault() string {
 	if err := t.malformed(); err != nil {
 		return err.Error()
 	}
 	if fault := t.newFault(); fault != "" {
 		return fault
 	}
+	const countDimension = "ecs:service:DesiredCount"
+	dimension := t.after.Get("ScalableDimension").Text()
+	isForECS := t.after.Get("ServiceNamespace").Text() == "ecs"
+	if isForECS && dimension != "" && dimension != countDimension {
+		return fmt.Sprintf("its ScalableDimension is %q, and must be %s", dimension, countDimension)
+	}
+	for _, key := range []string{"MinCapacity", "MaxCapacity"} {
+		capacity := template.At(t.after, key)
+		if capacity == nil {
+			return "it has no " + key
+		}
+		if fault := countFault(key, capacity); fault != "" {
+			return fault
+		}
+	}
 	if bounds, isKnown := rangeOf(t.after); isKnown && bounds.Min > bounds.Max {
 		return fmt.Sprintf("its MinCapacity (%d) is above its MaxCapacity (%d)", bounds.Min, bounds.Max)
 	}
-	if twin := t.twin(); twin != nil {
-		return fmt.Sprintf("%s is a target for the same service, and a service can have only one; remove one of them", twin.name())
+	return ""
+}
+
+// liveConflict says what in the account keeps the target from being registered or updated, or returns "".
+func (t *target) liveConflict() string {
+	if t.row != nil && t.row.replacement.Possible() {
+		followsNewService := t.replacement.Possible()
+		if followsNewService || t.row.live != nil {
+			return ""
+		}
+		return "it went with the service that was deleted outside the stack; give the new service another name"
 	}
 	running, registered := t.scaled()
-	isForNewService := t.row != nil && t.row.replacement.Possible()
 	switch {
-	case !t.edit.Certain:
-		return ""
-	case isForNewService && (t.replacement.Possible() || t.row.live != nil):
-		return ""
-	case isForNewService:
-		return "it went with the service that was deleted outside the stack; give the new service another name"
 	case t.row == nil && running == nil:
 		return t.noService()
 	case t.row != nil && t.row.isGone:
 		return "its service is not active in ECS; " + recreateRemedy
 	case running == nil:
 		return ""
-	case t.isRegisteredAnew() && t.stack.app.owners[running.Address].stack != nil:
-		holder := t.stack.app.owners[running.Address]
-		return fmt.Sprintf("it is created while %s still holds the service's one target; keep that logical id", holder.stack.name(holder.resource.ID))
-	case !t.replacement.Possible() && registered == nil:
+	}
+	holder, isHeld := t.stack.app.owners[running.Address]
+	if isHeld && t.isRegisteredAnew() {
+		return fmt.Sprintf("it is created while %s still holds the service's one target; keep that logical id", holder.name())
+	}
+	if registered == nil && !t.replacement.Possible() {
 		return "it was deregistered outside the stack; give it a new logical id, so that it is registered again"
 	}
 	return ""
@@ -67,10 +100,8 @@ func (t *target) twin() *target {
 
 func (t *target) noService() string {
 	// A service that could not be seen may be about to get this address.
-	for _, s := range t.stack.app.stacks {
-		if s.unseen != "" {
-			return ""
-		}
+	if t.stack.app.unseenStack() != nil {
+		return ""
 	}
 	if t.astray != nil {
 		return fmt.Sprintf("its ResourceId names %s in another cluster than the one it will run in; correct the cluster", t.astray.name())

@@ -28,6 +28,8 @@ type owner struct {
 	resource *template.Resource
 }
 
+func (o owner) name() string { return o.stack.name(o.resource.ID) }
+
 // findTargets matches the planned targets with the services, in whichever stacks they are.
 func (a *application) findTargets() {
 	a.owners = map[live.Address]owner{}
@@ -84,9 +86,12 @@ func newTarget(s *stack, written wiring.Target) *target {
 		t.named = written.Services
 	}
 	t.address, _ = addressIn(t.resourceID().Text())
-	if !t.replacement.Possible() {
-		deployed, _ := deployedTarget(s, s.before.Resource(t.id))
-		t.address = cmp.Or(deployed, t.address)
+	if t.isRegisteredAnew() {
+		return t
+	}
+	// Where it only may move, the service that it scales now is the one at risk.
+	if deployed, found := deployedTarget(s, s.before.Resource(t.id)); found {
+		t.address = deployed
 	}
 	return t
 }

@@ -1,14 +1,11 @@
 package forecast
 
 import (
-	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/headcount/headcount/pkg/internal/live"
 	"github.com/headcount/headcount/pkg/internal/service"
-	"github.com/headcount/headcount/pkg/internal/snapshot"
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
 	"github.com/headcount/headcount/pkg/internal/wiring"
@@ -78,75 +75,50 @@ func (w deployedWorld) storedAnswer(helperID string) *tree.Node {
 	return tree.Int(*stored)
 }
 
-// Import counts on CloudFormation refusing to change an export that is in use.
-func (w deployedWorld) Import(name string) *tree.Node {
-	exports, err := w.stack.app.snap.Exports.Get(snapshot.Only{})
-	if err != nil {
-		if name != wiring.ServiceTokenExport { // a forecast does not need the provider's token
-			w.stack.fail(err)
-		}
-		return template.Kept.Value("the export %s is not visible", name)
-	}
-	if export, found := exports[name]; found {
-		return tree.String(export.Value)
-	}
-	if coming := w.stack.app.exports[name]; coming != nil {
-		delete(w.stack.app.exports, name) // so that an export that imports itself is not followed forever
-		value := coming()
-		w.stack.app.exports[name] = coming
-		return value
-	}
-	if name == wiring.ServiceTokenExport {
-		return template.Invalid.Value("%s", w.stack.app.noProvider())
-	}
-	return template.Invalid.Value("there is no export named %s", name)
-}
-
-// StackOutput is in doubt, since the output may have changed since. See recall.
-func (w deployedWorld) StackOutput(output template.StackOutput) *tree.Node {
-	now := plannedWorld(w).StackOutput(output)
-	if !template.Known(now) {
-		return now
-	}
-	return template.Doubtful.Value("the stack's events do not show what the output %s of stack %s was at the last deploy", output.Name, output.Stack)
-}
-
-func (w deployedWorld) resolve(reference template.DynamicReference) *tree.Node {
-	value := plannedWorld(w).resolve(reference)
-	if _, inDoubt := template.Cause(value, template.Doubtful); inDoubt {
-		return hiddenReference(reference)
-	}
-	return value
-}
-
-func hiddenReference(reference template.DynamicReference) *tree.Node {
-	return template.Kept.Value("the %s value %s is not visible", reference.Service, reference.Key)
-}
-
 // plannedWorld answers them as the coming deploy will, which is how a change travels: a new
 // image makes a new task definition, whose new ARN updates the service.
 type plannedWorld struct{ stack *stack }
 
-func (w plannedWorld) Import(name string) *tree.Node { return deployedWorld(w).Import(name) }
-
 func (w plannedWorld) Lookup(logicalID, attribute string) *tree.Node {
-	resource := w.stack.after.Resource(logicalID)
-	if output, isOutput := strings.CutPrefix(attribute, "Outputs."); isOutput && resource != nil && template.IsNested(resource.Type) {
-		return w.stack.childOutput(resource, output)
+	s := w.stack
+	resource := s.after.Resource(logicalID)
+	if resource == nil || isUnexpanded(resource) {
+		return w.madeByTransform(logicalID, attribute)
 	}
-	madeByTransform := resource == nil || strings.HasPrefix(resource.Type, "AWS::Serverless::")
-	if madeByTransform && !w.stack.deployed.Has(logicalID) {
-		return template.Doubtful.Value("%s is not in the stack, nor a parameter or a plain resource of the template", w.stack.name(logicalID))
-	}
-	if madeByTransform {
+	isOffByHiddenCondition := !s.keeps(logicalID) && !template.Known(s.after.Exists(resource))
+	if isOffByHiddenCondition { // only an Fn::If's branch that is not taken can refer to it
 		return deployedWorld(w).Lookup(logicalID, attribute)
 	}
-	if resource.Type == wiring.AttributeType && attribute == "DesiredCount" {
-		return w.stack.helper(resource).attribute()
+	if output, isOutput := strings.CutPrefix(attribute, "Outputs."); isOutput && template.IsNested(resource.Type) {
+		return s.childOutput(resource, output)
 	}
-	changed := w.stack.change(resource)
+	if resource.Type == wiring.AttributeType && attribute == "DesiredCount" {
+		return s.helper(resource).attribute()
+	}
+	changed := s.change(resource)
+	if fault := changed.newFault(); fault != "" && resource.Type != template.ServiceType { // a service reports its own
+		return template.Invalid.Value("%s", fault)
+	}
 	if changed.replacement.Possible() {
 		return w.newValue(resource, changed, attribute)
+	}
+	return deployedWorld(w).Lookup(logicalID, attribute)
+}
+
+// isUnexpanded reports whether a resource is one of SAM's that is not followed, such as a function.
+func isUnexpanded(resource *template.Resource) bool {
+	return isSAMs(resource) && !template.IsNested(resource.Type)
+}
+
+// madeByTransform is an attribute of a resource that the planned template does not spell out.
+func (w plannedWorld) madeByTransform(logicalID, attribute string) *tree.Node {
+	s := w.stack
+	mayExist := s.mayDeclareMore() || s.incoming.template.Resource(logicalID) != nil
+	switch {
+	case !mayExist:
+		return template.Invalid.Value("the template has no resource or parameter %s", s.name(logicalID))
+	case !s.deployed.Has(logicalID):
+		return template.Doubtful.Value("%s is not in the stack, nor a parameter or a plain resource of the template", s.name(logicalID))
 	}
 	return deployedWorld(w).Lookup(logicalID, attribute)
 }
@@ -177,42 +149,4 @@ func (w plannedWorld) newValue(resource *template.Resource, changed *change, att
 		return w.stack.ecsARN("service", unknown(w.stack.name(resource.ID)))
 	}
 	return unknown(strings.TrimSuffix(w.stack.name(resource.ID)+"."+attribute, "."))
-}
-
-func (w plannedWorld) StackOutput(output template.StackOutput) *tree.Node {
-	if output.RoleARN != "" {
-		return template.Doubtful.Value("the output %s of stack %s is read through a role, and may have changed", output.Name, output.Stack)
-	}
-	other, err := w.stack.app.snap.OtherStacks.Get(snapshot.OtherStack{Region: output.Region, Name: output.Stack})
-	if err != nil && !errors.Is(err, live.ErrNoStack) {
-		return template.Doubtful.Value("%v", err)
-	}
-	value, found := other.Outputs[output.Name]
-	if !found {
-		return template.Invalid.Value("there is no stack %s with an output %s", output.Stack, output.Name)
-	}
-	return tree.String(value)
-}
-
-var versioned = regexp.MustCompile(`:\d+$`)
-
-// resolve reads a plain Parameter Store reference. CloudFormation does not look for a new
-// secret, and may or may not notice a new value in Parameter Store.
-func (w plannedWorld) resolve(reference template.DynamicReference) *tree.Node {
-	if reference.Service != "ssm" {
-		return hiddenReference(reference)
-	}
-	entry, err := w.stack.app.snap.Store.Get(reference.Key)
-	isFixed := versioned.MatchString(reference.Key) || w.stack.deployed.ID == ""
-	switch {
-	case errors.Is(err, live.ErrNoStoreEntry):
-		return template.Invalid.Value("Parameter Store does not hold %s", reference.Key)
-	case err != nil && isFixed:
-		return hiddenReference(reference)
-	case err != nil:
-		return template.Doubtful.Value("%v", err)
-	case !isFixed && entry.Modified.After(w.stack.deployed.Started):
-		return template.Doubtful.Value("%s was changed in Parameter Store after the last deploy", reference.Key)
-	}
-	return tree.String(entry.Value)
 }
