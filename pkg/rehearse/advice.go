@@ -11,7 +11,8 @@ type remedy struct {
 	sentence string
 
 	wiring    string
-	transform string // the edit of its template that turns the macro on, or "" if it is on
+	transform string // the edit of its template that turns the macro on, or "" if none is needed
+	byWire    bool   // its author keeps the wiring in the file, and may not be allowed a macro
 	nested    bool
 }
 
@@ -83,9 +84,13 @@ func (o outcome) remedy() remedy {
 func (s *subject) wireBy(wiring string) remedy {
 	r := remedy{wiring: wiring, nested: s.stack.parent != nil}
 	switch {
+	case usesMacro(s.stack.template):
+		return r
+	case len(s.helpers) > 0:
+		r.byWire = true
 	case s.stack.template.Transforms() == nil:
 		r.transform = "add Transform: Headcount to"
-	case !usesMacro(s.stack.template):
+	default:
 		r.transform = "list Headcount last under Transform in"
 	}
 	return r
@@ -99,11 +104,14 @@ func (r remedy) text(outcomes []outcome) string {
 	if r.nested {
 		template = "the nested stack's own template"
 	}
-	edits := fmt.Sprintf("\nset Metadata: {Headcount: {Wiring: %s}} %s.", r.wiring, r.whereToSet(outcomes, template))
+	edits := fmt.Sprintf("\nset Metadata: {Headcount: {Wiring: %s}} %s", r.wiring, r.whereToSet(outcomes, template))
 	if r.transform != "" {
 		edits = fmt.Sprintf(" %s %s, and%s", r.transform, template, edits)
 	}
-	return fmt.Sprintf("To protect %s, use the %s:%s", namesOf(outcomes), strings.ToLower(r.wiring), edits)
+	if r.byWire {
+		edits += ", and run headcount wire -w"
+	}
+	return fmt.Sprintf("To protect %s, use the %s:%s.", namesOf(outcomes), strings.ToLower(r.wiring), edits)
 }
 
 // whereToSet prefers one line for the whole template, where that reaches each of several services.

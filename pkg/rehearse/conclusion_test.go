@@ -41,6 +41,12 @@ func TestFollowingTheAdviceEndsTheLoss(t *testing.T) {
 	expectConclusion(t, protected, webKeeps, nextPlan)
 }
 
+func TestATemplateThatWireWroteIsNotToldToUseTheMacro(t *testing.T) {
+	wired := testkit.Shop.Wired()
+	expectConclusion(t, wired, webLoses, "To protect Web, use the handoff:\n"+setHandoff+"on the service, and run headcount wire -w.")
+	expectConclusion(t, wired.With("Web/Metadata.Headcount.Wiring = Handoff").Wired(), webKeeps, webShrinks, nextPlan)
+}
+
 func TestOneLineProtectsSeveralServicesIfItReachesThem(t *testing.T) {
 	const names = "Web0, Web1, Web2, Web3 and 3 more"
 	seven := testkit.Shop.Times(7)

@@ -55,6 +55,14 @@ func TestAMadeUpParameterThatTurnsATargetOffIsNamed(t *testing.T) {
 	expectLines(t, template, rehearse.Options{}, madeUp+"Env=dev.")
 }
 
+func TestARefusalNamesMadeUpParametersIfTheyMayBeTheCause(t *testing.T) {
+	expectError(t, sized.With("Scaling.MinCapacity = 200"), rehearse.Options{}, "values were made up for Env, Max and Port")
+	_, err := rehearse.Run(sized.With("Web =", "Scaling ="), rehearse.Options{})
+	if err == nil || err.Error() != "no service to rehearse: the template has no AWS::ECS::Service" {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestATargetFindsItsServiceDespiteMadeUpClusters(t *testing.T) {
 	for _, cluster := range []string{"!ImportValue ClusterName", "!Select [1, !Split [/, !ImportValue ClusterArn]]"} {
 		template := testkit.Shop.With("Web.Cluster = !ImportValue ClusterArn",

@@ -32,11 +32,14 @@ func takeSurvey(app *application) (*survey, error) {
 		return nil, s.withHint(fmt.Errorf("the model cannot create this stack: %w", err))
 	}
 	app.root.walk(s.examine)
-	if s.subjects == nil {
-		reasons := cmp.Or(strings.Join(s.skipped, "; "), "the template has no "+template.ServiceType)
-		return nil, s.withHint(errors.New("no service to rehearse: " + reasons))
+	if s.subjects != nil {
+		return s, nil
 	}
-	return s, nil
+	err := errors.New("no service to rehearse: " + cmp.Or(strings.Join(s.skipped, "; "), "the template has no "+template.ServiceType))
+	if s.unseen == nil {
+		return nil, err // other parameters would find no more
+	}
+	return nil, s.withHint(err)
 }
 
 func (s *survey) withHint(err error) error {
