@@ -53,7 +53,7 @@ func TestOneLineProtectsSeveralServicesIfItReachesThem(t *testing.T) {
 	expectLines(t, seven, rehearse.Options{}, "To protect "+names+", use the handoff: "+addMacro+setHandoff+"at the top level of the template.")
 	expectLines(t, seven.With("/Metadata.Headcount.Wiring = Handoff").ByMacro(), rehearse.Options{}, "no update or rollback takes tasks away from "+names+".")
 
-	expectLines(t, plus(testkit.Shop, "Api", 2), rehearse.Options{}, setHandoff+"on each service.")
+	expectLines(t, plusAPI(testkit.Shop, 2), rehearse.Options{}, setHandoff+"on each service.")
 	expectLines(t, testkit.Shop.Times(2).With("Web1/Metadata.Headcount.Wiring = Attribute"), rehearse.Options{}, setHandoff+"on each service.")
 }
 

@@ -46,9 +46,9 @@ func expectError(t *testing.T, source []byte, options rehearse.Options, part str
 	}
 }
 
-// plus adds a second service to a template, with a count and no target.
-func plus(template testkit.Template, id string, count int) testkit.Template {
-	return template.With(fmt.Sprintf("%s = {Type: AWS::ECS::Service, Properties: {Cluster: prod, TaskDefinition: 'api:1', DesiredCount: %d}}", id, count))
+// plusAPI adds a second service, Api, to a template, with a count and no target.
+func plusAPI(template testkit.Template, count int) testkit.Template {
+	return template.With(fmt.Sprintf("Api = {Type: AWS::ECS::Service, Properties: {Cluster: prod, TaskDefinition: 'api:1', DesiredCount: %d}}", count))
 }
 
 func TestUnwiredTemplate(t *testing.T) {
@@ -100,7 +100,7 @@ func TestExamples(t *testing.T) {
 }
 
 func TestAFailedDeployReachesEveryService(t *testing.T) {
-	report := run(t, plus(testkit.Shop, "Api", 2).With("Api/DependsOn = Web"), rehearse.Options{})
+	report := run(t, plusAPI(testkit.Shop, 2).With("Api/DependsOn = Web"), rehearse.Options{})
 	for _, service := range report.Services {
 		if failedDeploy := service.Cells[5][0]; !failedDeploy.Lost {
 			t.Errorf("%s: %+v", service.LogicalID, failedDeploy)
@@ -131,7 +131,7 @@ func TestARefusalOfTheWholeTemplateIsNamed(t *testing.T) {
 }
 
 func TestAServiceThatRefusesAWiringFailsOnlyItsOwnColumn(t *testing.T) {
-	expectLines(t, plus(testkit.Shop, "Api", 0), rehearse.Options{},
+	expectLines(t, plusAPI(testkit.Shop, 0), rehearse.Options{},
 		"new image | 4 ! | 100 | 100 | 100",
 		"new image | 0 ! | 20 | 20 | fails [1]",
 		"[1] Api: a handoff cannot give an initial count of 0, since a service without a count starts at 1")
@@ -214,7 +214,7 @@ func TestAServiceThatCannotBeCreatedStopsNoOther(t *testing.T) {
 		"Web.DesiredCount = many":   `Web: DesiredCount "many" is not valid`,
 		"Scaling.MinCapacity = 200": "Scaling: MinCapacity and MaxCapacity must be a range",
 	} {
-		report := expectLines(t, plus(testkit.Shop, "Api", 2).With(edit), rehearse.Options{},
+		report := expectLines(t, plusAPI(testkit.Shop, 2).With(edit), rehearse.Options{},
 			"new image | 2 ! | 20 | 20 | 20", "This says nothing of what was not rehearsed: Web.")
 		if len(report.Skipped) != 1 || !strings.HasPrefix(report.Skipped[0], "Web cannot be created in the model: "+cause) {
 			t.Errorf("got %q", report.Skipped)
@@ -266,7 +266,7 @@ func TestServicesCanBePicked(t *testing.T) {
 		t.Error(report)
 	}
 	expectError(t, testkit.Shop.Times(3), rehearse.Options{Services: []string{"Wbe"}}, "cannot rehearse a service Wbe; choose from Web0, Web1 and Web2")
-	daemon := plus(testkit.Shop, "Api", 2).With("Api.DesiredCount =", "Api.SchedulingStrategy = DAEMON")
+	daemon := plusAPI(testkit.Shop, 2).With("Api.DesiredCount =", "Api.SchedulingStrategy = DAEMON")
 	expectError(t, daemon, rehearse.Options{Services: []string{"Api"}}, "Api is a DAEMON service")
 }
 
