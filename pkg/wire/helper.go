@@ -40,6 +40,8 @@ func (w *wirer) writeHelper(j *job) error {
 	desired := w.desiredCount(j, helper.ID)
 	countStays := tree.Equal(desired, j.Properties.Get("DesiredCount"))
 	w.remarkOnCount(j)
+	w.warnOfFixedBranch(j, desired, helper.ID)
+	w.remarkOnCDK(j)
 	if j.kind == attribute {
 		upToDate := countStays && tree.Equal(node, helper.Node)
 		properties, err = w.withRefresh(j, properties, upToDate)

@@ -48,7 +48,19 @@ func checkLimits(before, after []usage) ([]Note, error) {
 		if before[i].used <= u.limit {
 			return nil, fmt.Errorf("the wiring would give the template %s; %s", excess, u.remedy)
 		}
-		warnings = append(warnings, Note{Service: "the template", Message: "it has " + excess + ", as it was before the wiring", Warning: true})
+		warnings = append(warnings, Note{Service: wholeTemplate, Message: "it has " + excess + ", as it was before the wiring", Warning: true})
 	}
 	return warnings, nil
+}
+
+// maxInlineBytes is the size of the largest template that CloudFormation takes without S3.
+const maxInlineBytes = 51_200
+
+// checkInlineSize warns when the wiring makes a template too large for a deploy that uses no bucket.
+func checkInlineSize(before, after int) []Note {
+	if before > maxInlineBytes || after <= maxInlineBytes {
+		return nil
+	}
+	const message = "the wiring takes it over 51,200 bytes, so it must be deployed through S3, as with --s3-bucket"
+	return []Note{{Service: wholeTemplate, Message: message, Warning: true}}
 }

@@ -102,6 +102,12 @@ func TestCloudFormationsLimits(t *testing.T) {
 			t.Errorf("%s: the macro says %q", limit, response.Get("/errorMessage").Text())
 		}
 	}
+	for size, crosses := range map[int]bool{20_000: false, 30_000: true, 60_000: false} {
+		notes := add(t, wire.Options{}, withBytes(size)).Notes
+		if strings.Contains(fmt.Sprint(notes), "over 51,200 bytes") != crosses {
+			t.Errorf("%d bytes: got %v", size, notes)
+		}
+	}
 	notes := add(t, wire.Options{}, withResources(501)).Notes
 	if last := notes[len(notes)-1]; !last.Warning || !strings.Contains(last.Message, "limit of 500 resources") {
 		t.Errorf("got %+v", last)

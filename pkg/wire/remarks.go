@@ -18,7 +18,7 @@ func (w *wirer) remarkOnCount(j *job) {
 		w.remarkOnParameter(j)
 	} else {
 		w.remarkOnEdit(j)
-		w.remarkOnDefault(j)
+		w.warnOfDefaults(j)
 	}
 	hasKeptBounds := j.kept("MinCapacity") != nil || j.kept("MaxCapacity") != nil
 	if !j.scaled && hasKeptBounds {
@@ -81,12 +81,29 @@ func (w *wirer) remarkOnEdit(j *job) {
 	}
 }
 
-func (w *wirer) remarkOnDefault(j *job) {
-	byDefault := w.defaults.Get(initialCount)
-	if byDefault == nil || j.settings.Get(initialCount) != nil || tree.Equal(byDefault, j.initial) {
-		return
+// warnOfDefaults names each default that the service's resource overrules. Otherwise an edit
+// of a default would do nothing, and pass every check.
+func (w *wirer) warnOfDefaults(j *job) {
+	for _, key := range []string{initialCount, "OnReplacement", "OnCountEdit"} {
+		inEffect := w.setting(j, key)
+		if key == initialCount {
+			inEffect = j.initial
+		}
+		byDefault := w.defaults.Get(key)
+		if byDefault == nil || j.settings.Get(key) != nil || tree.Equal(byDefault, inEffect) {
+			continue
+		}
+		j.warn(fmt.Sprintf("it keeps its %s of %s over the template's default of %s; state the one that you want in the service's Metadata.Headcount",
+			key, show(inEffect), show(byDefault)))
 	}
-	j.remark(fmt.Sprintf("it keeps its InitialDesiredCount of %s over the template's default of %s", show(j.initial), show(byDefault)))
+}
+
+// remarkOnCDK is for a file that the next cdk synth will overwrite.
+func (w *wirer) remarkOnCDK(j *job) {
+	isSynthesized := j.Node.Get("Metadata", "aws:cdk:path") != nil
+	if isSynthesized && j.helper == nil && !w.isMacro() && !usesMacro(w.Template) {
+		j.remark(`cdk synth will overwrite this file, so call addTransform("Headcount") on its stack instead`)
+	}
 }
 
 // show writes a count for a note.

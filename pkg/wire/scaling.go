@@ -18,9 +18,9 @@ type scaling struct {
 	twins      []string // the other services that share a target
 }
 
-func targetsByService(t *template.Template) map[string][]wiring.Target {
+func targetsByService(targets []wiring.Target) map[string][]wiring.Target {
 	byService := map[string][]wiring.Target{}
-	for _, target := range wiring.Targets(t) {
+	for _, target := range targets {
 		for _, id := range target.Services {
 			byService[id] = append(byService[id], target)
 		}

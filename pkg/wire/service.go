@@ -13,11 +13,12 @@ import (
 type wirer struct {
 	*editor
 	run
-	defaults  *tree.Node // the template's own Metadata.Headcount
-	targets   map[string][]wiring.Target
-	newNeeds  map[string][]string     // what each service has come to depend on, through its helper
-	users     map[string][]tree.Field // filled by usersOf
-	blueGreen bool                    // the template has the CodeDeploy blue/green hook
+	defaults   *tree.Node // the template's own Metadata.Headcount
+	allTargets []wiring.Target
+	targets    map[string][]wiring.Target // by service
+	newNeeds   map[string][]string        // what each service has come to depend on, through its helper
+	users      map[string][]tree.Field    // filled by usersOf
+	blueGreen  bool                       // the template has the CodeDeploy blue/green hook
 }
 
 func newWirer(t *template.Template, r run) (*wirer, error) {
@@ -26,17 +27,19 @@ func newWirer(t *template.Template, r run) (*wirer, error) {
 		return nil, err
 	}
 	defaults := t.Root.Get("Metadata", "Headcount")
-	if err := checkSettings("the template", defaults); err != nil {
+	if err := checkSettings(wholeTemplate, defaults); err != nil {
 		return nil, err
 	}
 	isHook := func(n *tree.Node) bool { return n.Text() == "AWS::CodeDeploy::BlueGreen" }
+	targets := wiring.Targets(t)
 	return &wirer{
-		editor:    e,
-		run:       r,
-		defaults:  defaults,
-		targets:   targetsByService(t),
-		newNeeds:  map[string][]string{},
-		blueGreen: slices.Contains(t.Transforms(), "AWS::CodeDeployBlueGreen") || t.Root.Get("Hooks").Contains(isHook),
+		editor:     e,
+		run:        r,
+		defaults:   defaults,
+		allTargets: targets,
+		targets:    targetsByService(targets),
+		newNeeds:   map[string][]string{},
+		blueGreen:  slices.Contains(t.Transforms(), "AWS::CodeDeployBlueGreen") || t.Root.Get("Hooks").Contains(isHook),
 	}, nil
 }
 

@@ -15,7 +15,7 @@ import (
 const trialRequestID = "00000000-0000-0000-0000-000000000000"
 
 // tryMacro returns what the macro will make of a template when it is deployed.
-func tryMacro(t *template.Template) (outcome, error) {
+func tryMacro(t *template.Template, options Options) (outcome, error) {
 	expanded, err := afterLoops(t)
 	if err != nil {
 		return outcome{}, err
@@ -33,8 +33,27 @@ func tryMacro(t *template.Template) (outcome, error) {
 			tried.notes[i].Message = "the macro will wire it by " + how
 		}
 	}
-	tried.notes = slices.Concat(expanded.notes, included.notes, tried.notes)
+	tried.notes = slices.Concat(expanded.notes, included.notes, tried.notes, lostOptions(included.Template, tried, options))
 	return tried, nil
+}
+
+// lostOptions warns of each option that would change what the macro does, since the macro never gets it.
+func lostOptions(t *template.Template, tried outcome, options Options) []Note {
+	var notes []Note
+	warnIfItMatters := func(option Options, setting string) {
+		other, err := wire(t, run{Options: option, requestID: trialRequestID})
+		if err != nil || !tree.Equal(other.Root, tried.Root) {
+			message := "the macro wires it, and does not get this command's options; put " + setting + " in the template's Metadata.Headcount"
+			notes = append(notes, Note{Service: wholeTemplate, Message: message, Warning: true})
+		}
+	}
+	if options.Wiring != "" {
+		warnIfItMatters(Options{Wiring: options.Wiring}, "Wiring: "+options.Wiring)
+	}
+	if options.Refresh {
+		warnIfItMatters(Options{Refresh: true}, "Refresh: "+everyDeploy)
+	}
+	return notes
 }
 
 // afterLoops expands the template's loops, if CloudFormation does so before it calls the macro.

@@ -4,6 +4,7 @@ package wire
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
@@ -25,6 +26,9 @@ type Note struct {
 	// Warning marks a note that matters even when the template does not change.
 	Warning bool `json:",omitempty"`
 }
+
+// wholeTemplate is the Service of a Note that is about no one resource.
+const wholeTemplate = "the template"
 
 // Options are choices that the template itself need not state.
 type Options struct {
@@ -60,7 +64,7 @@ func (o Options) Add(source []byte) (Result, error) {
 		return Result{}, err
 	}
 	if o.TrustMacro && usesMacro(t) {
-		tried, err := tryMacro(t)
+		tried, err := tryMacro(t, o)
 		if err != nil {
 			return Result{}, err
 		}
@@ -80,7 +84,7 @@ func (o Options) Add(source []byte) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return Result{Text: text, Notes: append(wired.notes, warnings...)}, nil
+	return Result{Text: text, Notes: slices.Concat(wired.notes, warnings, checkInlineSize(len(source), len(text)))}, nil
 }
 
 // Remove takes the wiring and the macro out of a template, and leaves each count out.
@@ -142,5 +146,7 @@ func wire(t *template.Template, r run) (outcome, error) {
 	for _, express := range t.OfType(template.ExpressType) {
 		w.warn(express.ID, "not covered: it is an Express Mode service, which has no DesiredCount for Headcount to set")
 	}
+	w.warnOfStrayTargets()
+	w.warnOfStraySettings()
 	return w.finish()
 }

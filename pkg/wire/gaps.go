@@ -1,0 +1,90 @@
+package wire
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/internal/wiring"
+)
+
+// This file warns of what may leave a service unprotected though wiring has nothing to change.
+
+// warnOfStrayTargets names each target that matches no service. It keeps quiet where the user
+// has already settled what becomes of every service in the template.
+func (w *wirer) warnOfStrayTargets() {
+	services := w.OfType(template.ServiceType)
+	allAreSettled := len(services) > 0 && !slices.ContainsFunc(services, w.isUnsettled)
+	isOptedOut := w.defaults.Get("Wiring").Text() == noWiring
+	if allAreSettled || isOptedOut {
+		return
+	}
+	for _, target := range w.allTargets {
+		if len(target.Services) == 0 {
+			w.warn(target.ID, "not checked: its ResourceId matches no service in this template; give the service that it scales Metadata.Headcount")
+		}
+	}
+}
+
+func (w *wirer) isUnsettled(service *template.Resource) bool {
+	hasSettings := service.Node.Get("Metadata", "Headcount") != nil || service.Properties.Get(initialCount) != nil
+	isWired := w.targets[service.ID] != nil || w.helpers[service.ID] != nil
+	return !hasSettings && !isWired && !slices.Contains(w.Services, service.ID)
+}
+
+// warnOfStraySettings names settings that are never read, since their key is in the wrong case,
+// or on a resource that is no service.
+func (w *wirer) warnOfStraySettings() {
+	w.warnOfMisspelledKey(wholeTemplate, w.Root)
+	for _, r := range w.Resources {
+		if r.Type == template.ServiceType {
+			w.warnOfMisspelledKey(r.ID, r.Node)
+		} else if r.Type != "" && r.Node.Get("Metadata", "Headcount") != nil {
+			w.warn(r.ID, "its Metadata.Headcount does nothing; put it on the "+template.ServiceType)
+		}
+	}
+}
+
+func (w *wirer) warnOfMisspelledKey(owner string, n *tree.Node) {
+	for _, f := range n.Get("Metadata").Fields() {
+		if f.Key != "Headcount" && strings.EqualFold(f.Key, "Headcount") {
+			w.warn(owner, "its Metadata."+f.Key+" does nothing; spell it Headcount")
+		}
+	}
+}
+
+// warnOfFixedBranch speaks up for a count that is wired in one branch of Fn::If, and fixed in
+// another where autoscaling can be on.
+func (w *wirer) warnOfFixedBranch(j *job, desired *tree.Node, helperID string) {
+	if !j.scaled {
+		return
+	}
+	conditions := j.conditions
+	if conditions == nil {
+		conditions = []string{""} // always true
+	}
+	for _, condition := range conditions {
+		fixed := w.fixedBranch(desired, helperID, []string{j.Condition, condition}, nil)
+		if fixed != nil {
+			j.warn("in one branch its DesiredCount is still " + show(fixed) + " while it is autoscaled, so a deploy can reset the count; take that branch out")
+			return
+		}
+	}
+}
+
+// fixedBranch returns a count that does not come from the helper, and that can apply while the
+// conditions in on hold and those in off do not. A count of 0 parks the service on purpose.
+func (w *wirer) fixedBranch(count *tree.Node, helperID string, on, off []string) *tree.Node {
+	if f := forkOf(count); f != nil {
+		if fixed := w.fixedBranch(f.yes, helperID, append(slices.Clip(on), f.condition), off); fixed != nil {
+			return fixed
+		}
+		return w.fixedBranch(f.no, helperID, on, append(slices.Clip(off), f.condition))
+	}
+	isFixed := count != nil && count.Text() != "0" && !refersTo(count, helperID)
+	if isFixed && wiring.CanBe(w.Template, on, off) {
+		return count
+	}
+	return nil
+}

@@ -1,0 +1,89 @@
+package wire_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/headcount/headcount/pkg/internal/testkit"
+	"github.com/headcount/headcount/pkg/wire"
+)
+
+// warnings returns what a check of a template's folder would print, if the template passes it.
+func warnings(t *testing.T, options wire.Options, template testkit.Template) string {
+	t.Helper()
+	options.Check = true
+	options.TrustMacro = true
+	result := add(t, options, template)
+	if string(result.Text) != string(template) {
+		t.Errorf("it changed:\n%s", result.Text)
+	}
+	var lines []string
+	for _, note := range result.Notes {
+		if note.Warning {
+			lines = append(lines, note.Service+": "+note.Message)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func TestACheckThatPassesWarnsOfGaps(t *testing.T) {
+	const (
+		stray     = "Scaling: not checked: its ResourceId matches no service"
+		attribute = "!GetAtt WebDesiredCount.DesiredCount"
+	)
+	unmatched := shop.With("Scaling.ResourceId = !Sub service/prod/${Name}")
+	byHandoff := shop.With(settings + ".Wiring = Handoff").Wired()
+	applied := shop.With("/Metadata.Headcount.OnCountEdit = Apply").Wired()
+	manual := conditional.With("/Conditions.Manual = !Not [!Condition Auto]").Wired()
+	for name, c := range map[string]struct {
+		template testkit.Template
+		want     string
+	}{
+		"a target that matches nothing": {unmatched, stray},
+		"the same under the macro":      {unmatched.ByMacro(), stray},
+		"a target with no service":      {unmatched.With("Web ="), stray},
+		"its remedy":                    {unmatched.With(settings + " = {}").ByMacro(), ""},
+		"a template that opts out":      {unmatched.With("Web =", "/Metadata.Headcount.Wiring = None"), ""},
+		"a table's target":              {unmatched.With("Scaling.ServiceNamespace = dynamodb"), ""},
+		"no target":                     {unscaled, ""},
+
+		"a misspelled key":       {unscaled.With("Web/Metadata.HeadCount = {}"), "Web: its Metadata.HeadCount does nothing"},
+		"misspelled defaults":    {shop.ByMacro().With("/Metadata.headcount.Wiring = Handoff"), "the template: its Metadata.headcount does nothing"},
+		"settings on the target": {shop.ByMacro().With("Scaling/Metadata.Headcount.Wiring = Handoff"), "Scaling: its Metadata.Headcount does nothing"},
+
+		"a branch beside the attribute": {shop.Wired().With("Web.DesiredCount = !If [Big, 10, " + attribute + "]"), "DesiredCount is still 10"},
+		"a branch beside the handoff":   {byHandoff.With("Web.DesiredCount = !If [Small, !Ref AWS::NoValue, 10]"), "DesiredCount is still 10"},
+		"a branch that parks it":        {shop.Wired().With("Web.DesiredCount = !If [Parked, 0, " + attribute + "]"), ""},
+		"a branch for autoscaling off":  {conditional.Wired(), ""},
+		"the same, by another name":     {manual.With("Web.DesiredCount = !If [Manual, 4, " + attribute + "]"), ""},
+
+		"a default that is overruled": {applied.With("/Metadata.Headcount.OnCountEdit = Keep"), "keeps its OnCountEdit of Apply over the template's default of Keep"},
+		"a default that is in effect": {applied, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got := warnings(t, wire.Options{}, c.template)
+			if !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+		})
+	}
+}
+
+func TestOptionsThatTheMacroDoesNotGet(t *testing.T) {
+	for _, c := range []struct {
+		options  wire.Options
+		template testkit.Template
+		want     string
+	}{
+		{wire.Options{Wiring: "Handoff"}, shop, "put Wiring: Handoff in the template's Metadata.Headcount"},
+		{wire.Options{Wiring: "Handoff"}, shop.With("/Metadata.Headcount.Wiring = Handoff"), ""},
+		{wire.Options{Wiring: "Attribute"}, shop, ""},
+		{wire.Options{Refresh: true}, shop.With("/Metadata.Headcount.Refresh = OnChange"), "put Refresh: EveryDeploy in the template's"},
+		{wire.Options{Refresh: true}, shop, ""},
+	} {
+		got := warnings(t, c.options, c.template.ByMacro())
+		if !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
+			t.Errorf("%+v: got %q, want %q", c.options, got, c.want)
+		}
+	}
+}
