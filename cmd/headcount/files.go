@@ -64,7 +64,42 @@ func listInputs(paths []string) ([]input, error) {
 		}
 		inputs = append(inputs, found...)
 	}
-	return inputs, nil
+	return eachOnce(inputs), nil
+}
+
+// eachOnce lists a file once, however many paths lead to it. It prefers a path that is no link,
+// since a diff can be applied to that.
+func eachOnce(inputs []input) []input {
+	var unique []input
+	places := map[string]int{}
+	for _, file := range inputs {
+		resolved := resolvedPath(file.path)
+		i, isListed := places[resolved]
+		if !isListed {
+			places[resolved] = len(unique)
+			unique = append(unique, file)
+			continue
+		}
+		if isLink(unique[i].path) {
+			unique[i].path = file.path
+		}
+		unique[i].inFolder = unique[i].inFolder && file.inFolder
+	}
+	return unique
+}
+
+// resolvedPath leaves a path that leads nowhere as it is. Reading it will report that.
+func resolvedPath(path string) string {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return path
+	}
+	return resolved
+}
+
+func isLink(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode()&fs.ModeSymlink != 0
 }
 
 // searchFolder follows no link to a folder, and so cannot go round in a loop.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -34,7 +35,7 @@ func (c *wireCommand) Run() error {
 	if !known {
 		return fmt.Errorf("--wiring must be attribute or handoff; it is %q", c.Wiring)
 	}
-	work, err := c.prepare(func(file input, source []byte) (wire.Result, error) {
+	work, err := c.prepare(wire.Recognize, func(file input, source []byte) (wire.Result, error) {
 		options := wire.Options{Wiring: wiring, Refresh: c.Refresh, Services: c.Services, TrustMacro: c.Check || file.inFolder, Check: c.Check}
 		return options.Add(source)
 	})
@@ -52,19 +53,34 @@ func (c *wireCommand) Run() error {
 type unwireCommand struct{ editOptions }
 
 func (c *unwireCommand) Run() error {
-	work, err := c.prepare(func(_ input, source []byte) (wire.Result, error) { return wire.Remove(source) })
+	work, err := c.prepare(recognizeWired, func(_ input, source []byte) (wire.Result, error) { return wire.Remove(source) })
 	if err != nil {
 		return err
 	}
 	return c.finish(work)
 }
 
+// recognizeWired warns only of a file that unwire cannot edit and that may use Headcount.
+func recognizeWired(source []byte) (isTemplate bool, warning string) {
+	isTemplate, _ = wire.Recognize(source)
+	if isTemplate || !usesHeadcount.Match(source) {
+		return isTemplate, ""
+	}
+	return false, "it uses Headcount, and is no plain template; take the count out of each autoscaled service, and remove Headcount by hand"
+}
+
+var usesHeadcount = regexp.MustCompile(`Transform["']?:[\s\w"':,.\[-]*?\bHeadcount\b|Type["']?:\s*["']?Custom::DesiredCount`)
+
+// recognizer tells the templates in a folder from its other files.
+type recognizer func(source []byte) (isTemplate bool, warning string)
+
 // batch is all that a run would do. It is worked out first, so that one bad file leaves
 // every file as it was.
 type batch struct {
-	edits    []edit
-	faults   []error
-	searched bool // a folder was given
+	edits      []edit
+	faults     []error
+	searched   bool // a folder was given
+	passedOver int  // files that are no templates, and got a warning
 }
 
 // edit is one template, and what it becomes.
@@ -81,9 +97,21 @@ func (b batch) speaksOf(service string) bool {
 	return slices.ContainsFunc(b.edits, func(e edit) bool { return slices.ContainsFunc(e.Notes, isAbout) })
 }
 
+func (b batch) warnings() int {
+	count := b.passedOver
+	for _, e := range b.edits {
+		for _, note := range e.Notes {
+			if note.Warning {
+				count++
+			}
+		}
+	}
+	return count
+}
+
 func (o *editOptions) prints() bool { return !o.Write && !o.Diff && !o.Check }
 
-func (o *editOptions) prepare(change func(file input, source []byte) (wire.Result, error)) (batch, error) {
+func (o *editOptions) prepare(recognize recognizer, change func(file input, source []byte) (wire.Result, error)) (batch, error) {
 	work := batch{searched: slices.ContainsFunc(o.Files, isFolder)}
 	switch {
 	case o.Write && slices.Contains(o.Files, standardInput):
@@ -103,8 +131,12 @@ func (o *editOptions) prepare(change func(file input, source []byte) (wire.Resul
 			work.faults = append(work.faults, err)
 			continue
 		}
-		if file.inFolder && passOver(file, source) {
-			continue
+		if file.inFolder {
+			isTemplate, warning := recognize(source)
+			work.warnOfFile(file, warning)
+			if !isTemplate {
+				continue
+			}
 		}
 		result, err := change(file, source)
 		if err != nil {
@@ -116,13 +148,11 @@ func (o *editOptions) prepare(change func(file input, source []byte) (wire.Resul
 	return work, nil
 }
 
-// passOver reports whether a file is no template, and says so if it holds a service.
-func passOver(file input, source []byte) bool {
-	isTemplate, warning := wire.Recognize(source)
+func (b *batch) warnOfFile(file input, warning string) {
 	if warning != "" {
+		b.passedOver++
 		say("%s: passed over: %s", file.name(), warning)
 	}
-	return !isTemplate
 }
 
 func (o *editOptions) finish(work batch) error {
@@ -142,7 +172,7 @@ func (o *editOptions) finish(work batch) error {
 		return errors.Join(work.faults...)
 	}
 	if work.searched {
-		o.sumUp(len(work.edits), changed)
+		o.sumUp(work, changed)
 	}
 	if o.Check && changed > 0 {
 		return errAttention
@@ -184,10 +214,14 @@ func sayNotes(e edit) {
 	}
 }
 
-func (o *editOptions) sumUp(templates, changed int) {
+func (o *editOptions) sumUp(work batch, changed int) {
 	verb := "would change"
 	if o.Write {
 		verb = "changed"
 	}
-	say("templates: %d read, %d %s", templates, changed, verb)
+	summary := fmt.Sprintf("templates: %d read, %d %s", len(work.edits), changed, verb)
+	if warnings := work.warnings(); warnings > 0 {
+		summary += fmt.Sprintf("; warnings above: %d", warnings)
+	}
+	say("%s", summary)
 }

@@ -15,6 +15,7 @@ var (
 	// What shows a template in text that does not parse. In YAML the section starts a line.
 	resourcesSection = regexp.MustCompile(`(?m)(^|\r|\x{feff})["']?Resources["']?\s*:|"Resources"\s*:\s*\{`)
 	typedResource    = regexp.MustCompile(`\bType["']?\s*:\s*["']?\w+::|AWSTemplateFormatVersion`)
+	versionSection   = regexp.MustCompile(`(?m)(^|\r|\x{feff})["']?AWSTemplateFormatVersion["']?\s*:`)
 	// placeholder finds Jinja, Helm and the like where a key or a value should begin.
 	placeholder = regexp.MustCompile(`(?m)(^|\r|[:-] |[\[,])[ \t]*(\{[%#]|<%|\{\{-?\s*[\w.$/*"(]+[^\w.$/*"(:])`)
 )
@@ -25,10 +26,11 @@ var (
 func Recognize(source []byte) (isTemplate bool, warning string) {
 	// The first test spares most files a parse. UTF-16 reads as ASCII without its zeros.
 	text := bytes.ReplaceAll(source, []byte{0}, nil)
-	if !bytes.Contains(text, []byte("Resources")) || !typedResource.Match(text) {
+	holdsService := bytes.Contains(text, []byte(template.ServiceType))
+	mayBeTemplate := holdsService || bytes.Contains(text, []byte("Resources"))
+	if !mayBeTemplate || !typedResource.Match(text) {
 		return false, ""
 	}
-	holdsService := bytes.Contains(text, []byte(template.ServiceType))
 
 	doc, err := tree.Parse(source)
 	if err != nil {
@@ -36,8 +38,7 @@ func Recognize(source []byte) (isTemplate bool, warning string) {
 	}
 	_, err = template.New(doc.Root)
 	if errors.Is(err, template.ErrServerless) {
-		adopted := slices.Contains(doc.Root.Get("resources", "Transform").Texts(), template.HeadcountTransform)
-		if holdsService && !adopted {
+		if holdsService && !doc.Root.Get("resources").Contains(listsMacro) {
 			return false, err.Error()
 		}
 		return false, ""
@@ -45,9 +46,14 @@ func Recognize(source []byte) (isTemplate bool, warning string) {
 	return hasTypedResources(doc.Root), ""
 }
 
+// listsMacro is asked of every node, since a Serverless file's resources may be a list of parts.
+func listsMacro(n *tree.Node) bool {
+	return slices.Contains(n.Get("Transform").Texts(), template.HeadcountTransform)
+}
+
 func recognizeBroken(text []byte, holdsService bool) (isTemplate bool, warning string) {
 	text = bytes.TrimLeft(text, "\xfe\xff") // UTF-16's byte order mark
-	if !resourcesSection.Match(text) {
+	if !resourcesSection.Match(text) && !versionSection.Match(text) {
 		return false, ""
 	}
 	if !placeholder.Match(text) {

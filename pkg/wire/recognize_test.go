@@ -13,6 +13,9 @@ func TestRecognize(t *testing.T) {
 	json := string(testkit.Value(yaml).JSON())
 	indented := "  " + strings.ReplaceAll(yaml, "\n", "\n  ")
 	serverless := "service: shop\nprovider: {name: aws}\nresources:\n" + indented
+	versioned := func(section string) string {
+		return "AWSTemplateFormatVersion: '2010-09-09'\n" + strings.Replace(yaml, "Resources:", section, 1)
+	}
 	for name, c := range map[string]struct {
 		text       string
 		isTemplate bool
@@ -30,6 +33,9 @@ func TestRecognize(t *testing.T) {
 		"an unquoted reference":    {text: yaml + "      Role: {{resolve:ssm:role}}\n", isTemplate: true},
 		"braces in a broken file":  {text: yaml + "      Role: '{{ name }}'\n\tx: 1", isTemplate: true},
 		"lost indentation":         {text: strings.ReplaceAll(yaml, "\n  ", "\n"), isTemplate: true},
+		"Resources out of line":    {text: versioned(" Resources:"), isTemplate: true},
+		"Resources misspelled":     {text: versioned("Resource:"), isTemplate: true},
+		"Serverless in parts":      {text: "service: shop\nprovider: {name: aws}\nresources: [{Transform: Headcount}, " + json + "]"},
 		"empty":                    {},
 		"binary":                   {text: "\x89PNG\x00\xff"},
 		"a huge lock file":         {text: strings.Repeat("a: 1\n", wire.MaxBytes/4)},
