@@ -59,6 +59,9 @@ func load(source []byte, options Options) (*application, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkNumbers(t, options.Parameters); err != nil {
+		return nil, err
+	}
 	app := &application{root: &stack{written: t}, rootFile: options.TemplatePath}
 	if options.TemplatePath != "" {
 		app.root.file = filepath.Clean(options.TemplatePath)

@@ -1,8 +1,10 @@
 package rehearse
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/headcount/headcount/pkg/internal/madeup"
@@ -38,6 +40,20 @@ func (app *application) guess(options Options) {
 	app.parameters = map[string]string{}
 	maps.Copy(app.parameters, app.madeUp)
 	maps.Copy(app.parameters, options.Parameters)
+}
+
+// checkNumbers refuses a mistyped number, which the model would take for a count to make up.
+func checkNumbers(t *template.Template, given map[string]string) error {
+	for _, p := range t.Parameters() {
+		text, isGiven := given[p.Name]
+		if !isGiven || p.Node.Get("Type").Text() != "Number" {
+			continue
+		}
+		if _, err := strconv.ParseFloat(text, 64); err != nil {
+			return fmt.Errorf("parameter %s must be a number, not %q", p.Name, text)
+		}
+	}
+	return nil
 }
 
 // rootParameter returns the root's parameter that is passed down unchanged as this one, or "".

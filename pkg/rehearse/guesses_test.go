@@ -37,6 +37,10 @@ func TestMadeUpParametersSuitTheirUse(t *testing.T) {
 		"new image | 3 ! | 30 | 30 | 30", madeUp+"Max=30.")
 }
 
+func TestAMistypedNumberIsRefusedAndNotMadeUp(t *testing.T) {
+	expectError(t, sized, rehearse.Options{Parameters: map[string]string{"Max": "1O0"}}, `parameter Max must be a number, not "1O0"`)
+}
+
 func TestMadeUpValuesSuitTheChildren(t *testing.T) {
 	source, options := folder{
 		"root.yaml": `Parameters: {Stage: {Type: String}, Most: {Type: Number}}
