@@ -146,6 +146,22 @@ func TestResourcesThatAreSwitchedOff(t *testing.T) {
 	})
 }
 
+func TestAChangeSetSettlesWhetherAResourceIsReplaced(t *testing.T) {
+	const (
+		edit  = "Queue.VisibilityTimeout = 60"
+		doubt = "Web unknown 100>? possible-reset"
+	)
+	byRef := shop.With(queue, "Task.Family = !Ref Queue")
+	byAttribute := shop.With(queue, "Task.Family = !GetAtt Queue.Other")
+	custom := byRef.With("Queue/Type = Custom::Queue", "Queue.ServiceToken = other")
+	runAll(t, map[string]scenario{
+		"a template cannot":       {before: byRef, after: byRef.With(edit), want: doubt},
+		"a change set does":       {before: byRef, after: byRef.With(edit), changeSet: true, want: "Web none 100>100"},
+		"not for every attribute": {before: byAttribute, after: byAttribute.With(edit), changeSet: true, want: doubt},
+		"nor a custom resource":   {before: custom, after: custom.With(edit), changeSet: true, want: doubt},
+	})
+}
+
 func TestRemediesFitHowTheTemplateIsMade(t *testing.T) {
 	const reset = "Web update 100>4 count-reset unguarded-rollback"
 	looped := func(whole testkit.Template) testkit.Template {

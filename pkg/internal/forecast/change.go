@@ -115,10 +115,14 @@ func mayReplace(resourceType, key string) bool {
 		return slices.Contains(service.Replacing[resourceType], key)
 	case resourceType == template.TargetType:
 		return slices.Contains(targetIdentity, key)
-	case strings.HasPrefix(resourceType, "Custom::"), resourceType == "AWS::CloudFormation::CustomResource":
+	case isCustom(resourceType):
 		return true
 	}
 	return key != "Tags" && !template.IsNested(resourceType)
+}
+
+func isCustom(resourceType string) bool {
+	return strings.HasPrefix(resourceType, "Custom::") || resourceType == "AWS::CloudFormation::CustomResource"
 }
 
 // isDebatable reports whether AWS leaves it open if an edit replaces a service: a mere
@@ -149,33 +153,3 @@ func onlyCount(scope *template.Scope, resource *template.Resource) *tree.Node {
 	}
 	return tree.Pair("DesiredCount", scope.Branch(properties.Get("DesiredCount")))
 }
-
-// listed returns what the stack's change set says about a resource, if there is one and it does.
-func (s *stack) listed(logicalID string) live.ResourceChange {
-	if s.incoming.changeSet == nil {
-		return live.ResourceChange{}
-	}
-	return s.incoming.changeSet.Changes[logicalID]
-}
-
-// listedEdit is what a change set shows of a property's change, and the templates may hide:
-// a new NoEcho value, an edit beyond ASCII, or drift that is reverted.
-func listedEdit(s *stack, logicalID, key string, after *tree.Node) template.Difference {
-	listed := s.listed(logicalID)
-	if listed.Action != "Modify" {
-		return template.Difference{}
-	}
-	hasDetails := listed.Certain != nil || listed.Possible != nil
-	mayBeMeant := !hasDetails || slices.Contains(listed.Possible, key)
-	switch {
-	case slices.Contains(listed.Certain, key):
-		return template.Difference{Certain: true}
-	case mayBeMeant && s.app.holdsSecret(after):
-		return template.Difference{Doubt: newSecret}
-	case !hasDetails && after.Contains(mayBeMangled):
-		return template.Difference{Doubt: "the change set does not say what it changes, and may hide an edit beyond ASCII in " + key}
-	}
-	return template.Difference{}
-}
-
-func mayBeMangled(value *tree.Node) bool { return strings.Contains(value.Text(), "?") }

@@ -99,7 +99,7 @@ func (w plannedWorld) Lookup(logicalID, attribute string) *tree.Node {
 	if fault := changed.newFault(); fault != "" && resource.Type != template.ServiceType { // a service reports its own
 		return template.Invalid.Value("%s", fault)
 	}
-	if changed.replacement.Possible() {
+	if changed.replacement.Possible() && !s.listedAsKept(resource, attribute) {
 		return w.newValue(resource, changed, attribute)
 	}
 	return deployedWorld(w).Lookup(logicalID, attribute)

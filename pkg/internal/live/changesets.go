@@ -22,6 +22,7 @@ type ChangeSet struct {
 // ResourceChange is what a change set says about one resource.
 type ResourceChange struct {
 	Action    string   // Add, Modify, Remove and so on
+	InPlace   bool     // it is modified, and certainly not replaced
 	ChangeSet string   // a nested stack's own, if it was included
 	Certain   []string // the properties that change
 	Possible  []string // those that may, depending on other resources
@@ -82,7 +83,11 @@ func newChangeSet(out *cloudformation.DescribeChangeSetOutput) *ChangeSet {
 }
 
 func newResourceChange(raw types.ResourceChange) ResourceChange {
-	change := ResourceChange{Action: string(raw.Action), ChangeSet: aws.ToString(raw.ChangeSetId)}
+	change := ResourceChange{
+		Action:    string(raw.Action),
+		InPlace:   raw.Replacement == types.ReplacementFalse,
+		ChangeSet: aws.ToString(raw.ChangeSetId),
+	}
 	for _, detail := range raw.Details {
 		property := propertyOf(detail.Target)
 		if property == "" {

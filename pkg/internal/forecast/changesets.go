@@ -1,0 +1,53 @@
+package forecast
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/headcount/headcount/pkg/internal/live"
+	"github.com/headcount/headcount/pkg/internal/service"
+	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/tree"
+)
+
+// This file holds what a change set adds to the comparison of two templates.
+
+// listed returns what the stack's change set says about a resource, if there is one and it does.
+func (s *stack) listed(logicalID string) live.ResourceChange {
+	if s.incoming.changeSet == nil {
+		return live.ResourceChange{}
+	}
+	return s.incoming.changeSet.Changes[logicalID]
+}
+
+// listedEdit is what a change set shows of a property's change, and the templates may hide:
+// a new NoEcho value, an edit beyond ASCII, or drift that is reverted.
+func listedEdit(s *stack, logicalID, key string, after *tree.Node) template.Difference {
+	listed := s.listed(logicalID)
+	if listed.Action != "Modify" {
+		return template.Difference{}
+	}
+	hasDetails := listed.Certain != nil || listed.Possible != nil
+	mayBeMeant := !hasDetails || slices.Contains(listed.Possible, key)
+	switch {
+	case slices.Contains(listed.Certain, key):
+		return template.Difference{Certain: true}
+	case mayBeMeant && s.app.holdsSecret(after):
+		return template.Difference{Doubt: newSecret}
+	case !hasDetails && after.Contains(mayBeMangled):
+		return template.Difference{Doubt: "the change set does not say what it changes, and may hide an edit beyond ASCII in " + key}
+	}
+	return template.Difference{}
+}
+
+func mayBeMangled(value *tree.Node) bool { return strings.Contains(value.Text(), "?") }
+
+// listedAsKept reports whether a change set shows that an attribute keeps its value, on a type whose
+// rules of replacement are not known here. An edit in place may change any attribute but the id and the ARN.
+func (s *stack) listedAsKept(resource *template.Resource, attribute string) bool {
+	if service.Replacing[resource.Type] != nil || isCustom(resource.Type) {
+		return false
+	}
+	isIdentity := attribute == "" || attribute == "Arn"
+	return isIdentity && s.listed(resource.ID).InPlace
+}
