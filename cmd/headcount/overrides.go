@@ -50,6 +50,9 @@ func (o *overrides) add(word string) error {
 	if strings.HasPrefix(word, "[") || strings.HasPrefix(word, "{") {
 		return o.addJSON("the JSON", []byte(word))
 	}
+	if strings.HasSuffix(word, ".json") && !strings.Contains(word, "=") {
+		return fmt.Errorf("expected KEY=VALUE, not %q; to read a file, put %s before its name", word, fileScheme)
+	}
 	parsed, err := parseWord(word)
 	if err != nil {
 		return err

@@ -103,6 +103,15 @@ func TestABadFileIsNamedWithItsLine(t *testing.T) {
 	}
 }
 
+func TestAFileNeedsItsScheme(t *testing.T) {
+	if _, err := valuesOf(t, "[]", "p.json"); err == nil || !strings.Contains(err.Error(), "put file:// before") {
+		t.Errorf("got %v", err)
+	}
+	if _, err := valuesOf(t, "", "Image=p.json"); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestAWordThatHoldsTwoParametersIsRefused(t *testing.T) {
 	for word, ambiguous := range map[string]bool{
 		"Image=secret Count=2":  true,

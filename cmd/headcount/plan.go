@@ -127,7 +127,7 @@ func planReport(p plan.Plan) report {
 	r := report{
 		heading:  fmt.Sprintf("Stack %s in %s", p.Stack, p.Region),
 		columns:  []string{"Service", "Action", "Live", "After", "Why"},
-		allClear: "No running service loses tasks by accident",
+		allClear: allClear(p),
 	}
 	if p.NewStack {
 		r.heading += " does not exist yet"
@@ -149,4 +149,20 @@ func planReport(p plan.Plan) report {
 		r.closing = []string{"No ECS service was found in the stack or in the template."}
 	}
 	return r
+}
+
+// allClear is the verdict on a plan with no finding. A deletion is no finding, yet a reviewer must see it.
+func allClear(p plan.Plan) string {
+	deleted := 0
+	for _, s := range p.Services {
+		hasTasks := s.LiveCount != nil && *s.LiveCount > 0
+		endsWithNone := s.CountAfter != nil && *s.CountAfter == 0
+		if s.Action == plan.Delete && hasTasks && endsWithNone {
+			deleted++
+		}
+	}
+	if deleted > 0 {
+		return "The deploy deletes " + plural(deleted, "running service")
+	}
+	return "No running service loses tasks by accident"
 }

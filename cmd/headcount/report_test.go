@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/headcount/headcount/pkg/plan"
 )
 
 var (
@@ -59,6 +61,23 @@ func TestVerdict(t *testing.T) {
 		r := report{findings: c.findings, allClear: "All is well"}
 		if got := r.verdict(c.options); got != c.want {
 			t.Errorf("got %q, want %q", got, c.want)
+		}
+	}
+}
+
+func TestTheVerdictNamesDeletions(t *testing.T) {
+	const safe = "Headcount: passed. No running service loses tasks by accident"
+	for _, c := range []struct {
+		live, after int
+		want        string
+	}{
+		{40, 0, "Headcount: passed. The deploy deletes 1 running service"},
+		{40, 40, safe}, // it is retained
+		{0, 0, safe},
+	} {
+		p := plan.Plan{Services: []plan.Service{{Action: plan.Delete, LiveCount: &c.live, CountAfter: &c.after}}}
+		if got := planReport(p).verdict(reportOptions{}); got != c.want {
+			t.Errorf("from %d to %d: got %q, want %q", c.live, c.after, got, c.want)
 		}
 	}
 }
