@@ -27,7 +27,7 @@ func (r *row) chooseAction() {
 	case r.replacement.Doubt != "":
 		r.set(Unknown, r.replacement.Doubt)
 	case r.isGone:
-		r.set(Unknown, "the stack's service is not active in ECS")
+		r.set(Unknown, notActive)
 	case r.live == nil:
 		r.set(Unknown, unplaced)
 	case r.update.Certain:

@@ -12,16 +12,10 @@ import (
 
 // This file foresees the answer of a Custom::DesiredCount.
 
+// observeAttribute works out the answer, with the code that the Lambda runs.
 func (h *helper) observeAttribute() {
-	serviceID := h.request.Settings.ServiceLogicalID
-	h.answer = h.doubtAbout("ServiceLogicalId")
-	if h.failure != "" {
-		h.answer = h.failedCount()
-	}
-	if _, isPlaced := h.stack.addressOf(serviceID); !isPlaced && h.stack.deployed.Resources[serviceID].Type == template.ServiceType {
-		h.answer = cmp.Or(h.answer, template.Doubtful.Value("%s", unplaced))
-	}
-	if h.answer != nil {
+	if unknown := h.unknowableAnswer(); unknown != nil {
+		h.answer = unknown
 		return
 	}
 	seen, err := h.observer().Attribute(h.request, h.stack.tags.after)
@@ -31,14 +25,36 @@ func (h *helper) observeAttribute() {
 	}
 	h.decision = count.Decide(h.request.Settings.Settings, seen.Facts)
 	h.answer = cmp.Or(h.doubtAboutCount(h.decision.Action), tree.Int(h.decision.Count))
+
+	// If the copy turns out unchanged, the rules spare a service that is gone or was released outside the stack.
 	copyEdit := h.change.properties["Service"]
 	wouldBeSpared := seen.Facts.Live == nil || service.RunsOtherTask(h.request.Settings.Service, seen.Service.Properties)
 	if wouldBeSpared && !copyEdit.Certain {
 		h.maySpare = copyEdit.Doubt
 	}
-	if key := h.hiddenReplacement(); key != "" && h.decision.Action == count.Update && seen.Service != nil {
+
+	key := h.hiddenReplacement()
+	takesItForUpdate := h.decision.Action == count.Update && seen.Service != nil
+	if key != "" && takesItForUpdate {
 		h.answerIfMoved = h.replacementAnswer(seen, key)
 	}
+}
+
+// unknowableAnswer returns an unknown count if the request fails or its service cannot be found, and otherwise nil.
+func (h *helper) unknowableAnswer() *tree.Node {
+	if h.failure != "" {
+		return h.failedCount()
+	}
+	if doubt := h.doubtAbout("ServiceLogicalId"); doubt != nil {
+		return doubt
+	}
+	serviceID := h.request.Settings.ServiceLogicalID
+	isDeployed := h.stack.deployed.Resources[serviceID].Type == template.ServiceType
+	_, isPlaced := h.stack.addressOf(serviceID)
+	if isDeployed && !isPlaced {
+		return template.Doubtful.Value(unplaced)
+	}
+	return nil
 }
 
 // hiddenReplacement returns a replacing property of the copy whose new value only the Lambda will see.

@@ -12,24 +12,27 @@ import (
 )
 
 // change is what the deploy does to a resource of the planned template. A new resource counts
-// as edited and replaced. A service's leaves out its count, which may take reading the stack's history.
+// as edited and replaced. A service's DesiredCount is left out, because comparing it may need
+// the stack's events; see row.countEdit.
 type change struct {
 	isNew         bool
-	before, after *tree.Node // its properties, evaluated
-	edit          template.Difference
-	replacement   template.Difference
+	before, after *tree.Node          // its properties, evaluated
+	edit          template.Difference // whether any property changes
+	replacement   template.Difference // whether the resource is made anew
 	properties    map[string]template.Difference
 	edited        []string // the properties that certainly change
-	debatable     string   // an edit that is certain, but may or may not replace a service
+	debatable     string   // a property whose edit may or may not replace a service
 }
 
+// change returns what the deploy does to a resource of the planned template.
 func (s *stack) change(resource *template.Resource) *change {
-	if s.changes[resource.ID] != nil {
-		return s.changes[resource.ID]
+	if known := s.changes[resource.ID]; known != nil {
+		return known
 	}
 	changed := &change{properties: map[string]template.Difference{}}
-	s.changes[resource.ID] = changed
+	s.changes[resource.ID] = changed // before evaluating, which may come back to this resource
 	changed.after = cmp.Or(s.evalAfter(withoutCount(s.after, resource)), tree.NewMap())
+
 	old := s.before.Resource(resource.ID)
 	if old == nil || !s.deployed.Has(resource.ID) {
 		changed.isNew = true
@@ -37,14 +40,10 @@ func (s *stack) change(resource *template.Resource) *change {
 		changed.replacement.Certain = true
 		return changed
 	}
-	changed.before = recall(s, old, cmp.Or(s.evalBefore(withoutCount(s.before, old)), tree.NewMap()))
+	deployed := cmp.Or(s.evalBefore(withoutCount(s.before, old)), tree.NewMap())
+	changed.before = recall(s, old, deployed)
 	for _, key := range changed.keys() {
-		difference := template.Compare(template.At(changed.before, key), template.At(changed.after, key))
-		difference = difference.Or(listedEdit(s, resource.ID, key, template.At(changed.after, key)))
-		if difference.Possible() && resource.Type == template.ServiceType && leavesAddress(s, resource.ID, key, changed.after) {
-			difference = template.Difference{Certain: true}
-		}
-		changed.add(resource.Type, key, difference)
+		changed.add(resource.Type, key, s.compareProperty(resource, changed, key))
 	}
 	// An Fn::Transform in place of the properties may bring any key.
 	if len(changed.keys()) == 0 || hidesKeys(changed.after) {
@@ -56,6 +55,18 @@ func (s *stack) change(resource *template.Resource) *change {
 		changed.edit = changed.edit.Or(template.Difference{Doubt: "the last deploy failed and was not rolled back, so its edits may be tried again"})
 	}
 	return changed
+}
+
+// compareProperty tells whether one property changes, by the templates and by any change set.
+func (s *stack) compareProperty(resource *template.Resource, changed *change, key string) template.Difference {
+	before := template.At(changed.before, key)
+	after := template.At(changed.after, key)
+	difference := template.Compare(before, after).Or(listedEdit(s, resource.ID, key, after))
+	isService := resource.Type == template.ServiceType
+	if difference.Possible() && isService && leavesAddress(s, resource.ID, key, changed.after) {
+		return template.Difference{Certain: true}
+	}
+	return difference
 }
 
 // leavesAddress reports whether a property gives a service another name or cluster than its ARN
@@ -145,7 +156,8 @@ func withoutCount(scope *template.Scope, resource *template.Resource) *tree.Node
 	return properties.With("DesiredCount", nil)
 }
 
-// onlyCount returns an expression for a service's properties that need hold no more than DesiredCount.
+// onlyCount returns a service's properties as written, cut down to DesiredCount. Where a function
+// makes them, it returns that function.
 func onlyCount(scope *template.Scope, resource *template.Resource) *tree.Node {
 	properties := scope.Branch(resource.Properties)
 	if function, _ := properties.Call(); function != "" || properties.Get("Fn::Transform") != nil {

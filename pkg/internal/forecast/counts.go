@@ -24,30 +24,34 @@ func (r *row) countSource() *helper {
 
 // takesAnswer reports whether the service's count is its Custom::DesiredCount's, and nothing else.
 func (r *row) takesAnswer() bool {
-	name, attribute := template.Referent(onlyCount(r.stack.after, r.declared).Get("DesiredCount"))
+	name, attribute := template.Referent(r.writtenCountAfter().Get("DesiredCount"))
 	return r.countSource() != nil && name == r.helper.ID && attribute == "DesiredCount"
 }
+
+// writtenCountBefore is onlyCount of the deployed service.
+func (r *row) writtenCountBefore() *tree.Node {
+	return onlyCount(r.stack.before, r.stack.before.Resource(r.LogicalID))
+}
+
+// writtenCountAfter is onlyCount of the planned service.
+func (r *row) writtenCountAfter() *tree.Node { return onlyCount(r.stack.after, r.declared) }
 
 // storedCount is the DesiredCount of the last deploy, or nil if that left it out.
 func (r *row) storedCount() *tree.Node {
 	if r.isNew {
 		return nil
 	}
-	return template.At(r.stack.evalBefore(onlyCount(r.stack.before, r.stack.before.Resource(r.LogicalID))), "DesiredCount")
+	return template.At(r.stack.evalBefore(r.writtenCountBefore()), "DesiredCount")
 }
 
 // plannedCount is the DesiredCount of this deploy, or nil if it is left out.
 func (r *row) plannedCount() *tree.Node {
-	return template.At(r.stack.evalAfter(onlyCount(r.stack.after, r.declared)), "DesiredCount")
+	return template.At(r.stack.evalAfter(r.writtenCountAfter()), "DesiredCount")
 }
 
+// countEdit tells whether the DesiredCount that CloudFormation holds for the service changes.
 func (r *row) countEdit() template.Difference {
-	if r.isNew {
-		return template.Difference{}
-	}
-	// The stack's history need not be read to see that an old answer is the same as itself.
-	isWrittenAlike := tree.Equal(onlyCount(r.stack.before, r.stack.before.Resource(r.LogicalID)), onlyCount(r.stack.after, r.declared))
-	if r.takesAnswer() && isWrittenAlike && !r.helper.mayRun() && !r.stack.wasRolledBack() {
+	if r.isNew || r.keepsOldAnswer() {
 		return template.Difference{}
 	}
 	if r.takesAnswer() && r.helper.maySpare != "" {
@@ -56,6 +60,15 @@ func (r *row) countEdit() template.Difference {
 	planned := r.plannedCount()
 	difference := template.Compare(r.storedCount(), planned)
 	return difference.Or(listedEdit(r.stack, r.LogicalID, "DesiredCount", planned))
+}
+
+// keepsOldAnswer reports whether the count comes, as it did, from a Custom::DesiredCount that will not run.
+// The stack's events then need not be read.
+func (r *row) keepsOldAnswer() bool {
+	if !r.takesAnswer() || r.helper.mayRun() || r.stack.wasRolledBack() {
+		return false
+	}
+	return tree.Equal(r.writtenCountBefore(), r.writtenCountAfter())
 }
 
 // sentCounts returns each DesiredCount that CloudFormation may pass to ECS, with nil for none.
@@ -122,10 +135,11 @@ func (r *row) forecastDaemon() {
 func (r *row) explainCount(outcomes *tree.Node) {
 	lowest := lowestOf(outcomes.Items())
 	isMoved := r.CountAfter != nil && r.LiveCount != nil && *r.CountAfter != *r.LiveCount
+	mayFall := r.CountAfter == nil && lowest != nil && r.live != nil && *lowest < r.live.Desired
 	switch {
 	case !template.Known(outcomes) && !strings.Contains(r.Reason, template.Why(outcomes)):
 		r.addReason("its count is not known: " + template.Why(outcomes))
-	case r.CountAfter == nil && lowest != nil && r.live != nil && *lowest < r.live.Desired:
+	case mayFall:
 		r.addReason(fmt.Sprintf("the count may become %d", *lowest))
 	case r.CountAfter == nil && r.Reason == "":
 		r.addReason("its count hangs on whether its scalable target or its handoff is updated")
@@ -137,9 +151,14 @@ func (r *row) explainCount(outcomes *tree.Node) {
 }
 
 func (r *row) appliesCountEdit() bool {
-	return r.helper.mayRun() && count.AppliesEdit(r.helper.request.Settings.Settings, count.Facts{OldInitial: r.helper.request.Old.Initial})
+	if !r.helper.mayRun() {
+		return false
+	}
+	request := r.helper.request
+	return count.AppliesEdit(request.Settings.Settings, count.Facts{OldInitial: request.Old.Initial})
 }
 
+// handoff returns the service's Custom::DesiredCountHandoff if that may run, and otherwise nil.
 func (r *row) handoff() *helper {
 	if r.helper.mayRun() && r.helper.Type == wiring.HandoffType {
 		return r.helper
@@ -154,48 +173,56 @@ func (r *row) startingCounts() []*tree.Node {
 		sent = append(sent, source.answerIfMoved)
 	}
 	var counts []*tree.Node
-	for _, value := range sent {
-		value = cmp.Or(value, tree.Int(1))
+	for _, tasks := range sent {
+		tasks = cmp.Or(tasks, tree.Int(1)) // where the count is left out, a service starts at 1
 		if h := r.handoff(); h != nil {
-			value = h.handOff(r, value, h.arrival(r))
+			tasks = h.handOff(r, tasks, h.arrival(r))
 		}
 		if r.target != nil {
-			value = r.target.inRange(value)
+			tasks = r.target.inRange(tasks)
 		}
-		counts = append(counts, value)
+		counts = append(counts, tasks)
 	}
 	return counts
 }
 
 // countsInPlace returns each count that the service may have if it is not replaced.
 func (r *row) countsInPlace() []*tree.Node {
-	if r.live == nil && r.isGone {
-		return []*tree.Node{template.Doubtful.Value("the stack's service is not active in ECS")}
+	if r.isGone {
+		return []*tree.Node{template.Doubtful.Value(notActive)}
 	}
 	if r.live == nil {
 		return []*tree.Node{template.Doubtful.Value(unplaced)}
 	}
-	kept := tree.Int(r.live.Desired)
-	var found []*tree.Node
+	targetMayAct := r.target != nil && r.target.edit.Possible()
+	targetMustAct := r.target != nil && r.target.edit.Certain
+	var counts []*tree.Node
+	for _, tasks := range r.countsAfterUpdate() {
+		if h := r.handoff(); h != nil {
+			tasks = h.handOff(r, tasks, observe.Arrival{})
+		}
+		if !targetMustAct {
+			counts = append(counts, tasks)
+		}
+		if targetMayAct {
+			counts = append(counts, r.target.inRange(tasks))
+		}
+	}
+	return counts
+}
+
+// countsAfterUpdate returns each count that CloudFormation may leave a running service with,
+// before any handoff or target acts.
+func (r *row) countsAfterUpdate() []*tree.Node {
+	current := tree.Int(r.live.Desired)
+	var counts []*tree.Node
 	if r.update.Possible() {
 		for _, sent := range r.sentCounts() {
-			found = append(found, cmp.Or(sent, kept))
+			counts = append(counts, cmp.Or(sent, current))
 		}
 	}
 	if !r.update.Certain {
-		found = append(found, kept)
-	}
-	var counts []*tree.Node
-	for _, value := range found {
-		if h := r.handoff(); h != nil {
-			value = h.handOff(r, value, observe.Arrival{})
-		}
-		if r.target == nil || !r.target.edit.Certain {
-			counts = append(counts, value)
-		}
-		if r.target != nil && r.target.edit.Possible() {
-			counts = append(counts, r.target.inRange(value))
-		}
+		counts = append(counts, current)
 	}
 	return counts
 }

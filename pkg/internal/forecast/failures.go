@@ -103,28 +103,28 @@ func checkCodeDeployEdit(r *row) []Finding {
 }
 
 // ifMadeAnew returns the kind for a fault that comes only with a new service, and how to say so.
-func ifMadeAnew(r *row, k kind) (kind, string) {
+func ifMadeAnew(r *row, fault kind) (kind, string) {
 	if r.replacement.Certain && r.doubt == "" {
-		return k, "the new service is created"
+		return fault, "the new service is created"
 	}
-	return k.mild(), "if the service is replaced, the new one is created"
+	return fault.mild(), "if the service is replaced, the new one is created"
 }
 
 func checkNameCollision(r *row) []Finding {
+	const remedy = "change ServiceName, or leave it out"
 	holder, address := nameHolder(r)
+	if holder != "" {
+		collision, event := ifMadeAnew(r, nameCollision)
+		return collision.say("%s while %s still holds the name %s in cluster %s, so the deploy will fail; %s",
+			event, holder, address.Name, address.Cluster, remedy)
+	}
+	isNamed := r.live != nil && r.after.Get("ServiceName") != nil
 	mayKeepAddress := !r.properties["ServiceName"].Certain && !r.properties["Cluster"].Certain
-	mayMoveOtherwise := r.properties["LaunchType"].Or(r.properties["Role"]).Or(r.properties["SchedulingStrategy"]).Possible()
-	isNamed := r.after.Get("ServiceName") != nil
-	if holder == "" && r.live != nil && mayMoveOtherwise && isNamed && mayKeepAddress {
-		return nameCollision.mild().say("if the service is replaced, and its name and cluster turn out the same, the deploy will fail; " +
-			"change ServiceName, or leave it out")
+	mayBeReplacedAnyway := r.properties["LaunchType"].Or(r.properties["Role"]).Or(r.properties["SchedulingStrategy"]).Possible()
+	if isNamed && mayKeepAddress && mayBeReplacedAnyway {
+		return nameCollision.mild().say("if the service is replaced, and its name and cluster turn out the same, the deploy will fail; %s", remedy)
 	}
-	if holder == "" {
-		return nil
-	}
-	k, event := ifMadeAnew(r, nameCollision)
-	return k.say("%s while %s still holds the name %s in cluster %s, so the deploy will fail; change ServiceName, or leave it out",
-		event, holder, address.Name, address.Cluster)
+	return nil
 }
 
 // nameHolder returns the running service that has the name which a new one is given, or "".
@@ -139,8 +139,13 @@ func nameHolder(r *row) (holder string, address live.Address) {
 	}
 	address = live.Address{Cluster: r.plannedCluster().Text(), Name: name.Text()}
 	for _, other := range r.stack.app.rows {
-		isWrittenAlike := other != r && tree.Equal(other.before.Get("ServiceName"), name) && !template.Compare(clusterOf(other.before), clusterOf(r.after)).Possible()
-		if other.live != nil && (other.live.Address == address || isWrittenAlike) {
+		if other.live == nil {
+			continue
+		}
+		// Values that are not known can still be seen to be the same.
+		sameName := tree.Equal(other.before.Get("ServiceName"), name)
+		isWrittenAlike := other != r && sameName && !template.Compare(clusterOf(other.before), clusterOf(r.after)).Possible()
+		if other.runsAt(address) || isWrittenAlike {
 			return other.name(), other.live.Address
 		}
 	}
@@ -175,19 +180,31 @@ func checkServiceConnectCollision(r *row) []Finding {
 	var findings []Finding
 	for _, wanted := range discoveryNames(r.after) {
 		for _, other := range r.stack.app.rows {
-			for _, held := range discoveryNames(other.before) {
-				difference := template.Compare(held, wanted)
-				if other.live == nil || difference.Certain || (difference.Possible() && other != r) {
-					continue
-				}
-				k, event := ifMadeAnew(r, willFail)
-				if difference.Possible() {
-					k = k.mild()
-				}
-				findings = append(findings, k.say("%s while %s still holds the Service Connect name %s, so the deploy will fail; give it another DiscoveryName",
-					event, other.name(), held.Item(1).JSON())...)
-			}
+			findings = append(findings, discoveryCollisions(r, wanted, other)...)
 		}
+	}
+	return findings
+}
+
+// discoveryCollisions reports where a running service holds the name that a new one wants.
+func discoveryCollisions(r *row, wanted *tree.Node, holder *row) []Finding {
+	if holder.live == nil {
+		return nil
+	}
+	var findings []Finding
+	for _, held := range discoveryNames(holder.before) {
+		difference := template.Compare(held, wanted)
+		isSame := !difference.Possible()
+		mayBeItsOwn := holder == r && !difference.Certain
+		if !isSame && !mayBeItsOwn {
+			continue
+		}
+		failure, event := ifMadeAnew(r, willFail)
+		if !isSame {
+			failure = failure.mild()
+		}
+		findings = append(findings, failure.say("%s while %s still holds the Service Connect name %s, so the deploy will fail; give it another DiscoveryName",
+			event, holder.name(), held.Item(1).JSON())...)
 	}
 	return findings
 }

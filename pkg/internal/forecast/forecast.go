@@ -1,5 +1,18 @@
 // Package forecast works out what a deploy will do to each ECS service of a stack and its nested
 // stacks. It does no I/O: it computes from a snapshot, under snapshot.Reader.Settle.
+//
+// A forecast takes four steps:
+//
+//  1. Each stack gets two scopes, in which expressions are evaluated: before, for the deployed
+//     template, and after, for the planned one (stack.go, nested.go, worlds.go, outside.go).
+//  2. A resource's change is the difference between its properties in the two (change.go). It is
+//     certain, or only possible, and then its Doubt says why.
+//  3. Each service gets a row, with its action and its count (rows.go, actions.go, counts.go).
+//     The count depends on its helper, which is the Headcount resource that names it (helpers.go),
+//     and on its scalable target (targets.go).
+//  4. Checks read the rows, and give the findings. findings.go lists them, and remedies.go says what to do.
+//
+// To trace a finding, look for its code in findings.go, and then for the uses of that variable.
 package forecast
 
 import (

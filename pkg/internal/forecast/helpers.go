@@ -23,7 +23,7 @@ type helper struct {
 	request observe.Request
 	hidden  []string // the settings that are not known, and so are missing from the request
 	failure string   // why it will answer FAILED
-	race    string   // why it will, unless the scalable target lifts the service first
+	race    string   // why it will answer FAILED, unless the scalable target lifts the service first
 
 	// What a Custom::DesiredCount answers, if it runs.
 	decision      count.Decision
@@ -60,10 +60,7 @@ const plannedARN = "arn:aws:ecs:::service/planned/planned"
 func (h *helper) readRequest() error {
 	h.request.IsUpdate = !h.change.isNew
 	if h.request.IsUpdate {
-		h.request.Old, _ = wiring.ParseSettings(h.Type, knownSettings(h.change.before))
-	}
-	if h.change.properties["Service"].Possible() && tree.Equal(h.request.Old.Service, h.change.after.Get("Service")) {
-		h.request.Old.Service = h.request.Old.Service.With("An edit that cannot be seen", tree.String(""))
+		h.request.Old = h.oldSettings()
 	}
 	known := knownSettings(nameNewCluster(h.change.after))
 	for _, key := range template.Keys(h.change.after) {
@@ -74,19 +71,32 @@ func (h *helper) readRequest() error {
 	if slices.Contains(h.hidden, "ServiceArn") {
 		known = known.With("ServiceArn", tree.String(plannedARN))
 	}
-	var err error
-	h.request.Settings, err = wiring.ParseSettings(h.Type, known)
+	settings, refusal := wiring.ParseSettings(h.Type, known)
+	h.request.Settings = settings
 
+	// A fault in the copy of the service is reported with the service.
 	cause, isInvalid := template.Cause(h.change.after.With("Service", nil), template.Invalid)
+	canJudge := h.change.after.Kind() != tree.Unknown && !slices.Contains(h.hidden, "ServiceLogicalId")
 	switch {
 	case isInvalid:
 		return errors.New(cause.What)
 	case h.change.properties["ServiceToken"].Certain:
 		return errors.New("CloudFormation does not let a ServiceToken change; give the resource a new logical id")
-	case h.change.after.Kind() == tree.Unknown || slices.Contains(h.hidden, "ServiceLogicalId"):
-		return nil // the request cannot be judged
+	case !canJudge:
+		return nil
 	}
-	return err
+	return refusal
+}
+
+// oldSettings returns the old properties of an Update. Where the copy of the service may change
+// and yet looks the same, the old copy gets a mark, so that the rules see an edit.
+func (h *helper) oldSettings() wiring.Settings {
+	old, _ := wiring.ParseSettings(h.Type, knownSettings(h.change.before))
+	looksTheSame := tree.Equal(old.Service, h.change.after.Get("Service"))
+	if looksTheSame && h.change.properties["Service"].Possible() {
+		old.Service = old.Service.With("An edit that cannot be seen", tree.String(""))
+	}
+	return old
 }
 
 // nameNewCluster gives a cluster that is yet to be made a name, as it will have one when the request is sent.
@@ -165,9 +175,11 @@ func checkHelpers(s *stack) {
 	for _, declared := range s.existing(wiring.AttributeType, wiring.HandoffType) {
 		h := s.helper(declared)
 		served := h.served()
-		if failure := cmp.Or(h.failure, h.foreignService()); failure != "" {
+		failure := cmp.Or(h.failure, h.foreignService())
+		switch {
+		case failure != "":
 			s.app.report(served, willFail.say("%s will fail: %s", s.name(h.ID), failure))
-		} else if h.race != "" {
+		case h.race != "":
 			s.app.report(served, willFail.mild().say("%s will fail unless the scalable target lifts the service first: %s", s.name(h.ID), h.race))
 		}
 	}
@@ -184,7 +196,7 @@ func (h *helper) served() *row {
 		if r.LogicalID == named {
 			return r
 		}
-		if slices.Contains(template.References(onlyCount(r.stack.after, r.declared)), h.ID) {
+		if slices.Contains(template.References(r.writtenCountAfter()), h.ID) {
 			taker = r
 		}
 	}

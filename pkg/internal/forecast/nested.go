@@ -26,7 +26,9 @@ func planChildren(s *stack) {
 	waves, _ := s.after.Waves() // plan has refused a cycle
 	for _, resource := range slices.Concat(waves...) {
 		if template.IsNested(resource.Type) && s.presenceOf(resource).exists {
-			nesting{parent: s, child: addChild(s, resource.ID), resource: resource, change: s.change(resource)}.plan()
+			child := addChild(s, resource.ID)
+			nested := nesting{parent: s, child: child, resource: resource, change: s.change(resource)}
+			nested.plan()
 		}
 	}
 	for _, resource := range s.leaving(template.StackType, template.ApplicationType) {
@@ -113,6 +115,7 @@ func (n nesting) locate() (incoming, error) {
 		}
 		return incoming{source: snapshot.SourceOf(set), changeSet: set}, nil
 	}
+	// A change set that includes nested stacks leaves out those that do not change.
 	wouldBeListed := n.parent.incoming.changeSet != nil && n.parent.incoming.changeSet.IncludesNested
 	if wouldBeListed && listed.Action == "" && n.child.deployed.ID != "" {
 		unchanged := &live.ChangeSet{Stack: n.child.deployed.Stack, IncludesNested: true}

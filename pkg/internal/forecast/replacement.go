@@ -24,10 +24,13 @@ func (r *row) outgoing() *row {
 			largest = other
 		}
 	}
-	if like := r.renamedFrom(); largest == nil && like != nil && like.live != nil {
-		return like
+	if largest != nil {
+		return largest
 	}
-	return largest
+	if old := r.renamedFrom(); old != nil && old.live != nil {
+		return old
+	}
+	return nil
 }
 
 // predecessors returns the logical ids that the service's Headcount resource takes over from.
@@ -43,7 +46,8 @@ func (r *row) predecessors() []string {
 }
 
 func checkReplacementDrop(r *row) []Finding {
-	if r.starts == nil || r.helperFails() || (r.helper != nil && r.helper.failure != "") {
+	ownHelperFails := r.helper != nil && r.helper.failure != ""
+	if r.starts == nil || ownHelperFails || r.helperFails() {
 		return nil
 	}
 	outgoing := r.outgoing()
@@ -109,11 +113,14 @@ func likeness(r *row, old *row) int {
 	own := containers(r.stack.after, r.LogicalID)
 	sameContainers := own != nil && slices.Equal(own, containers(old.stack.before, old.LogicalID))
 	score := 0
-	for _, isAlike := range []bool{same("ServiceName"), same("TaskDefinition"), sameContainers} {
-		score *= 2
-		if isAlike {
-			score++
-		}
+	if same("ServiceName") {
+		score += 4
+	}
+	if same("TaskDefinition") {
+		score += 2
+	}
+	if sameContainers {
+		score++
 	}
 	return score
 }

@@ -45,15 +45,17 @@ func checkUnknownReset(r *row, sent *tree.Node) []Finding {
 	if isFreshAnswer {
 		return possibleReset.mild().say("%s will run, but its answer cannot be foreseen: %s", r.helper.ID, template.Why(sent))
 	}
-	k := possibleReset
-	if !r.isScaledAfter() && r.Range == nil && r.countSource() == nil {
-		k = k.mild() // only a person can have raised it
+	reset := possibleReset
+	isAutoscaled := r.isScaledAfter() || r.Range != nil
+	if !isAutoscaled && r.countSource() == nil {
+		reset = reset.mild() // only a person can have raised it
 	}
-	return k.say("an update would overwrite the live count of %d with one that is not known (%s); %s", r.live.Desired, template.Why(sent), resetRemedy(r))
+	return reset.say("an update would overwrite the live count of %d with one that is not known (%s); %s", r.live.Desired, template.Why(sent), resetRemedy(r))
 }
 
+// helperFails reports whether the count comes from a Headcount resource that will answer FAILED.
 func (r *row) helperFails() bool {
-	for _, id := range template.References(onlyCount(r.stack.after, r.declared)) {
+	for _, id := range template.References(r.writtenCountAfter()) {
 		if h := r.stack.helpers[id]; h != nil && h.failure != "" {
 			return true
 		}

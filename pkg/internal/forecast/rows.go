@@ -13,8 +13,8 @@ import (
 
 // row is the forecast for one service, with what its findings are drawn from.
 type row struct {
-	Service
-	*change
+	Service  // the result
+	*change  // of the service's own properties
 	stack    *stack
 	declared *template.Resource // in the planned template; nil if it is not there
 	express  bool
@@ -30,7 +30,11 @@ type row struct {
 	starts []*tree.Node        // where it may be made anew: each count that it may then get
 }
 
-const unplaced = "its ARN names no cluster, and its Cluster is not known"
+// Why a service that the stack holds has no live count.
+const (
+	unplaced  = "its ARN names no cluster, and its Cluster is not known"
+	notActive = "the stack's service is not active in ECS"
+)
 
 // rows returns the stack's planned services, then those that go.
 func (s *stack) rows() []*row {

@@ -26,7 +26,8 @@ func (r *row) isScaledAfter() bool {
 // mayStay reports whether a target that no planned resource declares may stay registered.
 func (o owner) mayStay() bool {
 	if o.stack.keeps(o.resource.ID) {
-		return !o.stack.change(o.stack.after.Resource(o.resource.ID)).properties["ResourceId"].Certain
+		planned := o.stack.change(o.stack.after.Resource(o.resource.ID))
+		return !planned.properties["ResourceId"].Certain
 	}
 	return o.stack.mayStillDeclare(o.resource.ID) != "" || o.stack.retains(o.resource)
 }
@@ -125,11 +126,14 @@ func (t *target) lowers() []Finding {
 	declared, wasKnown := rangeOf(t.before)
 	wasMoved := current != nil && wasKnown && *current != declared
 	cutsCount := planned.Max < running.Desired
+	losesMinimum := wasMoved && planned.Min < current.Min
+	losesMaximum := wasMoved && cutsCount && planned.Max < current.Max
+	isReplaced := t.row != nil && t.row.replacement.Certain // which is a replacement-drop
 	switch {
-	case wasMoved && (planned.Min < current.Min || (cutsCount && planned.Max < current.Max)):
+	case losesMinimum || losesMaximum:
 		return rangeReset.say("a schedule or a person has moved the range of %s to %s, and the deploy will set it to %s while %d tasks run; "+
 			"deploy when the range is back, or put the live range in the template", t.name(), current, planned, running.Desired)
-	case cutsCount && (t.row == nil || !t.row.replacement.Certain):
+	case cutsCount && !isReplaced:
 		return rangeCut.say("the range %s of %s lowers the count from %d to %d; if that is not meant, raise MaxCapacity",
 			planned, t.name(), running.Desired, planned.Max)
 	}

@@ -23,8 +23,8 @@ type stack struct {
 
 	deployedTexts  map[string]*tree.Node // of its parameters
 	deployedValues map[string]*tree.Node
-	before, after  *template.Scope
-	unmangled      bool // some text of before is a guess, taken from after
+	before, after  *template.Scope // of the deployed template, and of the planned one
+	unmangled      bool            // some text of before is a guess, taken from after
 
 	incoming      incoming
 	tags          stackTags
@@ -158,6 +158,7 @@ func (s *stack) presenceOf(resource *template.Resource) presence {
 	if action == "Add" || action == "Remove" {
 		return presence{exists: action == "Add"}
 	}
+	// A condition that is not known, but is the same as it was, has the result that it had.
 	before := s.before.Exists(s.before.Resource(resource.ID))
 	if !template.Compare(before, after).Possible() {
 		return presence{exists: s.deployed.Has(resource.ID)}
@@ -177,6 +178,7 @@ func (s *stack) leaving(types ...string) []*template.Resource {
 	})
 }
 
+// keeps reports whether a resource will or may exist after the deploy.
 func (s *stack) keeps(logicalID string) bool { return s.presenceOf(s.after.Resource(logicalID)).exists }
 
 // retains reports whether a deployed resource stays in AWS when it leaves the stack.

@@ -107,7 +107,11 @@ func (t *target) noService() string {
 		return fmt.Sprintf("its ResourceId names %s in another cluster than the one it will run in; correct the cluster", t.astray.name())
 	}
 	mayBeIt := func(r *row) bool {
-		return r.isPlanned() && r.target == nil && !differ(tree.String(t.address.Name), r.plannedName()) && !template.Known(r.plannedName())
+		if !r.isPlanned() || r.target != nil {
+			return false
+		}
+		name := r.plannedName()
+		return !template.Known(name) && !differ(tree.String(t.address.Name), name)
 	}
 	if t.address == (live.Address{}) || slices.ContainsFunc(t.stack.app.rows, mayBeIt) {
 		return ""

@@ -103,15 +103,16 @@ func (t *target) resourceID() *tree.Node { return template.At(t.after, "Resource
 // isRegisteredAnew reports whether the deploy certainly registers it for a service that it did not scale.
 func (t *target) isRegisteredAnew() bool { return t.isNew || t.properties["ResourceId"].Certain }
 
+// match finds the target's service among the planned ones.
 func (t *target) match(candidates []place) {
 	cluster, name := t.subject()
 	for _, candidate := range candidates {
 		r := candidate.row
-		mayStay := r.live != nil && !r.replacement.Certain && r.live.Address == t.address
-		if !mayStay && !t.names(name, candidate) {
+		isItsServiceNow := r.runsAt(t.address) && !r.replacement.Certain
+		if !isItsServiceNow && !t.names(name, candidate) {
 			continue
 		}
-		if !mayStay && differ(cluster, candidate.cluster) {
+		if !isItsServiceNow && differ(cluster, candidate.cluster) {
 			t.astray = r
 			continue
 		}
@@ -145,10 +146,17 @@ func (t *target) names(name *tree.Node, candidate place) bool {
 	if candidate.row.stack == t.stack && slices.Contains(t.named, candidate.row.LogicalID) {
 		return true
 	}
-	// From another stack, a name that is not known yet arrives as an unknown that the service gave.
-	own := template.Unknowns(plannedWorld{candidate.row.stack}.Lookup(candidate.row.LogicalID, ""))
-	comesFromIt := func(cause template.Unknown) bool { return len(own) > 0 && cause.What == own[0].What }
-	return tree.Equal(name, candidate.name) || slices.ContainsFunc(template.Unknowns(name), comesFromIt)
+	return tree.Equal(name, candidate.name) || comesFrom(name, candidate.row)
+}
+
+// comesFrom reports whether a value is made from the id of a service that is yet to be created.
+// That is how its name reaches a target in another stack.
+func comesFrom(value *tree.Node, r *row) bool {
+	newID := template.Unknowns(plannedWorld{r.stack}.Lookup(r.LogicalID, ""))
+	if len(newID) == 0 {
+		return false
+	}
+	return slices.ContainsFunc(template.Unknowns(value), func(cause template.Unknown) bool { return cause.What == newID[0].What })
 }
 
 // differ reports whether two planned values are certainly not the same.
@@ -156,8 +164,11 @@ func differ(a, b *tree.Node) bool {
 	if tree.Equal(a, b) {
 		return false
 	}
-	bothNew := !template.Known(a) && !template.Known(b)
-	return !bothNew && (template.Compare(a, b).Certain || template.Compare(b, a).Certain)
+	if !template.Known(a) && !template.Known(b) {
+		return false
+	}
+	// Compare takes its second value for the newer one, so both orders are tried.
+	return template.Compare(a, b).Certain || template.Compare(b, a).Certain
 }
 
 // inRange is what registering the target does to a count.
