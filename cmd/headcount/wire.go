@@ -26,6 +26,7 @@ type wireCommand struct {
 	Wiring   string   `placeholder:"attribute|handoff" help:"The wiring of each service that states none."`
 	Refresh  bool     `help:"Wake each attribute on every deploy, through the HeadcountRefresh parameter."`
 	Services []string `name:"service" placeholder:"ID" help:"Wire this service though no scalable target in its template points at it. May be repeated."`
+	Strict   bool     `help:"With --check, exit with 2 on a warning too."`
 }
 
 var wiringSettings = map[string]string{"": "", "attribute": "Attribute", "handoff": "Handoff"}
@@ -34,6 +35,9 @@ func (c *wireCommand) Run() error {
 	wiring, known := wiringSettings[strings.ToLower(c.Wiring)]
 	if !known {
 		return fmt.Errorf("--wiring must be attribute or handoff; it is %q", c.Wiring)
+	}
+	if c.Strict && !c.Check {
+		return errors.New("--strict needs --check")
 	}
 	work, err := c.prepare(wire.Recognize, func(file input, source []byte) (wire.Result, error) {
 		options := wire.Options{Wiring: wiring, Refresh: c.Refresh, Services: c.Services, TrustMacro: c.Check || file.inFolder, Check: c.Check}
@@ -47,7 +51,13 @@ func (c *wireCommand) Run() error {
 			return fmt.Errorf("--service %s: no template has an ECS service with that logical id", id)
 		}
 	}
-	return c.finish(work)
+	if err := c.finish(work); err != nil {
+		return err
+	}
+	if c.Strict && work.warnings() > 0 {
+		return errAttention
+	}
+	return nil
 }
 
 type unwireCommand struct{ editOptions }
