@@ -72,6 +72,13 @@ func TestTargetsThatCannotBeSeen(t *testing.T) {
 		"with an inclusion in it": {
 			first: ownsService, before: onlyTarget, after: onlyTarget.With("Range.MaxCapacity =", "Range.Fn::Transform = "+inclusion), want: "range-cut", unmodelled: true,
 		},
+		"that moves to a service in plain sight": {
+			first: ownsService, then: func(a *testkit.Account) {
+				_, err := a.CreateService("prod", "api", 200)
+				check(err)
+			},
+			before: hiddenID, after: onlyTarget.With("Range.ResourceId = service/prod/api"), want: "range-cut", words: "from 200 to 100",
+		},
 		"for a service whose name is hidden": {
 			first: ownsService, before: hiddenID, after: hiddenID.With("Range.MaxCapacity = 9"), parameters: map[string]string{"Name": "web"}, want: "range-cut",
 		},

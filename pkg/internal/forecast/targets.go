@@ -89,9 +89,11 @@ func newTarget(s *stack, written wiring.Target) *target {
 	if t.isRegisteredAnew() {
 		return t
 	}
-	// Where it only may move, the service that it scales now is the one at risk.
-	if deployed, found := deployedTarget(s, s.before.Resource(t.id)); found {
-		t.address = deployed
+	deployed, _ := deployedTarget(s, s.before.Resource(t.id))
+	if t.replacement.Possible() {
+		t.address = cmp.Or(t.address, deployed) // if its new service is not known, its old one is at risk
+	} else {
+		t.address = cmp.Or(deployed, t.address)
 	}
 	return t
 }
