@@ -22,7 +22,9 @@ func TestStackSetRecipe(t *testing.T) {
 		step("2. Install the provider everywhere"),
 		`aws organizations create-organization
 		root=$(aws organizations list-roots --query 'Roots[0].Id' --output text)
-		unit=$(aws organizations create-organizational-unit --parent-id "$root" --name prod --query OrganizationalUnit.Id --output text)`,
+		unit=$(aws organizations create-organizational-unit --parent-id "$root" --name prod --query OrganizationalUnit.Id --output text)
+		member=$(aws organizations create-account --email shop@example.com --account-name shop --query CreateAccountStatus.AccountId --output text)
+		aws organizations move-account --account-id "$member" --source-parent-id "$root" --destination-parent-id "$unit"`,
 		step("Make the buckets"),
 		step("Upload the code"),
 		step("Create the StackSet"),
@@ -32,5 +34,5 @@ func TestStackSetRecipe(t *testing.T) {
 		`aws cloudformation describe-stack-set --stack-set-name headcount --query 'StackSet.Parameters[].[ParameterKey, ParameterValue]' --output text
 		aws s3api head-object --bucket example-headcount-eu-west-1 --key headcount/v1.1.0/headcount-macro.zip`,
 	}, "\n"))
-	expectLines(t, out, "CodeBucketPrefix example-headcount", "CodeKeyPrefix headcount/v1.1.0/")
+	expectLines(t, out, "CodeBucketPrefix example-headcount", "CodeKeyPrefix headcount/v1.1.0/", `"Region": "eu-west-1"`)
 }
