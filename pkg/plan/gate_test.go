@@ -164,6 +164,7 @@ func TestHeadcountResourcesThatWillFail(t *testing.T) {
 
 func TestServicesAndTargetsThatWillFail(t *testing.T) {
 	codeDeploy := leftOut.With("Web.DeploymentController.Type = CODE_DEPLOY")
+	fixedCodeDeploy := codeDeploy.With("Web.DesiredCount = 4")
 	connected := leftOut.With(settings+".OnReplacement = Live",
 		"Web.ServiceConnectConfiguration = {Enabled: true, Namespace: shop, Services: [{PortName: http, DiscoveryName: web}]}")
 	moved := connected.With(newName)
@@ -175,6 +176,8 @@ func TestServicesAndTargetsThatWillFail(t *testing.T) {
 	}
 	runAll(t, map[string]scenario{
 		"CodeDeploy's task":         {before: codeDeploy, after: codeDeploy.With(newImage), want: "Web update 100>100 will-fail", remedied: codeDeploy},
+		"CodeDeploy's count alone":  {before: fixedCodeDeploy, after: codeDeploy, want: "Web update 100>100 will-fail? unguarded-rollback", words: "change one of the service's Tags", remedied: codeDeploy.With(newTag)},
+		"CodeDeploy's fixed count":  {before: fixedCodeDeploy, after: fixedCodeDeploy.With(newTag), want: "Web update 100>4 count-reset unguarded-rollback", words: "leave DesiredCount out and,", remedied: codeDeploy.With(newTag)},
 		"a Service Connect name":    {before: connected.Wired(), after: moved.Wired(), want: "Web replace 100>100 will-fail", remedied: moved.Renamed("Name: web}", "Name: next}").Wired()},
 		"that stays in place":       {before: connected.Wired(), after: connected.With(newTag).Wired(), want: "Web update 100>100"},
 		"a deleted service":         {before: leftOut, then: deletedByHand, after: leftOut.With(newTag), want: "Web unknown ?>? will-fail", words: "new logical id", remedied: leftOut.With(newTag).Renamed("Web", "Site")},

@@ -73,7 +73,7 @@ func drifted(r *row) []string {
 	if cmp.Or(r.before.Get("DeploymentConfiguration", "Strategy").Text(), "ROLLING") != "ROLLING" {
 		ignored = append(ignored, "LoadBalancers")
 	}
-	if r.before.Get("DeploymentController", "Type").Text() == "CODE_DEPLOY" {
+	if isCodeDeploy(r.before) {
 		ignored = append(ignored, "LoadBalancers", "TaskDefinition")
 	}
 	current := r.live.Properties

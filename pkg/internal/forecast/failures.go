@@ -80,15 +80,19 @@ func checkDaemonWithCount(r *row) []Finding {
 // onlyByCodeDeploy lists what ECS refuses to update on a service that CodeDeploy controls.
 var onlyByCodeDeploy = []string{"TaskDefinition", "NetworkConfiguration", "PlatformVersion", "LoadBalancers"}
 
+func isCodeDeploy(properties *tree.Node) bool {
+	return properties.Get("DeploymentController", "Type").Text() == "CODE_DEPLOY"
+}
+
 func checkCodeDeployEdit(r *row) []Finding {
-	isCodeDeploy := func(properties *tree.Node) bool {
-		return properties.Get("DeploymentController", "Type").Text() == "CODE_DEPLOY"
-	}
 	hasHook := slices.ContainsFunc(r.stack.after.Root.Get("Hooks").Fields(), func(hook tree.Field) bool {
 		return hook.Value.Get("Type").Text() == "AWS::CodeDeploy::BlueGreen"
 	})
 	if !isCodeDeploy(r.before) || !isCodeDeploy(r.after) || r.replacement.Certain || hasHook {
 		return nil
+	}
+	if !r.edit.Possible() && r.countEdit().Possible() {
+		return willFail.mild().say("only the count changes, and CloudFormation is reported to fail such an update of a CODE_DEPLOY service; %s", changeATag)
 	}
 	const message = "ECS refuses a new %s on a CODE_DEPLOY service; keep the deployed one in the template, and release through CodeDeploy"
 	var findings []Finding

@@ -14,10 +14,18 @@ import (
 
 // Each remedy fits the service as it is wired, and the way in which its template gets wired.
 
-const changeSetRemedy = "make a change set, and plan that with --change-set"
+const (
+	changeSetRemedy = "make a change set, and plan that with --change-set"
+	changeATag      = "change one of the service's Tags in the same deploy"
+)
 
 // wireRemedy says how to wire a service that is not.
-func wireRemedy(r *row) string { return howToWire(r) + ", or leave DesiredCount out" }
+func wireRemedy(r *row) string {
+	if isCodeDeploy(r.after) {
+		return "leave DesiredCount out and, since an update of a CODE_DEPLOY service's count alone may fail, " + changeATag
+	}
+	return howToWire(r) + ", or leave DesiredCount out"
+}
 
 func howToWire(r *row) string {
 	settings := r.declared.Node.Get("Metadata", "Headcount")
