@@ -164,7 +164,7 @@ func TestPropertiesUnderAHiddenCondition(t *testing.T) {
 		"Web/Properties = !If [IsProd, "+string(properties.JSON())+", "+string(properties.With("DesiredCount", nil).JSON())+"]",
 	), 50)
 	web := e.audit(t, audit.Options{}).Services[0]
-	if web.CountAfter != nil || len(web.Findings) != 1 || web.Findings[0].Code != "possible-reset" {
+	if web.Wiring != "fixed" || web.CountAfter != nil || len(web.Findings) != 1 || web.Findings[0].Code != "possible-reset" {
 		t.Errorf("got %+v", web)
 	}
 }

@@ -1,6 +1,7 @@
 package wiring
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/headcount/headcount/pkg/internal/template"
@@ -26,16 +27,12 @@ type Wiring struct {
 	// Helper is the Headcount resource that names the service, or nil. A Fixed service can
 	// have one too: an attribute that it does not use, or a handoff, which still acts.
 	Helper *template.Resource
-	// Doubtful says that the mode hangs on a condition whose value is not known.
-	Doubtful bool
 }
 
-// Of returns how a service is wired under the scope's parameters.
+// Of returns how a service is wired under the scope's parameters. Where a condition is not known,
+// it goes by the branch that has a count.
 func Of(scope *template.Scope, service *template.Resource) Wiring {
-	count := scope.Branch(scope.Branch(service.Properties).Get("DesiredCount"))
-	function, _ := count.Call()
-	unsettled := function == "Fn::If"
-
+	count := countOf(scope, service.Properties)
 	for _, name := range template.References(count) {
 		helper := scope.Resource(name)
 		if helper == nil || helper.Type != AttributeType {
@@ -43,22 +40,31 @@ func Of(scope *template.Scope, service *template.Resource) Wiring {
 		}
 		named := ServiceIn(scope, helper)
 		if named == service.ID || named == "" {
-			return Wiring{Mode: Attribute, Helper: helper, Doubtful: unsettled || named == ""}
+			return Wiring{Mode: Attribute, Helper: helper}
 		}
 	}
 
 	handoff := helperOf(scope, service, HandoffType)
 	leftOut := count.Kind() == tree.Null || tree.Equal(count, template.Ref("AWS::NoValue"))
 	if leftOut && handoff != nil {
-		return Wiring{Mode: Handoff, Helper: handoff, Doubtful: !template.Known(scope.Exists(handoff))}
+		return Wiring{Mode: Handoff, Helper: handoff}
 	}
 	if leftOut {
 		return Wiring{Mode: LeftOut, Helper: helperOf(scope, service, AttributeType)}
 	}
 	if handoff != nil {
-		return Wiring{Mode: Fixed, Helper: handoff, Doubtful: unsettled}
+		return Wiring{Mode: Fixed, Helper: handoff}
 	}
-	return Wiring{Mode: Fixed, Helper: helperOf(scope, service, AttributeType), Doubtful: unsettled}
+	return Wiring{Mode: Fixed, Helper: helperOf(scope, service, AttributeType)}
+}
+
+func countOf(scope *template.Scope, properties *tree.Node) *tree.Node {
+	properties = scope.Branch(properties)
+	unsettled := properties.Get("Fn::If")
+	if unsettled != nil {
+		return cmp.Or(countOf(scope, unsettled.Item(1)), countOf(scope, unsettled.Item(2)))
+	}
+	return scope.Branch(properties.Get("DesiredCount"))
 }
 
 func helperOf(scope *template.Scope, service *template.Resource, helperType string) *template.Resource {

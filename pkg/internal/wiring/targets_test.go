@@ -170,19 +170,18 @@ func TestWiringOfAService(t *testing.T) {
 		count, helper string
 		mode          Mode
 		hasHelper     bool
-		doubtful      bool
 	}{
 		{count: "!GetAtt H.DesiredCount", helper: attribute, mode: Attribute, hasHelper: true},
 		{count: "!If [Dev, !GetAtt H.DesiredCount, 2]", helper: attribute, mode: Fixed, hasHelper: true},
-		{count: "!If [Big, !GetAtt H.DesiredCount, 2]", helper: attribute, mode: Attribute, hasHelper: true, doubtful: true},
+		{count: "!If [Big, !GetAtt H.DesiredCount, 2]", helper: attribute, mode: Attribute, hasHelper: true},
 		{count: "!GetAtt H.DesiredCount", helper: strings.Replace(attribute, "!Ref Id", "B", 1), mode: Fixed},
 		{count: "!If [Prod, !Ref AWS::NoValue, 2]", helper: fmt.Sprintf(handoff, "Prod"), mode: Handoff, hasHelper: true},
-		{helper: fmt.Sprintf(handoff, "Big"), mode: Handoff, hasHelper: true, doubtful: true},
+		{helper: fmt.Sprintf(handoff, "Big"), mode: Handoff, hasHelper: true},
 		{helper: fmt.Sprintf(handoff, "Dev"), mode: LeftOut},
 	} {
 		parsed := parseTemplate(t, "  H: "+c.helper+"\n  A: {Type: AWS::ECS::Service, Properties: {DesiredCount: "+c.count+" }}\n")
 		got := Of(inProd(parsed), parsed.Resource("A"))
-		if got.Mode != c.mode || (got.Helper != nil) != c.hasHelper || got.Doubtful != c.doubtful {
+		if got.Mode != c.mode || (got.Helper != nil) != c.hasHelper {
 			t.Errorf("%+v: got %+v", c, got)
 		}
 	}
