@@ -47,6 +47,15 @@ func TestCreatedAtHasFractions(t *testing.T) {
 	expect(t, *must(a.setCount(web, 2)).Service.CreatedAt, a.Now())
 }
 
+func TestANumberIsReportedByValueHoweverItWasSpelled(t *testing.T) {
+	a := newAccount(t, sandbox.Options{})
+	a.Succeeds(shop.With("Scaling =", "Web.DesiredCount = '07'", "Web.HealthCheckGracePeriodSeconds = '+030'"))
+	web := a.Get("Web")
+	out := must(a.ecs.DescribeServices(ctx, &ecs.DescribeServicesInput{Cluster: &web.Cluster, Services: []string{web.Name}}))
+	expect(t, out.Services[0].Deployments[0].DesiredCount, 7)
+	expect(t, *out.Services[0].HealthCheckGracePeriodSeconds, 30)
+}
+
 func TestByHand(t *testing.T) {
 	a := newAccount(t, sandbox.Options{})
 	a.Succeeds(shop.With("Scaling ="))

@@ -114,8 +114,8 @@ func onTheWire(shape reflect.Type, n *tree.Node) *tree.Node {
 	case kind == reflect.Bool:
 		return tree.Bare(strconv.FormatBool(strings.EqualFold(n.Text(), "true")))
 	case kind == reflect.Int32, kind == reflect.Float64:
-		if _, err := strconv.ParseFloat(n.Text(), 64); err == nil {
-			return tree.Bare(n.Text())
+		if number, err := strconv.ParseFloat(n.Text(), 64); err == nil {
+			return tree.Bare(strconv.FormatFloat(number, 'f', -1, 64))
 		}
 	}
 	return nil
