@@ -1,10 +1,6 @@
 package tree
 
-import (
-	"cmp"
-	"regexp"
-	"strings"
-)
+import "strings"
 
 // style is how a document is written, so that what is added can match.
 type style struct {
@@ -18,12 +14,22 @@ type style struct {
 	comma     string // between entries on one line
 }
 
-var lineEnd = regexp.MustCompile(`\r\n|\r|\n`)
+func firstLineEnd(text string) string {
+	at := strings.IndexAny(text, "\r\n")
+	switch {
+	case at < 0:
+		return "\n"
+	case strings.HasPrefix(text[at:], "\r\n"):
+		return "\r\n"
+	default:
+		return text[at : at+1]
+	}
+}
 
 func (d *Document) style() style {
 	s := style{
 		isJSON:  d.isJSON,
-		newline: cmp.Or(lineEnd.FindString(d.source), "\n"),
+		newline: firstLineEnd(d.source),
 		indent:  "  ",
 		colon:   ": ",
 		comma:   ", ",
