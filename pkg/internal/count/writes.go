@@ -9,6 +9,14 @@ func Handoff(s Settings, f Facts, current int) Decision {
 		f.Live = &current
 	}
 	d := decideDeploy(s, f)
+	// An edit only raises, also where the service's tasks are still its predecessor's.
+	takesOver := f.Live == nil && f.Predecessor != nil
+	if takesOver && AppliesEdit(s, f) {
+		carried := s.replacement(*f.Predecessor, f.LiveMinimum).atMost(s.Maximum, "MaxCapacity")
+		if carried.count > d.Count {
+			d = carried.decision(Replace, "The service takes over from another")
+		}
+	}
 	// The scalable target lifts a new service to its minimum at this same moment. A write of
 	// less could land just after that, and lower the count.
 	belowMinimum := s.Minimum != nil && d.Count < *s.Minimum
