@@ -2,6 +2,7 @@ package resource_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/headcount/headcount/pkg/internal/testkit"
@@ -57,4 +58,35 @@ func TestARollbackIsNoEdit(t *testing.T) {
 	a := running(t, counted("Handoff", "Apply", 80), 50)
 	a.RollsBack(sandbox.Deployment{Template: counted("Handoff", "Apply", 10, last), FailAt: "Last"})
 	a.Expect("Web", 50)
+}
+
+func TestAnEditTakesNoTasksFromAHandoffsReplacement(t *testing.T) {
+	const carried = "Web/Metadata.Headcount.OnReplacement = Live"
+	for edited, want := range map[int]int{5: 50, 80: 80} {
+		a := running(t, counted("Handoff", "Apply", 4, carried), 50)
+		a.Succeeds(counted("Handoff", "Apply", edited, carried, "Web.ServiceName = next"))
+		a.Expect("Web", want)
+	}
+}
+
+func TestAnEditThatNeedsNoWriteNeedsNoCloudFormation(t *testing.T) {
+	const last = "Last = {Type: AWS::SQS::Queue, DependsOn: [Scaling, WebHandoff]}"
+	a := running(t, counted("Handoff", "Apply", 4), 50)
+	hasAnswered := false
+	a.Inject(func(call sandbox.Call) sandbox.Fault {
+		hasAnswered = hasAnswered || call.Action == sandbox.Upload
+		if hasAnswered && strings.HasPrefix(call.Action, "cloudformation:") {
+			return sandbox.ServerError
+		}
+		return sandbox.NoFault
+	})
+	a.RollsBack(sandbox.Deployment{Template: counted("Handoff", "Apply", 80, last), FailAt: "Last"})
+	a.Expect("Web", 80)
+
+	answer := a.Succeeds(counted("Handoff", "Apply", 8)).Answers[0]
+	expectWords(t, answer.Data["Reason"], "from 4 to 8 is not applied")
+
+	// An edit that does need a write is never passed over.
+	a.RollsBack(sandbox.Deployment{Template: counted("Handoff", "Apply", 90)})
+	a.Expect("Web", 80)
 }

@@ -45,6 +45,9 @@ func (h *Handler) handOff(ctx context.Context, r *request) outcome {
 		return result.decided(leaveAlone(r, nil, count.Update))
 	}
 	result.service = current.Address
+	if !mayWrite && r.editIsMetBy(current) {
+		return result.decided(r.decideInPlace(current))
+	}
 	if !mayWrite && r.mayNeedRaise() {
 		return result.decided(leaveAlone(r, current, count.Update))
 	}
@@ -67,8 +70,29 @@ func (h *Handler) handOff(ctx context.Context, r *request) outcome {
 
 // mayNeedRaise reports whether the request's properties leave room for a write.
 func (r *request) mayNeedRaise() bool {
-	isOtherService := r.Old.ServiceARN != r.Settings.ServiceARN
-	return isOtherService || count.AppliesEdit(r.Settings.Settings, count.Facts{OldInitial: r.Old.Initial})
+	return r.isOtherService() || r.appliesEdit()
+}
+
+func (r *request) isOtherService() bool {
+	return r.Old.ServiceARN != r.Settings.ServiceARN
+}
+
+func (r *request) appliesEdit() bool {
+	return count.AppliesEdit(r.Settings.Settings, count.Facts{OldInitial: r.Old.Initial})
+}
+
+// editIsMetBy reports whether the request only edits the count, and the service already has that many.
+func (r *request) editIsMetBy(current *live.Service) bool {
+	if current == nil || r.isOtherService() || !r.appliesEdit() {
+		return false
+	}
+	return r.decideInPlace(current).Count == current.Desired
+}
+
+// decideInPlace is the handoff's rule for a service that the deploy keeps.
+func (r *request) decideInPlace(current *live.Service) count.Decision {
+	facts := count.Facts{Live: current.Count(), OldInitial: r.Old.Initial}
+	return count.Handoff(r.Settings.Settings, facts, current.Desired)
 }
 
 // readDirection reads the stack, and whether it is rolling back. Where the answer does not hang
@@ -80,21 +104,23 @@ func readDirection(ctx context.Context, aws *observe.AWS, r *request) (stack liv
 		return stack, stack.RollingBack(), nil
 	case !r.mayNeedRaise():
 		return live.Stack{}, false, nil
-	case returnsToOlder(ctx, aws, r):
-		return live.Stack{}, true, nil
+	}
+	if r.IsUpdate {
+		current, _ := observe.Find(live.Once(ctx), aws.Hasty(), r.Settings.ServiceARN, r.NewClusterFirst())
+		switch {
+		case r.editIsMetBy(current):
+			return live.Stack{}, false, nil
+		case returnsToOlder(ctx, aws, r, current):
+			return live.Stack{}, true, nil
+		}
 	}
 	stack, err = aws.Stack(ctx, r.StackID)
 	return stack, stack.RollingBack(), err
 }
 
 // returnsToOlder recognises the rollback of a replacement without CloudFormation's help.
-func returnsToOlder(ctx context.Context, aws *observe.AWS, r *request) bool {
-	if !r.IsUpdate {
-		return false
-	}
-	ctx = live.Once(ctx)
-	current, _ := observe.Find(ctx, aws.Hasty(), r.Settings.ServiceARN, r.NewClusterFirst())
-	left, _ := observe.Find(ctx, aws.Hasty(), r.Old.ServiceARN, r.OldClusterFirst())
+func returnsToOlder(ctx context.Context, aws *observe.AWS, r *request, current *live.Service) bool {
+	left, _ := observe.Find(live.Once(ctx), aws.Hasty(), r.Old.ServiceARN, r.OldClusterFirst())
 	return current != nil && left != nil && current.Created.Before(left.Created)
 }
 
