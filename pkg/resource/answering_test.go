@@ -158,7 +158,7 @@ func TestBrokenProviderStillAnswers(t *testing.T) {
 		inFakeTime(t, word, func(t *testing.T, a *testkit.Account) {
 			a.Reinstall(adjust)
 			answer, took := invoke(t, a, update(""), time.Hour)
-			if expectWords(t, answer.Status+answer.Reason, "FAILED", word, "continue-update-rollback"); took >= time.Minute {
+			if expectWords(t, answer.Status+answer.Reason, "FAILED", word, "continue-update-rollback", "name its root"); took >= time.Minute {
 				t.Errorf("answered after %s", took)
 			}
 			deleted, _ := invoke(t, a, []byte(strings.Replace(string(update("")), "Update", "Delete", 1)), time.Hour)

@@ -74,7 +74,7 @@ func wayOutOfRollback(r *request, stack live.Stack) string {
 	case stack.RollingBack():
 		return ". Then, to finish the rollback, " + resume
 	case mayBeRollback:
-		return ". If this stops a rollback, then " + resume
+		return ". If this stops a rollback, then " + resume + " (for a nested stack, name its root instead)"
 	}
 	return ""
 }
