@@ -90,3 +90,20 @@ func TestAnEditThatNeedsNoWriteNeedsNoCloudFormation(t *testing.T) {
 	a.RollsBack(sandbox.Deployment{Template: counted("Handoff", "Apply", 90)})
 	a.Expect("Web", 80)
 }
+
+// The new service's one task meets the edit, but the old service's tasks are still to be carried over.
+func TestAReplacementIsNotTakenForAnEditThatIsMet(t *testing.T) {
+	const carried = "Web/Metadata.Headcount.OnReplacement = Live"
+	const floor = "Scaling.MinCapacity = 1"
+	a := running(t, counted("Handoff", "Apply", 4, carried, floor), 50)
+	hasFailed := false
+	a.Inject(func(call sandbox.Call) sandbox.Fault {
+		if hasFailed || call.Action != "cloudformation:DescribeStacks" {
+			return sandbox.NoFault
+		}
+		hasFailed = true
+		return sandbox.ServerError
+	})
+	a.Succeeds(counted("Handoff", "Apply", 1, carried, floor, "Web.ServiceName = next"))
+	a.Expect("Web", 50)
+}

@@ -67,6 +67,13 @@ func TestHandoffNeverLowers(t *testing.T) {
 	}
 }
 
+func TestAnEditedReplacementStaysWithinTheMaximum(t *testing.T) {
+	s := Settings{Initial: new(500), Maximum: new(100), OnReplacement: Initial, OnCountEdit: Apply}
+	if got := Handoff(s, Facts{Predecessor: new(50), OldInitial: new(4)}, 1); got.Count != 100 {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestUndone(t *testing.T) {
 	for _, c := range []struct {
 		last, now int
