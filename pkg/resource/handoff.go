@@ -70,20 +70,16 @@ func (h *Handler) handOff(ctx context.Context, r *request) outcome {
 
 // mayNeedRaise reports whether the request's properties leave room for a write.
 func (r *request) mayNeedRaise() bool {
-	return r.isOtherService() || r.appliesEdit()
+	return r.isOtherService() || r.AppliesEdit()
 }
 
 func (r *request) isOtherService() bool {
 	return r.Old.ServiceARN != r.Settings.ServiceARN
 }
 
-func (r *request) appliesEdit() bool {
-	return count.AppliesEdit(r.Settings.Settings, count.Facts{OldInitial: r.Old.Initial})
-}
-
 // editIsMetBy reports whether the request only edits the count, and the service already has that many.
 func (r *request) editIsMetBy(current *live.Service) bool {
-	if current == nil || r.isOtherService() || !r.appliesEdit() {
+	if current == nil || r.isOtherService() || !r.AppliesEdit() {
 		return false
 	}
 	return r.decideInPlace(current).Count == current.Desired

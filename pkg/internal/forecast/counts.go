@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/headcount/headcount/pkg/internal/count"
 	"github.com/headcount/headcount/pkg/internal/observe"
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
@@ -151,11 +150,7 @@ func (r *row) explainCount(outcomes *tree.Node) {
 }
 
 func (r *row) appliesCountEdit() bool {
-	if !r.helper.mayRun() {
-		return false
-	}
-	request := r.helper.request
-	return count.AppliesEdit(request.Settings.Settings, count.Facts{OldInitial: request.Old.Initial})
+	return r.helper.mayRun() && r.helper.request.AppliesEdit()
 }
 
 // handoff returns the service's Custom::DesiredCountHandoff if that may run, and otherwise nil.

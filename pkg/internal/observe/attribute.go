@@ -36,7 +36,7 @@ func Attribute(ctx context.Context, r Reader, q Request, own live.Resource, stac
 	}
 	mayNeedSparing := q.leavesServiceAlone() && service.RunsOtherTask(q.Settings.Service, current.Properties)
 	switch {
-	case count.AppliesEdit(q.Settings.Settings, facts):
+	case q.AppliesEdit():
 		return Observation{facts, current}, nil
 	case facts.ReplacedBy != "" && q.Settings.OnReplacement == count.Minimum:
 		facts.LiveMinimum, err = r.Minimum(ctx, current.Address)

@@ -34,6 +34,11 @@ type Request struct {
 	IsUpdate bool
 }
 
+// AppliesEdit reports whether the request sets the count on purpose.
+func (q Request) AppliesEdit() bool {
+	return count.AppliesEdit(q.Settings.Settings, count.Facts{OldInitial: q.Old.Initial})
+}
+
 // Observation is the facts, and the service whose count they hold, if there is one.
 type Observation struct {
 	Facts   count.Facts
