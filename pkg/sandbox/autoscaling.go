@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,8 +21,9 @@ type scalableTarget struct {
 	minimum int
 	maximum int
 
-	isSuspended bool                  // its scale-out
-	policies    map[string]*tree.Node // by name
+	isSuspended bool          // its scale-out
+	policies    index[policy] // by name
+	causes      []string      // of its scaling activities, oldest first
 }
 
 // owner is a resource of a stack.
@@ -35,16 +37,47 @@ func (s *Sandbox) registerTarget(service *ecsService, target scalableTarget) err
 	if target.minimum < 0 || target.minimum > target.maximum {
 		return errBadRange
 	}
-	target.policies = map[string]*tree.Node{}
 	if existing := s.targets.get(service.targetID()); existing != nil {
 		target.policies = existing.policies
+		target.causes = existing.causes
 	}
 	s.targets.set(service.targetID(), &target)
-	inRange := min(max(service.Count(), target.minimum), target.maximum)
-	if inRange != service.Count() {
-		s.write(service, serviceWrite{count: &inRange, by: ByAutoscaling})
+	inRange := target.clamp(service.Count())
+	if inRange == service.Count() {
+		return nil
 	}
+	cause := fmt.Sprintf("the range was set to %d to %d", target.minimum, target.maximum)
+	if s.options.LiftDelay == 0 {
+		s.scale(service, inRange, cause)
+		return nil
+	}
+	s.clock.spawn(func() {
+		s.Sleep(s.options.LiftDelay)
+		defer s.lock()()
+		s.scale(service, inRange, cause)
+	})
 	return nil
+}
+
+func (t *scalableTarget) clamp(count int) int { return min(max(count, t.minimum), t.maximum) }
+
+// scale is a scaling activity.
+func (s *Sandbox) scale(service *ecsService, count int, cause string) {
+	target := s.targets.get(service.targetID())
+	if target == nil || count == service.Count() {
+		return
+	}
+	target.causes = append(target.causes, cause)
+	s.write(service, serviceWrite{count: &count, by: ByAutoscaling})
+}
+
+func (s *Sandbox) describeScalingActivities(in *tree.Node) (*tree.Node, *apiError) {
+	target := cmp.Or(s.targets.get(in.Get("ResourceId").Text()), &scalableTarget{})
+	var activities []*tree.Node
+	for _, cause := range slices.Backward(target.causes) {
+		activities = append(activities, tree.Pair("Cause", tree.String(cause)))
+	}
+	return tree.Pair("ScalingActivities", tree.NewList(activities...)), nil
 }
 
 type targetHandler struct{ opaque }

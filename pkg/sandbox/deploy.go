@@ -77,12 +77,17 @@ func (s *Sandbox) execute(d Deployment, set *changeSet) (Result, error) {
 	if d.Meanwhile != nil {
 		run.background.start(d.Meanwhile)
 	}
+	ended := s.clock.newSignal()
+	if s.load != nil {
+		run.background.start(func() { s.autoscaleUntil(ended) })
+	}
 	o := run.newOperation(st, def)
 	if st.definition == nil {
 		o.createOrRollBack()
 	} else {
 		o.updateOrRollBack()
 	}
+	ended.fire()
 	return run.finish(st), nil
 }
 

@@ -17,7 +17,8 @@ type ecsService struct {
 	Service
 	active  bool
 	config  *serviceConfig
-	changed signal // fires at the next write
+	changed signal   // fires at the next write, or when it gets room
+	placed  timeline // the tasks for which ECS has found room
 
 	neverHealthy  bool // it was created with tasks that do not work, and has no others
 	rolloutFailed bool
@@ -44,6 +45,7 @@ type serviceState struct {
 	running int
 	at      time.Time
 	changes int // of its History
+	placed  timeline
 }
 
 // serviceWrite is one call that changes a service. What is nil stays as it is.
@@ -130,6 +132,8 @@ func (s *Sandbox) createService(cluster, name string, w serviceWrite) (*ecsServi
 	}
 	s.ensureCluster(cluster).services.set(name, service)
 	s.claimDiscoveryNames(service)
+	s.services = append(s.services, service)
+	s.place(service)
 	return service, nil
 }
 
@@ -153,7 +157,12 @@ func (s *Sandbox) write(service *ecsService, w serviceWrite) {
 	}
 	if w.count != nil {
 		service.History = append(service.History, Change{At: s.Now(), Count: *w.count, By: w.by})
+		s.place(service)
 	}
+	s.wake(service)
+}
+
+func (s *Sandbox) wake(service *ecsService) {
 	service.changed.fire()
 	service.changed = s.clock.newSignal()
 }
@@ -161,6 +170,7 @@ func (s *Sandbox) write(service *ecsService, w serviceWrite) {
 func (s *Sandbox) deleteService(service *ecsService, by string) {
 	s.write(service, serviceWrite{count: new(0), by: by})
 	service.active = false
+	s.services = slices.DeleteFunc(s.services, func(other *ecsService) bool { return other == service })
 	s.targets.remove(service.targetID())
 }
 
@@ -172,6 +182,7 @@ func (s *Sandbox) state(service *ecsService) *serviceState {
 		running: s.runningAt(service, s.Now()),
 		at:      s.Now(),
 		changes: len(service.History),
+		placed:  service.placed,
 	}
 }
 

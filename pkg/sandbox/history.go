@@ -1,6 +1,10 @@
 package sandbox
 
-import "time"
+import (
+	"math"
+	"slices"
+	"time"
+)
 
 const usualTaskStartup = 10 * time.Second
 
@@ -26,34 +30,40 @@ type Change struct {
 }
 
 // Count returns the desired count.
-func (s Service) Count() int {
-	if len(s.History) == 0 {
-		return 0
-	}
-	return s.History[len(s.History)-1].Count
-}
+func (s Service) Count() int { return timeline(s.History).latest() }
 
 // RunningAt returns the tasks that had had the usual time to start, and had not been stopped.
 // Sandbox.Serving also knows the sandbox's Options.
-func (s Service) RunningAt(t time.Time) int { return s.oldAsAt(usualTaskStartup, t) }
+func (s Service) RunningAt(t time.Time) int { return timeline(s.History).oldAsAt(usualTaskStartup, t) }
 
-// oldAsAt returns the tasks that had been asked for at least age before t, and had not been stopped.
-func (s Service) oldAsAt(age time.Duration, t time.Time) int {
-	tasks := 0
-	for _, change := range s.History {
+// timeline is a number of tasks over time, oldest first.
+type timeline []Change
+
+func (line timeline) latest() int {
+	if len(line) == 0 {
+		return 0
+	}
+	return line[len(line)-1].Count
+}
+
+// oldAsAt returns the tasks that had been there for at least age at t. The newest tasks stop first.
+func (line timeline) oldAsAt(age time.Duration, t time.Time) int {
+	tasks := math.MaxInt
+	for _, change := range slices.Backward(line) {
 		since := t.Sub(change.At)
-		if since >= age {
-			tasks = change.Count
-		} else if since >= 0 {
+		if since >= 0 {
 			tasks = min(tasks, change.Count)
 		}
+		if since >= age {
+			return tasks
+		}
 	}
-	return tasks
+	return 0
 }
 
 // untilOldAs returns how long it is until more tasks may reach an age.
-func (s Service) untilOldAs(age time.Duration, now time.Time) time.Duration {
-	for _, change := range s.History {
+func (line timeline) untilOldAs(age time.Duration, now time.Time) time.Duration {
+	for _, change := range line {
 		if left := age - now.Sub(change.At); left > 0 {
 			return left
 		}

@@ -34,17 +34,18 @@ var jsonServices = map[string]string{
 }
 
 var jsonActions = map[string]func(*Sandbox, *tree.Node) (*tree.Node, *apiError){
-	"ecs:DescribeServices":                            (*Sandbox).describeServices,
-	"ecs:ListClusters":                                (*Sandbox).listClusters,
-	"ecs:ListServices":                                (*Sandbox).listServices,
-	"ecs:UpdateService":                               (*Sandbox).updateService,
-	"ecs:DescribeTaskDefinition":                      (*Sandbox).describeTaskDefinition,
-	"ecs:ListContainerInstances":                      (*Sandbox).listContainerInstances,
-	"ecs:DescribeContainerInstances":                  (*Sandbox).describeContainerInstances,
-	"application-autoscaling:DescribeScalableTargets": (*Sandbox).describeScalableTargets,
-	"states:StartExecution":                           (*Sandbox).startExecution,
-	"ssm:GetParameter":                                (*Sandbox).getParameter,
-	"ssm:PutParameter":                                (*Sandbox).putParameter,
+	"ecs:DescribeServices":                              (*Sandbox).describeServices,
+	"ecs:ListClusters":                                  (*Sandbox).listClusters,
+	"ecs:ListServices":                                  (*Sandbox).listServices,
+	"ecs:UpdateService":                                 (*Sandbox).updateService,
+	"ecs:DescribeTaskDefinition":                        (*Sandbox).describeTaskDefinition,
+	"ecs:ListContainerInstances":                        (*Sandbox).listContainerInstances,
+	"ecs:DescribeContainerInstances":                    (*Sandbox).describeContainerInstances,
+	"application-autoscaling:DescribeScalableTargets":   (*Sandbox).describeScalableTargets,
+	"application-autoscaling:DescribeScalingActivities": (*Sandbox).describeScalingActivities,
+	"states:StartExecution":                             (*Sandbox).startExecution,
+	"ssm:GetParameter":                                  (*Sandbox).getParameter,
+	"ssm:PutParameter":                                  (*Sandbox).putParameter,
 }
 
 // ServeHTTP serves every API, and the custom resources' response URLs, at one address.

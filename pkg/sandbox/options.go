@@ -50,13 +50,18 @@ type Options struct {
 	DuplicateDelivery bool
 	// TaskLimit, if set, is the most tasks that any one service gets running.
 	TaskLimit int
-	// HealthyLimit, if set, is the most of them that pass their health checks. None does in a
+	// Room, if set, is the most tasks that all services together get running. The older service is served first.
+	Room int
+	// HealthyLimit, if set, is the most of a service's tasks that pass their health checks. None does in a
 	// service that is created with a container whose health check is "exit 1".
 	HealthyLimit int
 	// TaskStartup is how long a task takes to be running. The default is 10 s.
 	TaskStartup time.Duration
 	// TaskWarmUp is how long it then takes to be healthy.
 	TaskWarmUp time.Duration
+	// LiftDelay is the time between a new target's read of the count and its write, which moves the
+	// count into range whatever has been written since.
+	LiftDelay time.Duration
 
 	// CloudFormationRate, if set, is how many calls a second CloudFormation takes from the whole
 	// account, and also its burst. It throttles the rest.

@@ -3,7 +3,19 @@ package sandbox
 import (
 	"cmp"
 	"strings"
+	"time"
+
+	"github.com/headcount/headcount/pkg/internal/tree"
 )
+
+type policy struct {
+	arn        string
+	properties *tree.Node
+
+	minutesHigh int // in a row, with its metric past the threshold
+	minutesLow  int
+	acted       time.Time
+}
 
 // policyHandler is CloudFormation's handler for a scaling policy. Application Auto Scaling knows
 // a policy by its target and its name, so a second one of that name overwrites the first.
@@ -22,14 +34,14 @@ func (h policyHandler) create(r *resource) error {
 
 func (h policyHandler) update(r, _ *resource) error {
 	if target := h.targetOf(r); target != nil {
-		target.policies[r.properties.Get("PolicyName").Text()] = r.properties
+		target.policies.set(r.properties.Get("PolicyName").Text(), &policy{arn: r.physicalID, properties: r.properties})
 	}
 	return nil
 }
 
 func (h policyHandler) delete(r *resource) {
 	if target := h.targetOf(r); target != nil {
-		delete(target.policies, r.properties.Get("PolicyName").Text())
+		target.policies.remove(r.properties.Get("PolicyName").Text())
 	}
 }
 
@@ -40,8 +52,8 @@ func (s *Sandbox) ScalesOut(service Service) bool {
 	if target == nil || target.isSuspended {
 		return false
 	}
-	for _, policy := range target.policies {
-		step := policy.Get("StepScalingPolicyConfiguration", "StepAdjustments").Item(0)
+	for _, name := range target.policies.keys {
+		step := target.policies.get(name).properties.Get("StepScalingPolicyConfiguration", "StepAdjustments").Item(0)
 		if !strings.HasPrefix(step.Get("ScalingAdjustment").Text(), "-") {
 			return true
 		}

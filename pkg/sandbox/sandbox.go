@@ -52,6 +52,8 @@ type Sandbox struct {
 	objects    map[string][]byte // by s3:// URL
 
 	clusters    index[cluster]        // by name
+	services    []*ecsService         // the active ones, oldest first
+	load        *Load                 // nil while the scaling policies rest
 	targets     index[scalableTarget] // by resource id
 	definitions map[string]*tree.Node // task definitions, by ARN
 	revisions   map[string]int        // the latest of each family

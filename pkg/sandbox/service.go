@@ -151,7 +151,7 @@ func (h serviceHandler) awaitTasks(service *ecsService) error {
 			service.rolloutFailed = true
 			return errors.New("ECS Deployment Circuit Breaker was triggered")
 		}
-		h.await(service.changed, min(left, service.untilOldAs(h.timeToServe(), h.Now())))
+		h.await(service.changed, min(left, service.placed.untilOldAs(h.timeToServe(), h.Now())))
 	}
 	if !service.active {
 		return errNotActive

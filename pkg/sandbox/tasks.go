@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -24,15 +25,42 @@ func (s *Sandbox) Serving(service Service, at time.Time) int {
 }
 
 func (s *Sandbox) runningAt(service *ecsService, at time.Time) int {
-	return limited(service.oldAsAt(s.options.TaskStartup, at), s.options.TaskLimit)
+	return service.placed.oldAsAt(s.options.TaskStartup, at)
 }
 
 func (s *Sandbox) healthyAt(service *ecsService, at time.Time) int {
 	if service.neverHealthy {
 		return 0
 	}
-	warm := service.oldAsAt(s.timeToServe(), at)
-	return limited(limited(warm, s.options.TaskLimit), s.options.HealthyLimit)
+	return limited(service.placed.oldAsAt(s.timeToServe(), at), s.options.HealthyLimit)
+}
+
+// place starts or stops a service's tasks after a change of its count. The room that this frees goes to the others.
+func (s *Sandbox) place(changed *ecsService) {
+	if s.options.Room == 0 {
+		s.placeWithin(changed, math.MaxInt)
+		return
+	}
+	s.placeWithin(changed, changed.placed.latest())
+	for _, service := range s.services {
+		s.placeWithin(service, service.placed.latest()+s.freeRoom())
+	}
+}
+
+func (s *Sandbox) placeWithin(service *ecsService, room int) {
+	tasks := min(limited(service.Count(), s.options.TaskLimit), room)
+	if tasks != service.placed.latest() {
+		service.placed = append(service.placed, Change{At: s.Now(), Count: tasks})
+		s.wake(service)
+	}
+}
+
+func (s *Sandbox) freeRoom() int {
+	free := s.options.Room
+	for _, service := range s.services {
+		free -= service.placed.latest()
+	}
+	return free
 }
 
 func (s *Sandbox) timeToServe() time.Duration { return s.options.TaskStartup + s.options.TaskWarmUp }
@@ -64,14 +92,16 @@ func (s *Sandbox) describeEvents(service *ecsService, state *serviceState) *tree
 // scalingEvents reports a steady state after a change of the count only if it came before the next change.
 func (s *Sandbox) scalingEvents(service *ecsService, state *serviceState) []serviceEvent {
 	var events []serviceEvent
-	changes := service.History[:state.changes]
 	before := 0
-	for i, change := range changes {
+	for _, change := range state.placed {
 		if change.Count > before {
 			events = append(events, serviceEvent{change.At, fmt.Sprintf("has started %d tasks.", change.Count-before)})
 		}
 		before = change.Count
-		if change.Count > limited(change.Count, s.options.TaskLimit) {
+	}
+	changes := service.History[:state.changes]
+	for i, change := range changes {
+		if change.Count > state.placed.oldAsAt(0, change.At) {
 			events = append(events, serviceEvent{change.At, "was unable to place a task."})
 		}
 		until := state.at
@@ -86,15 +116,13 @@ func (s *Sandbox) scalingEvents(service *ecsService, state *serviceState) []serv
 }
 
 func (s *Sandbox) steadyAfter(service *ecsService, change Change, until time.Time) (at time.Time, isReached bool) {
-	for _, earlier := range service.History {
-		at = earlier.At.Add(s.timeToServe())
-		if at.Before(change.At) {
-			at = change.At
-		}
-		if at.After(until) {
-			break
-		}
-		if s.healthyAt(service, at) >= change.Count {
+	if s.healthyAt(service, change.At) >= change.Count {
+		return change.At, true
+	}
+	for _, placement := range service.placed {
+		at = placement.At.Add(s.timeToServe())
+		isMeanwhile := at.After(change.At) && !at.After(until)
+		if isMeanwhile && s.healthyAt(service, at) >= change.Count {
 			return at, true
 		}
 	}
@@ -107,7 +135,7 @@ func (s *Sandbox) healthEvents(service *ecsService, state *serviceState) []servi
 	var events []serviceEvent
 	for minutes := range time.Duration(reportsKept) {
 		at := state.at.Truncate(time.Minute).Add(-minutes * time.Minute)
-		judged := limited(service.oldAsAt(s.options.TaskStartup+grace, at), s.options.TaskLimit)
+		judged := service.placed.oldAsAt(s.options.TaskStartup+grace, at)
 		if judged > s.healthyAt(service, at) {
 			events = append(events, serviceEvent{at, "(task 1) failed container health checks."})
 		}
