@@ -19,7 +19,7 @@ func providerTemplate(t *testing.T) testkit.Template {
 }
 
 func TestUpgradeReplacesNothing(t *testing.T) {
-	for _, name := range []string{"released-provider.yaml", "released-provider-2.yaml"} {
+	for _, name := range []string{"released-provider.yaml", "released-provider-2.yaml", "released-provider-3.yaml"} {
 		t.Run(name, func(t *testing.T) { expectNoReplacement(t, testkit.Read(t, "pkg/internal/contract/testdata/"+name)) })
 	}
 }
@@ -35,6 +35,10 @@ func expectNoReplacement(t *testing.T, released testkit.Template) {
 		"AWS::SSM::Parameter":        {"Name", "Value"},
 		"AWS::Logs::MetricFilter":    {"FilterName", "LogGroupName"},
 		"AWS::CloudWatch::Alarm":     {"AlarmName"},
+
+		"AWS::StepFunctions::StateMachine": {"StateMachineName", "StateMachineType"},
+		"AWS::Events::Rule":                {"Name", "EventBusName"},
+		"AWS::Lambda::Permission":          {"FunctionName", "Action", "Principal", "SourceArn", "SourceAccount"},
 	}
 	current := providerTemplate(t)
 

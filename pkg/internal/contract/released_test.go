@@ -35,6 +35,7 @@ func covers(got, want *tree.Node) bool {
 func TestReleasedRequests(t *testing.T) {
 	pairs(t, "released-requests.txtar", expectReleasedAnswer)
 	pairs(t, "released-requests-2.txtar", expectReleasedAnswer)
+	pairs(t, "released-requests-3.txtar", expectReleasedAnswer)
 }
 
 func expectReleasedAnswer(t *testing.T, request, want []byte) {
