@@ -1,6 +1,10 @@
 package resource_test
 
 import (
+	"bytes"
+	"context"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -21,16 +25,82 @@ func TestAdoptionInAReplacingDeployReadsAsFarAsItTakes(t *testing.T) {
 	f.expect(f.count)
 }
 
-// The service is older than this attempt, so only the events can tell that it is the deploy's own.
-func TestAServiceOfUnknownAgeWithAPredecessorNeedsTheEvents(t *testing.T) {
-	both := withOthers(shop, map[string]string{"Old": "shop:1"})
-	for next, status := range map[*testkit.Template]string{&handoff: "UPDATE_ROLLBACK_COMPLETE", new(withOthers(handoff, map[string]string{"Old": "shop:1"})): "UPDATE_COMPLETE"} {
-		a := running(t, both, 5)
-		a.Fail("cloudformation:DescribeStackEvents", sandbox.Deny)
-		if result := a.Try(sandbox.Deployment{Template: next.Wired()}); result.Status != status {
-			t.Errorf("got %+v, want %s", result, status)
+var (
+	ecsReads   = []string{"ecs:DescribeServices"}
+	stackReads = []string{"cloudformation:DescribeStacks", "cloudformation:ListStackResources", "cloudformation:DescribeStackEvents"}
+)
+
+// The rollback of a failed adoption would send the template's count.
+func TestAnAdoptionNeedsOnlyOneOfECSAndCloudFormation(t *testing.T) {
+	for _, action := range slices.Concat(ecsReads, stackReads) {
+		for _, fault := range []sandbox.Fault{sandbox.Deny, sandbox.ServerError, sandbox.Hang} {
+			a := running(t, shop, 100)
+			a.Fail(action, fault)
+			a.Succeeds(handoff.Wired())
+			a.Expect("Web", 100)
+			expectWrites(t, a.Get("Web"))
+			expectAlarm(t, a, `"msg":"adoption"`, action, a.Get("Web").Name)
 		}
 	}
+}
+
+func TestAnAdoptionThatReadsBothSetsOffNoAlarm(t *testing.T) {
+	a := running(t, shop, 100)
+	expectAnswer(t, a.Succeeds(handoff.Wired()).Answers[0], "update", "100")
+	expectNoAlarm(t, a)
+}
+
+func TestWithoutCloudFormationAServiceAtItsMinimumIsToldByItsAge(t *testing.T) {
+	for age, want := range map[time.Duration]string{time.Hour: "UPDATE_ROLLBACK_COMPLETE", 5 * time.Hour: "UPDATE_COMPLETE"} {
+		a := running(t, shop, 2)
+		a.Sleep(age)
+		a.Fail("cloudformation:DescribeStacks", sandbox.Deny)
+		if result := a.Try(sandbox.Deployment{Template: handoff.Wired()}); result.Status != want {
+			t.Errorf("after %s: %+v", age, result)
+		}
+	}
+}
+
+func TestANewServiceIsNeverTakenForAnAdoptedOne(t *testing.T) {
+	for _, action := range slices.Concat(ecsReads, stackReads) {
+		for name, options := range map[string]sandbox.Options{"quick": {}, "slow": {TaskWarmUp: 2 * time.Hour}} {
+			a := testkit.NewAccount(t, options).Running(shop, 100)
+			a.Fail(action, sandbox.Deny)
+			reason := a.RollsBack(sandbox.Deployment{Template: unordered(replaced)}).Reason
+			expectWords(t, reason, "service next", action)
+			if strings.Contains(reason, "Clusters") != slices.Contains(ecsReads, action) {
+				t.Errorf("%s: only ECS's refusal is for the Clusters parameter to mend: %s", name, reason)
+			}
+			a.Expect("Web", 100)
+		}
+	}
+}
+
+// An earlier delivery of the request has raised it, and its tasks do not serve yet.
+func TestARaisedServiceIsNotTakenForAnAdoptedOne(t *testing.T) {
+	for _, options := range []sandbox.Options{{TaskLimit: 10}, {HealthyLimit: 10}} {
+		a := testkit.NewAccount(t, options).Running(shop, 100)
+		a.Install(functionFunc(func(ctx context.Context, payload []byte) ([]byte, error) {
+			if bytes.Contains(payload, []byte(`"Create"`)) {
+				a.Scale(a.Get("Web"), 100)
+				a.Sleep(5 * time.Minute)
+			}
+			return a.Handler.Invoke(ctx, payload)
+		}), nil)
+		a.Fail("cloudformation:DescribeStacks", sandbox.Deny)
+		expectWords(t, a.RollsBack(sandbox.Deployment{Template: replaced.Wired()}).Reason, "cloudformation:DescribeStacks")
+	}
+}
+
+func TestWhereECSAndCloudFormationDisagreeTheServiceIsNew(t *testing.T) {
+	// So it is after an attempt with rollback disabled.
+	a := running(t, shop, 50)
+	rewrite(a, "DescribeStacks", regexpReplacer(`<LastUpdatedTime>\d{4}`, "<LastUpdatedTime>2999"))
+	expectAnswer(t, a.Succeeds(replaced.Wired()).Answers[0], "replace", "50")
+
+	a = running(t, shop, 2)
+	rewrite(a, "DescribeStacks", regexpReplacer(`<LastUpdatedTime>\d{4}`, "<LastUpdatedTime>1999"))
+	expectAnswer(t, a.Succeeds(handoff.Wired()).Answers[0], "create", "4")
 }
 
 func TestAnEditOfTheRangeNeedsNoAnswerFromAWS(t *testing.T) {
@@ -77,12 +147,9 @@ func TestAHooksEventsStartNoDeployAndTouchNothing(t *testing.T) {
 	a.Expect("Web", 50)
 }
 
-func TestAWriteThatKeepsFailingGivesUpAfterAMinute(t *testing.T) {
+func TestAWriteThatKeepsFailingLeavesTheOldService(t *testing.T) {
 	a := running(t, handoff.Wired(), 50)
 	a.Fail("ecs:UpdateService", sandbox.ServerError)
-	expectWords(t, a.RollsBack(sandbox.Deployment{Template: replaced.Wired()}).Reason, "ecs:UpdateService")
-	tries := callsOf(a, "ecs:UpdateService")
-	if took := tries[len(tries)-1].At.Sub(tries[0].At); took < 45*time.Second || took > time.Minute {
-		t.Errorf("it tried for %s", took)
-	}
+	expectWords(t, a.RollsBack(sandbox.Deployment{Template: replaced.Wired()}).Reason, "ecs:UpdateService", "old service stays")
+	a.Expect("Web", 50)
 }

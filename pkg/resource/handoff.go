@@ -9,8 +9,8 @@ import (
 	"github.com/headcount/headcount/pkg/internal/observe"
 )
 
-// handOff serves Custom::DesiredCountHandoff: it raises a service that has just appeared,
-// and holds CloudFormation back from deleting its predecessor until the tasks serve.
+// handOff serves Custom::DesiredCountHandoff: it decides on the count of a service that has just
+// appeared. The wait then raises it, and keeps CloudFormation from deleting a predecessor until the tasks serve.
 func (h *Handler) handOff(ctx context.Context, r *request) outcome {
 	aws := h.reader(r)
 	seen, err := aws.Handoff(ctx, r.Request)
@@ -26,17 +26,20 @@ func (h *Handler) handOff(ctx context.Context, r *request) outcome {
 	result.seen.notePassedOver(seen.PassedOver)
 
 	seen.Facts.ReadOnly = h.options.ReadOnly
-	job := raising{client: h.aws, aws: aws, request: r, address: result.seen.Service, facts: seen.Facts}
 	step := count.Handoff(r.Settings.Settings, seen.Facts)
-	if step.Raise {
-		step, err = job.raise(ctx)
-	}
-	if err != nil {
-		return result.failed(err)
+	if step.Refusal != nil {
+		return result.failed(step.Refusal)
 	}
 	result = result.decided(step.Decision)
-	if step.Wait {
-		result.wait = newWait(ctx, r, result, job, seen.Predecessor.Address)
+	result.hasNoCount = seen.Service == nil
+	if !step.Wait {
+		return result
+	}
+	result.wait = newWait(ctx, r, sentAt(r, aws))
+	result.wait.Wait = count.Wait{Settings: r.Settings.Settings, Facts: seen.Facts, Goal: step.Decision}
+	result.wait.Seen = result.seen
+	if seen.Predecessor != nil {
+		result.wait.Predecessor = seen.Predecessor.Address
 	}
 	return result
 }

@@ -58,17 +58,6 @@ func TestHandoffWhoseTasksNeverStart(t *testing.T) {
 	}
 }
 
-func TestHandoffSettlesForAScaleIn(t *testing.T) {
-	a := testkit.NewAccount(t, sandbox.Options{TaskLimit: 10}).Running(handoff.Wired(), 50)
-	result := a.Try(sandbox.Deployment{Template: handoff.With("Web.ServiceName = next").Wired(), Meanwhile: func() {
-		a.Sleep(2 * time.Minute)
-		a.Scale(a.Get("Web"), 8)
-	}})
-	expectAnswer(t, result.Answers[0], "replace", "8")
-	expectWords(t, result.Answers[0].Data["Reason"], "A scale-in during the wait lowered that to 8")
-	expectWords(t, a.Log(), `"level":"WARN","msg":"decision"`)
-}
-
 func TestHandoffWritesNothingToAServiceThatIsNotNew(t *testing.T) {
 	a := running(t, shop, 2)
 	expectAnswer(t, a.Succeeds(handoff.Image("shop:2").Wired()).Answers[0], "update", "2") // adoption
@@ -138,4 +127,13 @@ func TestHandoffKeepsTheOldServiceIfTheNewOneVanishes(t *testing.T) {
 	})
 	expectWords(t, a.RollsBack(sandbox.Deployment{Template: handoff.With("Web.ServiceName = next").Wired()}).Reason, "deleted during the deploy")
 	a.Expect("Web", 50)
+}
+
+func TestAHandoffThatCannotReadItsServiceGivesNoCount(t *testing.T) {
+	a := running(t, handoff.Wired(), 50)
+	a.Fail("ecs:DescribeServices", sandbox.Deny)
+	answer := a.Succeeds(handoff.With("Scaling.MaxCapacity = 200").Wired()).Answers[0]
+	if count, isGiven := answer.Data["DesiredCount"]; isGiven || answer.Data["Action"] != "update" {
+		t.Errorf("got the count %q in %+v", count, answer)
+	}
 }

@@ -12,10 +12,11 @@ import (
 // outcome is a decision or a failure, with what was learned on the way.
 type outcome struct {
 	count.Decision
-	seen  evidence
-	err   error
-	guard *guard // to run once the answer is in
-	wait  *wait  // to end before the answer is given
+	hasNoCount bool // a handoff could not read its service, and Count stands for nothing
+	seen       evidence
+	err        error
+	guard      *guard // to run once the answer is in
+	wait       *wait  // to end before the answer is given
 }
 
 // evidence is what the log says beside a decision. It holds none of the service's properties,
@@ -84,7 +85,10 @@ func logDecision(r *request, result outcome, answer response) {
 		log.Error("decision", "reason", answer.Reason)
 		return
 	}
-	log = log.With("action", result.Action, "desiredCount", result.Count, "reason", result.Reason)
+	log = log.With("action", result.Action, "reason", result.Reason)
+	if !result.hasNoCount {
+		log = log.With("desiredCount", result.Count)
+	}
 	startsBelowPredecessor := result.seen.PredecessorCount != nil && result.Count < *result.seen.PredecessorCount
 	if startsBelowPredecessor || result.Count < result.seen.PassedOverCount {
 		log.Warn("decision")

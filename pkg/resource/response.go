@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/aws/aws-lambda-go/cfn"
 
@@ -13,6 +15,9 @@ import (
 )
 
 const maxBody = 4096
+
+// limitedByClusters is the actions that the provider's role may take only in the clusters of its Clusters parameter.
+var limitedByClusters = []string{"ecs:DescribeServices", "ecs:UpdateService"}
 
 type response struct {
 	Status             cfn.StatusType `json:"Status"`
@@ -27,7 +32,7 @@ type response struct {
 }
 
 type attributes struct {
-	DesiredCount string
+	DesiredCount string `json:",omitempty"`
 	Action       count.Action
 	Reason       string
 }
@@ -44,20 +49,33 @@ func newResponse(r *request, result outcome) response {
 	switch {
 	case result.err != nil:
 		answer.Status = cfn.StatusFailed
-		answer.Reason = result.err.Error()
+		answer.Reason = aboutWhat(r, result.err) + result.err.Error()
 		answer.advice = remedy(r, result.err) + wayOutOfRollback(r, result.seen)
+	case result.hasNoCount:
+		answer.Data = &attributes{Action: result.Action, Reason: result.Reason}
 	case r.RequestType != cfn.RequestDelete:
 		answer.Data = &attributes{strconv.Itoa(result.Count), result.Action, result.Reason}
 	}
 	return answer
 }
 
+// aboutWhat names the service before the error of a call that was about something else.
+func aboutWhat(r *request, err error) string {
+	name := cmp.Or(live.AddressOf(r.Settings.ServiceARN).Name, r.Settings.ServiceLogicalID)
+	if !live.IsFailedCall(err) || strings.Contains(err.Error(), name) {
+		return ""
+	}
+	return "for service " + name + ": "
+}
+
 // remedy says what to do about a failed call. Other errors say so themselves.
 func remedy(r *request, err error) string {
 	failed, isCall := errors.AsType[*live.Error](err)
 	switch {
+	case isCall && failed.Denied && slices.Contains(limitedByClusters, failed.Action):
+		return "; add the cluster to the provider's Clusters parameter, or else allow " + failed.Action + " for the provider's role"
 	case isCall && failed.Denied:
-		return "; allow " + failed.Action + " for the provider's role (for ECS, add the cluster to the provider's Clusters parameter)"
+		return "; allow " + failed.Action + " for the provider's role"
 	case live.Throttled(err) && r.timeout() < lambdaLimit:
 		return "; raise this resource's ServiceTimeout, or deploy fewer stacks at once"
 	case live.Throttled(err):

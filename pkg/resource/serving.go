@@ -3,6 +3,7 @@ package resource
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -16,80 +17,65 @@ import (
 
 // This file is a wait's look at the new service and its predecessor.
 
-// mostCatchUps ends the pursuit of a predecessor that keeps scaling out.
-const mostCatchUps = 3
-
 func (w *wait) lookAtService(ctx context.Context, aws *live.Client, log *slog.Logger) (serves bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	now := clock.Now(ctx)
-	current, err := aws.Service(ctx, w.Seen.Service)
+	addresses := []live.Address{w.Seen.Service}
+	if w.Facts.Predecessor != nil {
+		addresses = append(addresses, w.Predecessor)
+	}
+	services, err := aws.Services(ctx, addresses)
 	if err != nil {
 		return false, err
 	}
+	current := services[w.Seen.Service]
 	if current == nil {
 		return false, w.noteMissing(now)
 	}
 	w.MissingSince = time.Time{}
+	w.Seen.PredecessorCount = services[w.Predecessor].Count()
 
-	// A desired count below the raised one is a scale-in, and will do, once it can no longer be a stale read.
-	desired := current.Desired
-	if now.Sub(later(w.Start, w.Watch.Raised)) < live.StaleReads {
-		desired = max(desired, w.Decision.Count)
-	}
-	wanted := min(w.Decision.Count, desired)
-	w.Watch = w.Watch.Saw(current.Health, desired, current.Running >= wanted, now)
-	w.Progress = w.describe(current, wanted, now)
-	if current.Health.HasFailed {
-		return false, fmt.Errorf("ECS has failed the deployment of service %s, so the old service stays; fix the cause and deploy again. %s", current.Name, w.Progress)
-	}
-	if !count.Serves(current.Health, w.Watch, now) {
-		return false, nil
-	}
-	return w.lookAtPredecessor(ctx, aws, log, desired)
-}
-
-// lookAtPredecessor has the last word, since both services may have scaled while the new one came to serve.
-func (w *wait) lookAtPredecessor(ctx context.Context, aws *live.Client, log *slog.Logger, desired int) (mayGo bool, err error) {
-	old, err := aws.Service(ctx, w.Predecessor)
-	if err != nil {
-		return false, err
-	}
-	tasks := cmp.Or(old, &live.Service{}).Desired
-	w.Seen.PredecessorCount = &tasks
-	w.Facts.Predecessor = &tasks
-	step := count.Handoff(w.Settings, w.Facts)
-	hasOutgrown := step.Count > w.Decision.Count
+	verdict := w.Judge(count.Look{
+		At:          now,
+		Desired:     current.Desired,
+		Running:     current.Running,
+		Health:      current.Health,
+		Predecessor: w.Seen.PredecessorCount,
+	})
+	w.Progress = w.describe(current, now)
 	switch {
-	case hasOutgrown && step.Refusal == nil && w.CatchUps < mostCatchUps:
-		return false, w.catchUp(ctx, aws, log, desired, step.Decision)
-	case desired == 0 && tasks > 0 && w.Decision.Count > 0:
-		w.Progress = fmt.Sprintf("It was scaled in to 0 during the wait, while the old service has %d tasks", tasks)
-		return false, nil
-	case desired < w.Decision.Count:
-		w.Decision.Reason += fmt.Sprintf(" A scale-in during the wait lowered that to %d.", desired)
+	case current.Health.HasFailed:
+		return false, fmt.Errorf("ECS has failed the deployment of service %s%s; fix the cause and deploy again. %s", current.Name, w.consequence(), w.Progress)
+	case verdict == count.GiveUp:
+		return false, fmt.Errorf("service %s was raised %d times, and still has a count of only %d%s. %s", current.Name, w.Raises, current.Desired, w.consequence(), w.Progress)
+	case verdict == count.Raise:
+		return false, w.raise(ctx, aws, log, current)
 	}
-	w.Decision.Count = desired
-	return true, nil
+	return verdict == count.Succeed, nil
 }
 
-// catchUp waits for a higher count, and raises the service to it unless autoscaling has.
-func (w *wait) catchUp(ctx context.Context, aws *live.Client, log *slog.Logger, from int, to count.Decision) error {
-	w.Watch.RunningSince = time.Time{}
-	if from < to.Count {
-		w.Watch.Raised = clock.Now(ctx) // a write that seems to fail may have landed
-		if _, err := write(ctx, aws, log, w.Seen.Service, from, to.Count); err != nil {
-			return err
-		}
+// raise tries once. Another try takes another look, so that it cannot lower what somebody else has raised.
+func (w *wait) raise(ctx context.Context, aws *live.Client, log *slog.Logger, current *live.Service) error {
+	if w.Facts.ReadOnly {
+		return count.ReadOnlyError(w.Goal.Count)
 	}
-	w.CatchUps++
-	w.Decision = to
-	w.Progress = fmt.Sprintf("The old service scaled out during the wait, so this one now needs %d tasks", to.Count)
+	w.Watch.Written = clock.Now(ctx)
+	_, err := write(ctx, aws, log, current.Address, current.Desired, w.Goal.Count)
+	if errors.Is(err, live.ErrNoService) {
+		w.Fault = err.Error() // ECS may not know a new service everywhere yet, and the next look tells
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	w.Confirm(clock.Now(ctx))
 	return nil
 }
 
 // describe says how far the service is, and what keeps it from serving.
-func (w *wait) describe(current *live.Service, wanted int, now time.Time) string {
+func (w *wait) describe(current *live.Service, now time.Time) string {
+	wanted := w.Watch.Needed
 	health := current.Health
 	ago := func(t time.Time) time.Duration { return now.Sub(t).Round(time.Second) }
 	said := []string{fmt.Sprintf("%d of %d tasks are running", current.Running, wanted)}
@@ -108,7 +94,7 @@ func (w *wait) describe(current *live.Service, wanted int, now time.Time) string
 			"and the wait ends before that", health.Quiet(), health.Grace))
 	}
 	if current.LatestEvent != health.Complaint {
-		said = append(said, "ECS's latest event is: "+current.LatestEvent)
+		said = append(said, "ECS's latest event is: "+strings.TrimSuffix(current.LatestEvent, "."))
 	}
 	return strings.Join(said, ". ")
 }

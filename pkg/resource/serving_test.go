@@ -12,21 +12,29 @@ import (
 
 var slowToServe = sandbox.Options{TaskWarmUp: 2 * time.Minute}
 
-func TestAScaleInTo0CountsOnlyIfTheOldServiceIsIdleToo(t *testing.T) {
-	for oldTasks, status := range map[int]string{50: "FAILED", 0: "SUCCESS"} {
+func TestAScaleInStandsOnlyAsFarAsTheOldServiceHasScaledInToo(t *testing.T) {
+	for _, c := range []struct{ old, fallen, want int }{{50, 0, 50}, {50, 49, 50}, {30, 29, 50}, {30, 30, 30}, {0, 0, 0}} {
 		a := testkit.NewAccount(t, slowToServe).Running(handoff.Wired(), 50)
 		old := a.Get("Web")
 		answer := a.Try(sandbox.Deployment{Template: replaced.Wired(), Meanwhile: duringWait(a, func() {
 			a.Sleep(time.Minute)
-			a.Scale(old, oldTasks)
-			a.Scale(a.Get("Web"), 0)
+			a.Scale(old, c.old)
+			a.Scale(a.Get("Web"), c.fallen)
 		})}).Answers[0]
-		if answer.Status != status {
-			t.Errorf("with %d old tasks: %+v", oldTasks, answer)
+		expectAnswer(t, answer, "replace", fmt.Sprint(c.want))
+		expectHandedOver(t, a, old, a.Get("Web"), c.want)
+		if c.want < 50 {
+			expectWords(t, answer.Data["Reason"], fmt.Sprintf("It has %d now", c.want))
 		}
-		if oldTasks > 0 {
-			expectWords(t, answer.Reason, "scaled in to 0 during the wait, while the old service has 50 tasks")
-		}
+	}
+}
+
+func TestAnOldServiceThatIsDeletedMeanwhileDoesNotEndTheWait(t *testing.T) {
+	a := testkit.NewAccount(t, slowToServe).Running(handoff.Wired(), 50)
+	old := a.Get("Web")
+	a.Try(sandbox.Deployment{Template: replaced.Wired(), Meanwhile: duringWait(a, func() { must(t, a.DeleteService(old)) })})
+	if serving := a.Serving(a.Get("Web"), callsOf(a, sandbox.Upload)[0].At); serving != 50 {
+		t.Errorf("it answered when %d tasks served", serving)
 	}
 }
 
@@ -53,18 +61,21 @@ func TestCatchingUpNeverLowersTheNewService(t *testing.T) {
 	expectHandedOver(t, a, old, a.Get("Web"), 70)
 }
 
-func TestAnOldServiceThatKeepsGrowingIsLetGoWithAWarning(t *testing.T) {
+func TestAnOldServiceThatOutgrowsEveryRaiseStays(t *testing.T) {
 	a := testkit.NewAccount(t, slowToServe).Running(handoff.Wired(), 50)
 	old := a.Get("Web")
 	a.Inject(func(call sandbox.Call) sandbox.Fault {
 		if call.Action == "ecs:UpdateService" {
-			a.Scale(old, a.Reread(old).Count()+10)
+			a.Scale(old, a.Reread(old).Count()+2)
 		}
 		return sandbox.NoFault
 	})
-	a.Succeeds(replaced.Wired())
-	expectWrites(t, a.Get("Web"), 50, 60, 70, 80)
-	expectWords(t, a.Log(), `"level":"WARN","msg":"decision"`, `"predecessorCount":90`)
+	reason := a.RollsBack(sandbox.Deployment{Template: replaced.Wired()}).Reason
+	expectWords(t, reason, "raised 10 times", "68 of 70 tasks are running")
+	if strings.Contains(reason, "lowered") {
+		t.Errorf("nobody lowered it: %s", reason)
+	}
+	a.Expect("Web", 70)
 }
 
 func TestATimeoutNamesItsCause(t *testing.T) {

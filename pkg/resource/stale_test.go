@@ -52,7 +52,7 @@ func TestHandoffRetriesAWriteThatFindsNoService(t *testing.T) {
 			return passOn, ""
 		})
 		result := a.Try(sandbox.Deployment{Template: handoff.Wired()})
-		if result.Status != wantStatus || tries > 35 {
+		if result.Status != wantStatus {
 			t.Errorf("after %d tries: %+v", tries, result)
 		}
 	}

@@ -27,7 +27,7 @@ func estate(prefix, serviceExtra string) testkit.Template {
   ID:
     Type: AWS::ECS::Service
     Metadata: {Headcount: {Wiring: Handoff, OnReplacement: Live}}
-    Properties: {Cluster: prod, TaskDefinition: !Ref IDTask, DesiredCount: 2, %[2]s}
+    Properties: {Cluster: prod, TaskDefinition: !Ref IDTask, DesiredCount: 3, %[2]s}
   IDScaling:
     Type: AWS::ApplicationAutoScaling::ScalableTarget
     Properties: {ServiceNamespace: ecs, ScalableDimension: "ecs:service:DesiredCount", ResourceId: !Sub "service/prod/${ID.Name}", MinCapacity: 2, MaxCapacity: 100}
@@ -57,6 +57,11 @@ func TestTakingOverUnderLoad(t *testing.T) {
 			second, _ := f.Service("second", "Web")
 			f.Scale(second, 50)
 			f.Succeeds(c.before)
+			for i := range estateSize {
+				if web := f.service(i); f.Serving(web, f.Now()) != 3 {
+					t.Fatalf("the create ended before its tasks served: %+v", web)
+				}
+			}
 			var old []sandbox.Service
 			for i := range estateSize {
 				old = append(old, f.service(i))
@@ -65,13 +70,10 @@ func TestTakingOverUnderLoad(t *testing.T) {
 			f.Sleep(time.Hour)
 
 			var secondResult sandbox.Result
-			result := f.Try(sandbox.Deployment{Template: c.after, Meanwhile: func() {
-				for !strings.Contains(f.Log(), `"msg":"wait"`) {
-					f.Sleep(5 * time.Second)
-				}
+			result := f.Try(sandbox.Deployment{Template: c.after, Meanwhile: duringWait(f.Account, func() {
 				tagged := shop.With("Web.Tags = [{Key: k, Value: v}]", "Last = {Type: AWS::SQS::Queue, DependsOn: Web}").Wired()
 				secondResult = f.Try(sandbox.Deployment{Stack: "second", Template: tagged, FailAt: "Last"})
-			}})
+			})})
 			if !result.Succeeded() || secondResult.Status != "UPDATE_ROLLBACK_COMPLETE" || secondResult.FailedAt != "Last" || f.Reread(second).Count() != 50 {
 				t.Fatalf("the deploy ended in %s (%s), and the second stack's in %+v", result.Status, result.Reason, secondResult)
 			}

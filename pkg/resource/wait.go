@@ -28,23 +28,16 @@ const (
 
 var errCancelled = errors.New("the deploy was cancelled or has failed, so the wait for the new service's tasks is over")
 
-// wait is a handoff's wait for its service's tasks. It goes to the state machine and back as JSON,
-// also across an upgrade of the function, so its fields keep their names.
+// wait is a handoff's wait for its service's tasks. It goes to the state machine and back as JSON.
 type wait struct {
-	Decision count.Decision
-	Seen     evidence
-	Start    time.Time
-	End      time.Time
+	count.Wait
+	Seen        evidence
+	Predecessor live.Address // zero if there is none
+	Start       time.Time
+	End         time.Time
 	// Longer is what would allow a longer wait, if anything.
 	Longer string
 
-	// What it takes to decide again.
-	Settings    count.Settings
-	Facts       count.HandoffFacts
-	Predecessor live.Address
-	CatchUps    int
-
-	Watch        count.Watch
 	MissingSince time.Time // zero while ECS finds the service
 	AskedStack   time.Time
 	Reported     time.Time
@@ -52,48 +45,41 @@ type wait struct {
 	Fault        string // why the last check could not
 }
 
-func newWait(ctx context.Context, r *request, decided outcome, job raising, predecessor live.Address) *wait {
+// newWait returns a wait that must end by the ServiceTimeout of a request that CloudFormation sent at some time.
+func newWait(ctx context.Context, r *request, sent time.Time) *wait {
 	now := clock.Now(ctx)
-	w := &wait{
-		Decision:    decided.Decision,
-		Seen:        decided.seen,
-		Start:       now,
-		End:         sentAt(r, job.aws).Add(r.timeout() - min(waitReserve, r.timeout()/3)),
-		Settings:    r.Settings.Settings,
-		Facts:       job.facts,
-		Predecessor: predecessor,
-		Watch:       count.Watch{Raised: job.written},
-		AskedStack:  now,
-	}
+	w := &wait{Start: now, End: sent.Add(r.timeout() - min(waitReserve, r.timeout()/3)), AskedStack: now}
 	if r.timeout() < longestTimeout {
 		w.Longer = "raise the handoff's ServiceTimeout, to 3600 at most"
 	}
 	return w
 }
 
-// pause grows with the wait, so that many long waits leave AWS's rates to the deploy. It is in
+// pause grows with the time since the last raise, so that many long waits leave AWS's rates to the deploy. It is in
 // whole seconds, as the state machine's are, and is 0 when no other check fits before the end.
 func (w *wait) pause(now time.Time) time.Duration {
-	pause := max(firstCheckPause, min(now.Sub(w.Start)/5, longestCheckPause))
+	pause := max(firstCheckPause, min(now.Sub(later(w.Start, w.Raised))/5, longestCheckPause))
 	return max(0, min(pause, w.End.Sub(now))).Truncate(time.Second)
 }
 
 // check looks once. If the wait is over, it returns the outcome.
 func (w *wait) check(ctx context.Context, aws *live.Client, r *request) (result outcome, isOver bool) {
-	log := aboutService(r.log, w.Seen.Service)
-	serves, err := w.look(ctx, aws.Once(), r.StackID, log)
-	result = outcome{Decision: w.Decision, seen: w.Seen, err: err}
-	if serves || err != nil {
-		return result, true
+	serves, err := w.look(ctx, aws.Once(), r.StackID, r.log)
+	result = outcome{seen: w.Seen}
+	if serves {
+		return result.decided(w.conclusion()), true
 	}
 	now := clock.Now(ctx)
 	waited := now.Sub(w.Start).Round(time.Second)
-	if w.pause(now) == 0 {
-		return result.failed(w.timeoutError(waited)), true
+	if err == nil && w.pause(now) == 0 {
+		err = w.timeoutError(waited)
+	}
+	if err != nil {
+		return result.failed(w.withCulprit(ctx, aws.Once(), r, err)), true
 	}
 	if now.Sub(w.Reported) >= reportInterval {
 		w.Reported = now
-		log.Info("wait", "waited", waited.String(), "progress", cmp.Or(w.Fault, w.Progress))
+		aboutService(r.log, w.Seen.Service).Info("wait", "waited", waited.String(), "progress", cmp.Or(w.Fault, w.Progress))
 	}
 	return result, false
 }
@@ -136,14 +122,48 @@ func isCancelled(ctx context.Context, aws *live.Client, stackID string) (bool, e
 	return root.RollingBack(), err
 }
 
+// conclusion is the decision, with the count that the service has now.
+func (w *wait) conclusion() count.Decision {
+	decision := w.Goal
+	decision.Count = w.Watch.Desired
+	if decision.Count != w.Goal.Count {
+		decision.Reason += fmt.Sprintf(" It has %d now, and needed %d to serve.", decision.Count, w.Watch.Needed)
+	}
+	return decision
+}
+
 func (w *wait) timeoutError(waited time.Duration) error {
 	if w.Fault != "" {
-		return fmt.Errorf("cannot tell whether the tasks of service %s serve after %s, so the old service stays; "+
-			"deploy again when AWS has recovered. The last check failed: %s", w.Seen.Service.Name, waited, w.Fault)
+		return fmt.Errorf("cannot tell whether the tasks of service %s serve after %s%s; "+
+			"deploy again when AWS has recovered. The last check failed: %s", w.Seen.Service.Name, waited, w.consequence(), w.Fault)
 	}
 	advice := "fix the cause and deploy again"
 	if w.Longer != "" {
 		advice += ", or if the tasks only need longer, " + w.Longer
 	}
-	return fmt.Errorf("the tasks of service %s do not serve after %s, so the old service stays; %s. %s", w.Seen.Service.Name, waited, advice, w.Progress)
+	return fmt.Errorf("the tasks of service %s do not serve after %s%s; %s. %s", w.Seen.Service.Name, waited, w.consequence(), advice, w.Progress)
+}
+
+// consequence ends the first clause of a failure.
+func (w *wait) consequence() string {
+	if w.Facts.Predecessor == nil {
+		return ""
+	}
+	return ", so the old service stays"
+}
+
+// withCulprit adds who lowered the count during the wait, if anyone did.
+func (w *wait) withCulprit(ctx context.Context, aws *live.Client, r *request, failure error) error {
+	if !w.WasLowered {
+		return failure
+	}
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	cause, err := aws.LatestScaling(ctx, w.Seen.Service)
+	observe.Skipped(r.log, err)
+	if cause == "" {
+		return fmt.Errorf("%w. Its count was lowered during the wait; CloudTrail's UpdateService events show by whom", failure)
+	}
+	return fmt.Errorf("%w. Autoscaling lowered its count during the wait (%s); give the scalable target DependsOn: %s, "+
+		"so that it starts only once the tasks serve", failure, cause, r.LogicalResourceID)
 }

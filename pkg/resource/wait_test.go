@@ -116,13 +116,13 @@ func TestAWaitHoldsNoExecutionAndSlowsDown(t *testing.T) {
 		defer func() { longest = max(longest, a.Now().Sub(start)) }()
 		return a.Handler.Invoke(ctx, payload)
 	}), nil)
-	old := a.Get("Web")
+	old, earlier := a.Get("Web"), len(a.Log())
 	a.Succeeds(replaced.Wired())
 	expectHandedOver(t, a, old, a.Get("Web"), 50)
 	if reads := len(callsOf(a, "ecs:DescribeServices")); longest > time.Second || reads > 65 {
 		t.Errorf("the longest invocation took %s, and ECS was read %d times", longest, reads)
 	}
-	if reports := strings.Count(a.Log(), `"msg":"wait"`); reports < 35 || reports > 41 {
+	if reports := strings.Count(a.Log()[earlier:], `"msg":"wait"`); reports < 35 || reports > 41 {
 		t.Errorf("a wait of 40 minutes was reported %d times", reports)
 	}
 }
@@ -201,8 +201,9 @@ func regexpReplacer(pattern, replacement string) func(string) string {
 
 // duringWait runs act once a wait has begun.
 func duringWait(a *testkit.Account, act func()) func() {
+	earlier := len(a.Log())
 	return func() {
-		for !strings.Contains(a.Log(), `"msg":"wait"`) {
+		for !strings.Contains(a.Log()[earlier:], `"msg":"wait"`) {
 			a.Sleep(time.Second)
 		}
 		act()

@@ -5,16 +5,17 @@ import "fmt"
 // HandoffFacts is what a handoff observed. Live is the count of its own service, new or not.
 type HandoffFacts struct {
 	Facts
-	IsNew    bool // this deploy made the service
-	IsLate   bool // the request came again when its deploy was over
-	ReadOnly bool // the provider may not write
+	IsNew      bool // this deploy made the service
+	MayReplace bool // it did, and may delete another once the handoff has answered
+	IsLate     bool // the request came again when its deploy was over
+	ReadOnly   bool // the provider may not write
 }
 
 // Step is what a handoff must do about its Decision's count.
 type Step struct {
 	Decision
 	Raise   bool  // write it
-	Wait    bool  // answer only once that many tasks serve, since the old service then goes
+	Wait    bool  // answer only once the tasks serve, as CloudFormation does for a count in the template
 	Refusal error // fail instead
 }
 
@@ -23,13 +24,18 @@ func Handoff(s Settings, f HandoffFacts) Step {
 	if f.RollingBack || f.IsLate || f.Live == nil {
 		return Step{Decision: leaveAlone(s, f)}
 	}
-	step := Step{Decision: decideRaise(s, f), Wait: f.Predecessor != nil}
+	step := Step{Decision: decideRaise(s, f)}
 	step.Raise = step.Count > *f.Live
+	step.Wait = step.Raise || f.IsNew
 	if step.Raise && f.ReadOnly {
-		step.Refusal = fmt.Errorf("cannot raise the service to %d: the provider is read-only; "+
-			"deploy it with ReadOnly=false, or use Custom::DesiredCount", step.Count)
+		step.Refusal = ReadOnlyError(step.Count)
 	}
 	return step
+}
+
+// ReadOnlyError is the failure of a handoff that must write, and may not.
+func ReadOnlyError(count int) error {
+	return fmt.Errorf("cannot raise the service to %d: the provider is read-only; deploy it with ReadOnly=false, or use Custom::DesiredCount", count)
 }
 
 func leaveAlone(s Settings, f HandoffFacts) Decision {
@@ -38,7 +44,7 @@ func leaveAlone(s Settings, f HandoffFacts) Decision {
 		d.Action = Update
 	}
 	if f.Live == nil {
-		d.Reason = "The service is not active or could not be read, so nothing was written and this is not its live count."
+		d.Reason = "The service is not active or could not be read, so nothing was written and there is no DesiredCount."
 	}
 	return d
 }

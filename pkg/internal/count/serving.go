@@ -22,10 +22,14 @@ type Health struct {
 // Quiet is how long a service must run without trouble to serve with no steady state.
 func (h Health) Quiet() time.Duration { return h.Grace + quietTime }
 
-// Watch is what a wait remembers of a service from one look to the next.
+// IsSteady reports whether ECS's last word is that all the tasks are running and healthy.
+func (h Health) IsSteady() bool { return !h.Steady.Before(h.Started) && h.Steady.After(h.Unhealthy) }
+
+// Watch is what a wait remembers of a service's tasks from one look to the next.
 type Watch struct {
-	Raised       time.Time // zero if the handoff wrote nothing
-	RunningSince time.Time // zero while the count is not running
+	Needed       int       // the tasks that must serve
+	Written      time.Time // when the last write was sent, whether or not it seemed to land
+	RunningSince time.Time // zero while fewer than Needed are running
 	Desired      int
 	Rose         time.Time // when Desired was last seen to rise
 	Replaced     time.Time // when ECS last started tasks that no rise explains
@@ -33,33 +37,36 @@ type Watch struct {
 
 // Saw returns the Watch after one more look. ECS omits an event that repeats an earlier one, and
 // reports no task that exits, so a replacement may be the only trace of trouble.
-func (w Watch) Saw(h Health, desired int, isRunning bool, now time.Time) Watch {
-	if desired > w.Desired {
-		w.Rose = now
+func (w Watch) Saw(look Look, needed int) Watch {
+	if look.Desired > w.Desired {
+		w.Rose = look.At
 	}
-	w.Desired = desired
-	if h.Started.After(w.Rose.Add(launchTime)) && !w.RunningSince.IsZero() {
-		w.Replaced = h.Started
+	w.Desired = look.Desired
+	if look.Health.Started.After(w.Rose.Add(launchTime)) && !w.RunningSince.IsZero() {
+		w.Replaced = look.Health.Started
 	}
+	// Tasks above the desired count are about to stop.
+	isRunning := min(look.Running, look.Desired) >= needed
 	switch {
 	case !isRunning:
 		w.RunningSince = time.Time{}
-	case w.RunningSince.IsZero():
-		w.RunningSince = now
+	case w.RunningSince.IsZero(), needed > w.Needed:
+		w.RunningSince = look.At
 	}
+	w.Needed = needed
 	return w
 }
 
-// Serves is the rule of the wait: whether a service may be left to serve alone.
-func Serves(h Health, w Watch, now time.Time) bool {
+// Serves reports whether the needed tasks are running and healthy.
+func (w Watch) Serves(look Look) bool {
 	if w.RunningSince.IsZero() {
 		return false
 	}
-	isLastWord := !h.Steady.Before(h.Started) && h.Steady.After(h.Unhealthy)
-	if isLastWord && h.Steady.After(w.Raised) {
+	h := look.Health
+	if h.IsSteady() && h.Steady.After(w.Written) {
 		return true
 	}
 	// An unhealthy task is replaced, and its successor has a grace period of its own.
-	isLongAgo := func(t time.Time) bool { return now.Sub(t) >= h.Quiet() }
+	isLongAgo := func(t time.Time) bool { return look.At.Sub(t) >= h.Quiet() }
 	return isLongAgo(w.RunningSince) && isLongAgo(h.Unhealthy) && isLongAgo(w.Replaced)
 }

@@ -14,11 +14,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 
 	"github.com/headcount/headcount/internal/noredirect"
+	"github.com/headcount/headcount/pkg/internal/count"
 )
 
 const (
 	// StaleReads is how long after a write ECS may still describe a service as it was before.
-	StaleReads = 30 * time.Second
+	StaleReads = count.StaleReads
 
 	attemptTimeout = 10 * time.Second // so that one hung connection leaves time for another
 )

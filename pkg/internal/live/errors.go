@@ -45,6 +45,12 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.cause }
 
+// IsFailedCall reports whether an error is that of a call, and not a fault that was found in AWS's answer.
+func IsFailedCall(err error) bool {
+	_, isCall := errors.AsType[*Error](err)
+	return isCall
+}
+
 // Transient reports whether trying again may help.
 func Transient(err error) bool {
 	failed, ok := errors.AsType[*Error](err)

@@ -13,7 +13,7 @@ import (
 // healthOf reads a service's events, which are the only place where ECS says whether its tasks
 // are healthy. They have no codes, so this goes by the wording that ECS documents.
 func healthOf(s types.Service) count.Health {
-	complaint := lastSaid(s.Events, "is unhealthy", "unhealthy status", "health check", "unable to consistently start")
+	complaint := lastSaid(s.Events, "is unhealthy", "is not healthy", "unhealthy status", "health check", "unable to consistently start")
 	health := count.Health{
 		Grace:     time.Duration(aws.ToInt32(s.HealthCheckGracePeriodSeconds)) * time.Second,
 		Steady:    aws.ToTime(lastSaid(s.Events, "has reached a steady state").CreatedAt),

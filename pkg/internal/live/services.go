@@ -64,24 +64,27 @@ func (c *Client) Service(ctx context.Context, address Address) (*Service, error)
 	return found[0], nil
 }
 
-// Services reads up to ServicesPerCall services of one cluster, and leaves out those that are not ACTIVE.
+// Services reads services, and leaves out those that are not ACTIVE. Its calls follow one another,
+// to leave ECS's rate to a deploy's other requests.
 func (c *Client) Services(ctx context.Context, addresses []Address) (map[Address]*Service, error) {
-	var names []string
-	for _, address := range addresses {
-		names = append(names, address.Name)
-	}
-	found, err := c.describe(ctx, addresses[0].Cluster, names)
-	if err != nil {
-		return nil, err
-	}
 	services := map[Address]*Service{}
-	for _, s := range found {
-		services[s.Address] = s
+	for _, batch := range Batches(addresses) {
+		var names []string
+		for _, address := range batch {
+			names = append(names, address.Name)
+		}
+		found, err := c.describe(ctx, batch[0].Cluster, names)
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range found {
+			services[s.Address] = s
+		}
 	}
 	return services, nil
 }
 
-// Batches splits addresses into the calls of Services.
+// Batches splits addresses into those that one call can read.
 func Batches(addresses []Address) [][]Address {
 	byCluster := map[string][]Address{}
 	for _, address := range addresses {

@@ -33,7 +33,7 @@ func (c *Client) Minimum(ctx context.Context, address Address) (*int, error) {
 func (c *Client) Ranges(ctx context.Context, addresses []Address) (map[Address]*Range, error) {
 	var ids []string
 	for _, address := range addresses {
-		ids = append(ids, wiring.ResourceID{Cluster: address.Cluster, Service: address.Name}.String())
+		ids = append(ids, address.resourceID())
 	}
 	pages := applicationautoscaling.NewDescribeScalableTargetsPaginator(c.scaling(), &applicationautoscaling.DescribeScalableTargetsInput{
 		ServiceNamespace:  types.ServiceNamespaceEcs,
@@ -53,4 +53,22 @@ func (c *Client) Ranges(ctx context.Context, addresses []Address) (map[Address]*
 		}
 	}
 	return ranges, nil
+}
+
+// LatestScaling returns the cause of a service's latest scaling activity, or "" if it has had none.
+func (c *Client) LatestScaling(ctx context.Context, address Address) (string, error) {
+	id := address.resourceID()
+	out, err := c.scaling().DescribeScalingActivities(ctx, &applicationautoscaling.DescribeScalingActivitiesInput{
+		ServiceNamespace: types.ServiceNamespaceEcs,
+		ResourceId:       &id,
+		MaxResults:       new(int32(1)),
+	})
+	if err != nil || len(out.ScalingActivities) == 0 {
+		return "", cannot(err, "read the scaling activities of %s", id)
+	}
+	return aws.ToString(out.ScalingActivities[0].Cause), nil
+}
+
+func (a Address) resourceID() string {
+	return wiring.ResourceID{Cluster: a.Cluster, Service: a.Name}.String()
 }

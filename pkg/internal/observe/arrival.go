@@ -1,32 +1,93 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"strings"
+	"time"
 
+	"github.com/headcount/headcount/pkg/internal/clock"
 	"github.com/headcount/headcount/pkg/internal/live"
+	"github.com/headcount/headcount/pkg/internal/service"
 )
 
+// This file tells a service that the deploy made from one that a new handoff adopts.
+
+// oldestNewService is the three hours that CloudFormation waits for a service, and the one that it waits for a handoff.
+const oldestNewService = 4 * time.Hour
+
 // arrival works out how a handoff's service came to be there. own is the stack's resource for it.
-// isSure is false where it is older than this attempt, and the events could not be read at once.
-func arrival(ctx context.Context, r Reader, q Request, own live.Resource, current *live.Service) (came live.Change, isSure bool, err error) {
+// The service is new if either CloudFormation or ECS says so.
+func arrival(ctx context.Context, r Reader, q Request, own live.Resource, current *live.Service) (live.Change, error) {
 	if q.IsUpdate {
-		return live.Change{Created: q.namesOtherService(), Outgoing: q.Old.ServiceARN}, true, nil
+		return live.Change{Created: q.namesOtherService(), Outgoing: q.Old.ServiceARN}, nil
 	}
-	isNew := r.Stack().Status == "CREATE_IN_PROGRESS" || current.Created.After(r.Stack().Started)
-	if isNew && strings.HasPrefix(own.Status, "CREATE_") {
-		return live.Change{Created: true}, true, nil
+	came, err := changeOf(ctx, r, own)
+	came.Created = came.Created || current.Created.After(r.Stack().Started)
+	return came, err
+}
+
+// changeOf is CloudFormation's account. Only the events know what was replaced, and what an
+// earlier attempt with rollback disabled has made.
+func changeOf(ctx context.Context, r Reader, own live.Resource) (live.Change, error) {
+	wasJustCreated := strings.HasPrefix(own.Status, "CREATE_") && own.Updated.After(r.Stack().Started)
+	if wasJustCreated || r.Stack().Status == "CREATE_IN_PROGRESS" {
+		return live.Change{Created: true}, nil
 	}
-	if isNew {
-		// Only the events know what a deploy that adds the handoff has replaced.
-		came, err = r.Change(ctx, own)
-		came.Created = true
-		return came, true, err
+	return r.Change(ctx, own)
+}
+
+// adoption settles the Create of a handoff whose service this deploy did not make. Either
+// CloudFormation or ECS will do to show that, since the rollback of a failed adoption sends the
+// old template's count. Unless it fails or is settled, it has read the stack.
+func (a *AWS) adoption(ctx context.Context, q Request) (seen HandoffObservation, isSettled bool, err error) {
+	var current *live.Service
+	var came live.Change
+	var ecsErr, stackErr error
+	askECS := func() {
+		defer live.Recover(&ecsErr)
+		current, ecsErr = find(ctx, a, live.Resource{PhysicalID: q.Settings.ServiceARN}, q.newClusterFirst())
 	}
-	// This is most likely an adoption, but an earlier attempt with rollback disabled may have made the service.
-	isSure = r.Try(ctx, func(ctx context.Context, hasty Reader) (err error) {
-		came, err = hasty.Change(ctx, own)
-		return err
-	})
-	return came, isSure, nil
+	askCloudFormation := func() {
+		defer live.Recover(&stackErr)
+		came, stackErr = a.changeOfService(ctx, q.Settings.ServiceARN)
+	}
+	clock.SideBySide(ctx, askECS, askCloudFormation)
+
+	isOldToECS := current != nil && predatesDeploy(current, a.stack, q, clock.Now(ctx))
+	isOldToStack := stackErr == nil && !came.Created
+	switch {
+	case a.stack.Status != "" && !a.stack.Deploying():
+		return HandoffObservation{}, false, nil
+	case current != nil && service.IsDaemon(current.Properties):
+		return HandoffObservation{}, false, daemonError(current.Name)
+	case isOldToECS && isOldToStack:
+		return inPlace(q, current), true, nil
+	case isOldToECS && live.IsFailedCall(stackErr), isOldToStack && ecsErr != nil:
+		a.log.Error("adoption", "service", service.Name(q.Settings.ServiceARN), "error", cmp.Or(stackErr, ecsErr).Error())
+		return inPlace(q, current), true, nil
+	}
+	return HandoffObservation{}, false, cmp.Or(stackErr, ecsErr)
+}
+
+func (a *AWS) changeOfService(ctx context.Context, arn string) (live.Change, error) {
+	if err := a.readStack(ctx); err != nil {
+		return live.Change{}, err
+	}
+	own, err := ownService(ctx, a, arn)
+	if err != nil {
+		return live.Change{}, err
+	}
+	return changeOf(ctx, a, own)
+}
+
+// predatesDeploy is ECS's account. Where the stack could not be read, nobody knows when the deploy began.
+// A service that it made is young, though, and has no more tasks than its target's minimum until the handoff raises it.
+func predatesDeploy(current *live.Service, stack live.Stack, q Request, now time.Time) bool {
+	if stack.Status != "" {
+		return current.Created.Before(stack.Started)
+	}
+	unraised := max(1, *cmp.Or(q.Settings.Minimum, q.Settings.Initial, new(1)))
+	servesWithMore := current.Desired > unraised && current.Running >= current.Desired && current.Health.IsSteady()
+	return servesWithMore || now.Sub(current.Created) > oldestNewService
 }

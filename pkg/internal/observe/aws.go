@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"maps"
 	"time"
 
 	"github.com/headcount/headcount/pkg/internal/clock"
@@ -209,17 +208,9 @@ func (a *AWS) firstActive(ctx context.Context, places []live.Address) (*live.Ser
 	return nil, nil
 }
 
-// Services reads in batches, one after another, to leave ECS's rate to the deploy's other requests.
+// Services takes ECS's first word on an absent service.
 func (a *AWS) Services(ctx context.Context, addresses []live.Address) (map[live.Address]*live.Service, error) {
-	services := map[live.Address]*live.Service{}
-	for _, batch := range live.Batches(addresses) {
-		found, err := a.client.Services(ctx, batch)
-		if err != nil {
-			return nil, err
-		}
-		maps.Copy(services, found)
-	}
-	return services, nil
+	return a.client.Services(ctx, addresses)
 }
 
 // Tasks gives the zero Task for a service that names no task definition.

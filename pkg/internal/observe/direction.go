@@ -9,31 +9,39 @@ import (
 // Handoff observes for a Custom::DesiredCountHandoff, whichever way the deploy is going. It does
 // without CloudFormation's word where it can, since a failure may stop a rollback.
 func (a *AWS) Handoff(ctx context.Context, q Request) (HandoffObservation, error) {
-	hasStack := q.IsUpdate && a.try(ctx, func(ctx context.Context, hasty *AWS) error { return hasty.readStack(ctx) })
-	if !hasStack && q.mayRaise() {
-		seen, isSettled := a.withoutStack(ctx, q)
-		if isSettled {
-			return seen, nil
-		}
-		if err := a.readStack(ctx); err != nil {
-			return HandoffObservation{}, err
-		}
+	settle := a.adoption
+	if q.IsUpdate {
+		settle = a.updateWithoutStack
+	}
+	seen, isSettled, err := settle(ctx, q)
+	if isSettled || err != nil {
+		return seen, err
 	}
 	if a.stack.Deploying() {
 		return Handoff(ctx, a, q)
 	}
-	seen := glanceAtService(ctx, a, q)
+	seen = glanceAtService(ctx, a, q)
 	seen.Facts.RollingBack = a.stack.RollingBack()
 	seen.Facts.IsLate = q.mayRaise()
 	return seen, nil
 }
 
-// withoutStack settles the two requests that ECS alone shows to need no write: an edit of the
-// count that is already met, and the rollback of a replacement.
-func (a *AWS) withoutStack(ctx context.Context, q Request) (seen HandoffObservation, isSettled bool) {
-	if !q.IsUpdate {
-		return HandoffObservation{}, false
+// updateWithoutStack settles an Update where the stack cannot be read at once, and is not needed. Otherwise it reads the stack.
+func (a *AWS) updateWithoutStack(ctx context.Context, q Request) (seen HandoffObservation, isSettled bool, err error) {
+	hasStack := a.try(ctx, func(ctx context.Context, hasty *AWS) error { return hasty.readStack(ctx) })
+	if hasStack || !q.mayRaise() {
+		return HandoffObservation{}, false, nil
 	}
+	seen, isSettled = a.needsNoWrite(ctx, q)
+	if isSettled {
+		return seen, true, nil
+	}
+	return HandoffObservation{}, false, a.readStack(ctx)
+}
+
+// needsNoWrite finds the two requests that ECS alone shows to need no write: an edit of the
+// count that is already met, and the rollback of a replacement.
+func (a *AWS) needsNoWrite(ctx context.Context, q Request) (seen HandoffObservation, isSettled bool) {
 	seen = glanceAtService(ctx, a, q)
 	if seen.Service == nil {
 		return HandoffObservation{}, false

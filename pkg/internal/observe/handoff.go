@@ -42,20 +42,7 @@ func Handoff(ctx context.Context, r Reader, q Request) (HandoffObservation, erro
 		return seen, daemonError(current.Name)
 	}
 
-	came, isSure, err := arrival(ctx, r, q, own, current)
-	isInPlace := isSure && !came.Created
-	if err != nil || isInPlace {
-		return seen, err
-	}
-	taken, err := asNew(ctx, r, q, seen, came.Outgoing)
-	if err != nil || isSure {
-		return taken, err
-	}
-	if taken.Predecessor == nil {
-		return seen, nil
-	}
-	// A predecessor's tasks depend on the answer, so now the events are needed.
-	came, err = r.Change(ctx, own)
+	came, err := arrival(ctx, r, q, own, current)
 	if err != nil || !came.Created {
 		return seen, err
 	}
@@ -75,7 +62,8 @@ func asNew(ctx context.Context, r Reader, q Request, seen HandoffObservation, ou
 		}
 	}
 	old, err := successor{Request: q, properties: seen.Service.Properties, address: seen.Service.Address}.takeOver(ctx, r, named)
-	seen.Facts = count.HandoffFacts{Facts: old.Facts, IsNew: true}
+	isFirstDeploy := r.Stack().Status == "CREATE_IN_PROGRESS" && r.Stack().ParentID == ""
+	seen.Facts = count.HandoffFacts{Facts: old.Facts, IsNew: true, MayReplace: !isFirstDeploy}
 	seen.Facts.Live = seen.Service.Count()
 	seen.Predecessor = old.Service
 	seen.PassedOver = old.PassedOver
