@@ -39,6 +39,7 @@ Resources:
 
   WorkerScaling:
     Type: AWS::ApplicationAutoScaling::ScalableTarget
+    DependsOn: WorkerHandoff # so that autoscaling cannot scale in a service that is still starting
     Properties:
       ServiceNamespace: ecs
       ScalableDimension: ecs:service:DesiredCount

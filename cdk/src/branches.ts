@@ -53,6 +53,20 @@ export function mapBranches(value: Json, change: (branch: Json) => Json): Json {
   return choose(fork.condition, mapBranches(fork.yes, change), mapBranches(fork.no, change));
 }
 
+/** Drops every Fn::If, and so leaves what holds whatever the conditions are. */
+export function withoutForks(value: Json): Json {
+  if (forkOf(value) !== undefined) {
+    return NO_VALUE;
+  }
+  if (Array.isArray(value)) {
+    return value.map(withoutForks);
+  }
+  if (!isMap(value)) {
+    return value;
+  }
+  return Object.fromEntries(Object.entries(value).map(([key, child]) => [key, withoutForks(child)]));
+}
+
 /** Takes the true branch of an expression's leading Fn::Ifs on a condition. */
 export function whenOn(value: Json, condition: string): Json {
   const fork = forkOf(value);

@@ -1,6 +1,7 @@
 // Writes what `headcount wire` writes. A test of the Go module holds the two equal.
 
 import { branches, choose, mapBranches, whenAnyOn, whenOff, whenOn } from "./branches";
+import { implies } from "./conditions";
 import { get, Json, JsonMap, listOf, put, textOf } from "./json";
 import { refusal } from "./messages";
 import { Scaling } from "./scaling";
@@ -35,7 +36,8 @@ export function leaveCountOut({ resource }: Service, { conditions }: Scaling): v
   put(resource, ["Properties", "DesiredCount"], count);
 }
 
-export function addHandoff(service: Service, scaling: Scaling, initial: Json): void {
+/** Returns the handoff's logical id. */
+export function addHandoff(service: Service, scaling: Scaling, initial: Json): string {
   const { template, call } = service;
   const logicalId = `${service.logicalId}Handoff`;
   const holder = get(template, "Resources", logicalId) ?? get(template, "Parameters", logicalId);
@@ -57,6 +59,7 @@ export function addHandoff(service: Service, scaling: Scaling, initial: Json): v
   }
   const condition = declareCondition(service, scaling.conditions);
   put(template, ["Resources", logicalId], { Type: HANDOFF_TYPE, Condition: condition, Properties: properties });
+  return logicalId;
 }
 
 /** Returns a condition that holds where the service exists and is autoscaled, since a handoff acts whatever the service's count says. */
@@ -65,11 +68,12 @@ function declareCondition(service: Service, conditions: string[]): Json {
   if (conditions.length === 0) {
     return service.resource.Condition;
   }
-  if (conditions.length === 1 && own === "") {
+  const needsOwn = conditions.some((condition) => !implies(service.template, condition, own));
+  if (conditions.length === 1 && !needsOwn) {
     return conditions[0];
   }
   const name = `${service.logicalId}IsAutoscaled`;
-  const definition = own === "" ? anyOf(conditions) : { "Fn::And": [{ Condition: own }, anyOf(conditions)] };
+  const definition = needsOwn ? { "Fn::And": [{ Condition: own }, anyOf(conditions)] } : anyOf(conditions);
   if (get(service.template, "Conditions", name) !== undefined) {
     throw refusal(service.construct, `its handoff needs a new condition ${name}, and that name is taken; rename that one`);
   }

@@ -64,7 +64,7 @@ export function dependsOn(template: Json, value: Json, logicalId: string): boole
   for (const name of reached) {
     const resource = get(template, "Resources", name);
     const stated = walk(get(resource, "DependsOn")).map(textOf);
-    for (const needed of [...stated, ...namesIn(get(resource, "Properties"))]) {
+    for (const needed of [...stated, ...namesIn(get(resource, "Properties")), ...namesIn(get(resource, "Metadata"))]) {
       reached.add(needed);
     }
   }

@@ -6,6 +6,7 @@ import { addHandoff, initialCountOf, leaveCountOut } from "./handoff";
 import { get, isMap, JsonMap } from "./json";
 import { warn, Warning } from "./messages";
 import { obstacleOf, obstacleOfCount, refuseMacro } from "./obstacles";
+import { orderTargets } from "./ordering";
 import { scalingOf } from "./scaling";
 import { Service } from "./service";
 import { Target, targetsOf } from "./targets";
@@ -46,7 +47,8 @@ function follow(service: Service, allTargets: Target[]): Warning | undefined {
     if (countObstacle !== undefined) {
       return countObstacle;
     }
-    addHandoff(service, scaling, initial);
+    const handoffId = addHandoff(service, scaling, initial);
+    orderTargets(service, handoffId, targets);
   }
   leaveCountOut(service, scaling);
   return undefined;

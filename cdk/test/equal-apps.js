@@ -95,6 +95,22 @@ const APPS = {
     const twins = [only(blue, cfnService(stack, "Blue")), only(green, cfnService(stack, "Green"))];
     cfnTarget(stack, "TwinTarget", `service/prod/${either(blue, twins[0].attrName, twins[1].attrName)}`);
   },
+  dependencies(stack) {
+    const queue = new cdk.CfnResource(stack, "Queue", { type: "AWS::SQS::Queue" });
+    const [on, busy] = ["On", "Busy"].map((id) => condition(stack, id));
+    const both = new cdk.CfnCondition(stack, "Both", { expression: cdk.Fn.conditionAnd(on, busy) });
+    const named = (id) => [cfnService(stack, id, { serviceName: id }), cfnTarget(stack, `${id}Target`, `service/prod/${id}`)];
+
+    named("Listed")[1].addDependency(queue);
+    named("Texted")[1].addOverride("DependsOn", "Queue");
+    named("Stated")[1].addOverride("DependsOn", ["StatedHandoff"]);
+    const [follower, leader] = named("Circular");
+    follower.addDependency(leader);
+    only(on, named("Optional")[0]);
+    const [wide, narrow] = named("Narrow");
+    only(on, wide);
+    only(both, narrow);
+  },
   importedCluster(stack) {
     const vpc = ec2.Vpc.fromVpcAttributes(stack, "Vpc", { vpcId: "vpc-1", availabilityZones: ["a"], privateSubnetIds: ["subnet-1"] });
     const byName = ecs.Cluster.fromClusterAttributes(stack, "ByName", { vpc, clusterName: "prod" });

@@ -7,7 +7,7 @@ const ecs = require("aws-cdk-lib/aws-ecs");
 const patterns = require("aws-cdk-lib/aws-ecs-patterns");
 const pipelines = require("aws-cdk-lib/pipelines");
 const { Headcount, OnCountEdit, OnReplacement } = require("headcount-cdk");
-const { cfnService, countsOf, handoffsOf, newApp, scaled, shop, templateOf } = require("./kit");
+const { cfnService, cfnTarget, countsOf, handoffsOf, newApp, scaled, shop, templateOf } = require("./kit");
 
 test("an autoscaled service gets a handoff with the recommended settings, and its count becomes the initial one", () => {
   const { app, stack } = shop();
@@ -28,8 +28,21 @@ test("an autoscaled service gets a handoff with the recommended settings, and it
       OnReplacement: "Live",
     },
   });
+  assert.equal(templateOf(stack).Resources.WebTarget.DependsOn, "WebHandoff");
   assert.deepEqual(Object.keys(handoffsOf(stack)), ["Web"]);
   assert.deepEqual(countsOf(stack), [undefined, 3]);
+});
+
+test("a target does not depend on a handoff in another stack, or on one that is released", () => {
+  const { app, stack } = shop();
+  const other = new cdk.Stack(app, "Scaling");
+  cfnTarget(other, "WebTarget", `service/prod/${cfnService(stack, "Web").attrName}`);
+  Headcount.release(scaled(stack, "Api"));
+  Headcount.protect(app);
+
+  assert.deepEqual(Object.keys(handoffsOf(stack)), ["Web"]);
+  assert.equal(templateOf(other).Resources.WebTarget.DependsOn, undefined);
+  assert.equal(templateOf(stack).Resources.ApiTarget.DependsOn, undefined);
 });
 
 test("the nearest call wins, in any order of the calls", () => {

@@ -12,12 +12,14 @@ import (
 // editor collects changes to a template. A helper is a Headcount resource.
 type editor struct {
 	*template.Template
-	helpers  map[string][]*template.Resource // by the service that they name
-	changed  map[string]*tree.Node           // by logical id; nil for a resource that goes
-	added    map[string]tree.Field           // by the service that it follows
-	declared []declaration                   // to be added
-	released []declaration                   // to be removed, unless something still uses them
-	notes    []Note
+	allTargets []wiring.Target
+	helpers    map[string][]*template.Resource // by the service that they name
+	handoffs   map[string]string               // the logical id of each that is written, by service
+	changed    map[string]*tree.Node           // by logical id; nil for a resource that goes
+	added      map[string]tree.Field           // by the service that it follows
+	declared   []declaration                   // to be added
+	released   []declaration                   // to be removed, unless something still uses them
+	notes      []Note
 }
 
 // declaration is a parameter or a condition that the wiring needs.
@@ -29,10 +31,12 @@ type declaration struct {
 
 func newEditor(t *template.Template) (*editor, error) {
 	e := &editor{
-		Template: t,
-		helpers:  map[string][]*template.Resource{},
-		changed:  map[string]*tree.Node{},
-		added:    map[string]tree.Field{},
+		Template:   t,
+		allTargets: wiring.Targets(t),
+		handoffs:   map[string]string{},
+		helpers:    map[string][]*template.Resource{},
+		changed:    map[string]*tree.Node{},
+		added:      map[string]tree.Field{},
 	}
 	for _, helper := range t.OfType(wiring.AttributeType, wiring.HandoffType) {
 		id := wiring.ServiceOf(helper)
@@ -113,6 +117,10 @@ func (e *editor) finish() (outcome, error) {
 		root = removeIfUnused(root, d)
 	}
 	result, err := template.New(root)
+	if err != nil {
+		return outcome{}, err
+	}
+	result, err = e.orderTargets(result)
 	if err != nil {
 		return outcome{}, err
 	}

@@ -47,6 +47,7 @@ func Example() {
 	//       MaxCapacity: 100
 	//   Scaling:
 	//     Type: AWS::ApplicationAutoScaling::ScalableTarget
+	//     DependsOn: WebHandoff
 	//     Properties:
 	//       ResourceId: !Sub service/default/${Web.Name}
 	//       MinCapacity: 2

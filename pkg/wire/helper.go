@@ -19,6 +19,7 @@ func (w *wirer) writeHelper(j *job) error {
 	}
 	condition := j.Node.Get("Condition")
 	if j.kind == handoff {
+		w.handoffs[j.ID] = helper.ID
 		condition, err = w.switchHandoff(j, helper)
 		if err != nil {
 			return err
@@ -179,7 +180,7 @@ func (w *wirer) dependsOn(j *job, helper *template.Resource, properties *tree.No
 	var names []string
 	for _, name := range kept.Texts() {
 		// One that is not the service's may be left from an earlier run, and by now gone or circular.
-		isSound := w.Resource(name) != nil && !w.leadsTo(j.ID, name)
+		isSound := w.Resource(name) != nil && !w.needs.leadsTo(j.ID, name)
 		isWanted := isSound || slices.Contains(own.Texts(), name)
 		if isWanted && !slices.Contains(names, name) {
 			names = append(names, name)

@@ -74,27 +74,9 @@ func (w *wirer) bound(service *template.Resource, key string, always *template.R
 // copyBound drops a bound that depends on the service, since the service will depend on the copy.
 func (w *wirer) copyBound(service *template.Resource, bound *tree.Node) *tree.Node {
 	names := template.References(bound)
-	if w.leadsTo(service.ID, names...) {
+	if w.needs.leadsTo(service.ID, names...) {
 		return nil
 	}
-	w.newNeeds[service.ID] = append(w.newNeeds[service.ID], names...)
+	w.needs.add(service.ID, names...)
 	return withoutSecrets(bound)
-}
-
-// leadsTo reports whether any of names is the service, or depends on it.
-func (w *wirer) leadsTo(serviceID string, names ...string) bool {
-	seen := map[string]bool{}
-	for queue := slices.Clone(names); len(queue) > 0; queue = queue[1:] {
-		if queue[0] == serviceID {
-			return true
-		}
-		r := w.Resource(queue[0])
-		if r == nil || seen[r.ID] {
-			continue
-		}
-		seen[r.ID] = true
-		queue = append(queue, r.Needs()...)
-		queue = append(queue, w.newNeeds[r.ID]...)
-	}
-	return false
 }

@@ -14,11 +14,10 @@ import (
 type wirer struct {
 	*editor
 	run
-	defaults   *tree.Node // the template's own Metadata.Headcount
-	allTargets []wiring.Target
-	targets    map[string][]wiring.Target // by service
-	newNeeds   map[string][]string        // what each service has come to depend on, through its helper
-	users      map[string][]tree.Field    // filled by usersOf
+	defaults *tree.Node                 // the template's own Metadata.Headcount
+	targets  map[string][]wiring.Target // by service
+	needs    dependencies               // with what each service has come to depend on, through its helper
+	users    map[string][]tree.Field    // filled by usersOf
 }
 
 func newWirer(t *template.Template, r run) (*wirer, error) {
@@ -30,14 +29,12 @@ func newWirer(t *template.Template, r run) (*wirer, error) {
 	if err := checkSettings(wholeTemplate, defaults); err != nil {
 		return nil, err
 	}
-	targets := wiring.Targets(t)
 	return &wirer{
-		editor:     e,
-		run:        r,
-		defaults:   defaults,
-		allTargets: targets,
-		targets:    targetsByService(targets),
-		newNeeds:   map[string][]string{},
+		editor:   e,
+		run:      r,
+		defaults: defaults,
+		targets:  targetsByService(e.allTargets),
+		needs:    dependencies{Template: t, added: map[string][]string{}},
 	}, nil
 }
 

@@ -91,6 +91,9 @@ func withoutWiring(parsed *template.Template) *tree.Node {
 	for _, helper := range parsed.OfType(wiring.AttributeType, wiring.HandoffType) {
 		root = without(root, "Resources", helper.ID)
 	}
+	for _, target := range parsed.OfType(template.TargetType) {
+		root = without(root, "Resources", target.ID, "DependsOn")
+	}
 	for _, service := range parsed.OfType(template.ServiceType) {
 		root = without(root, "Resources", service.ID, "Properties", "DesiredCount")
 		root = without(root, "Resources", service.ID, "Properties", "InitialDesiredCount")

@@ -29,6 +29,9 @@ func covers(got, want *tree.Node) bool {
 			return false
 		}
 	}
+	if want.Kind() == tree.List {
+		return tree.Equal(got, want)
+	}
 	return got.Kind() == want.Kind() && got.Text() == want.Text()
 }
 
@@ -65,13 +68,18 @@ func TestReleasedWiring(t *testing.T) {
 	pairs(t, "released-wiring-3.txtar", expectReleasedWiring)
 }
 
+// expectWiringKeeps checks that wiring a template gives all that a release wrote. It may add to that.
+func expectWiringKeeps(t *testing.T, given testkit.Template, released string) {
+	t.Helper()
+	got := given.Wired()
+	if !covers(testkit.Value(string(got)), testkit.Value(released)) {
+		t.Error(cmp.Diff(released, string(got)))
+	}
+}
+
 func expectReleasedWiring(t *testing.T, source, wired []byte) {
-	if diff := cmp.Diff(string(wired), string(testkit.Template(wired).Wired())); diff != "" {
-		t.Error(diff)
-	}
-	if diff := cmp.Diff(withTodaysTimeouts(wired), string(testkit.Template(source).Wired())); diff != "" {
-		t.Error(diff)
-	}
+	expectWiringKeeps(t, wired, string(wired))
+	expectWiringKeeps(t, source, withTodaysTimeouts(wired))
 	a := testkit.NewAccount(t, sandbox.Options{}).Running(wired, 50)
 	a.Succeeds(testkit.Template(wired).Renamed("shop:1", "shop:2"))
 	a.Expect("Web", 50)

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/rehearse"
 	"github.com/headcount/headcount/pkg/wire"
@@ -15,11 +13,8 @@ import (
 func TestReleasedRefreshAndConditions(t *testing.T) {
 	wirings := map[string][]byte{}
 	pairs(t, "released-wiring-2.txtar", func(t *testing.T, source, wired []byte) {
-		for input, want := range map[string]string{string(source): withTodaysTimeouts(wired), string(wired): string(wired)} {
-			if diff := cmp.Diff(want, string(testkit.Template(input).Wired())); diff != "" {
-				t.Error(diff)
-			}
-		}
+		expectWiringKeeps(t, wired, string(wired))
+		expectWiringKeeps(t, source, withTodaysTimeouts(wired))
 		wirings[strings.ReplaceAll(t.Name(), "/", "-")+".yaml"] = wired
 	})
 	for name, findings := range testkit.Lint(t, wirings) {
