@@ -64,6 +64,7 @@ Resources:
           HEADCOUNT_READ_ONLY: !Ref ReadOnly
           # Spelled out, since the state machine refers to this function.
           HEADCOUNT_STATE_MACHINE: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:headcount-wait
+          HEADCOUNT_SEALING_KEY: !Ref SealingKey
 
   ResourceLogGroup:
     Type: AWS::Logs::LogGroup
@@ -122,14 +123,44 @@ Resources:
                 Effect: Allow
                 Action: states:StartExecution
                 Resource: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:headcount-wait
+              - Sid: ReadSealingKey
+                Effect: Allow
+                Action: secretsmanager:GetSecretValue
+                Resource: !Ref SealingKey
               - Sid: RenewRefreshParameter
                 Effect: Allow
                 Action: [ssm:GetParameter, ssm:PutParameter]
                 Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${RefreshParameter}
 
+  # The function seals each wait under this key, since the wait holds the request's response URL.
+  # It has no name, so that a deleted one cannot block a new install. Never edit
+  # GenerateSecretString: a new value would leave the waits in progress unanswered.
+  SealingKey:
+    Type: AWS::SecretsManager::Secret
+    Properties:
+      Description: Seals the state of the state machine headcount-wait. It needs no rotation.
+      GenerateSecretString:
+        PasswordLength: 64
+
+  SealingKeyPolicy:
+    Type: AWS::SecretsManager::ResourcePolicy
+    Properties:
+      SecretId: !Ref SealingKey
+      ResourcePolicy:
+        Version: "2012-10-17"
+        Statement:
+          - Sid: OnlyTheFunctionReads
+            Effect: Deny
+            Principal: "*"
+            Action: secretsmanager:GetSecretValue
+            Resource: "*"
+            Condition:
+              ArnNotEquals:
+                aws:PrincipalArn: !GetAtt ResourceRole.Arn
+
   # A handoff's wait, which would otherwise hold a Lambda execution. The function decides
-  # everything: each of its replies is the next state. That holds the request's response URL,
-  # so this state machine keeps no log.
+  # everything: each of its replies is the next state. Each task wraps that state, so that an
+  # execution's input can pass neither for a request of CloudFormation nor for another execution's.
   WaitStateMachine:
     Type: AWS::StepFunctions::StateMachine
     Properties:
@@ -149,6 +180,10 @@ Resources:
           Check:
             Type: Task
             Resource: ${Function}
+            Parameters:
+              Execution:
+                Name.$: $$.Execution.Name
+                State.$: $
             TimeoutSeconds: 90
             Retry:
               - ErrorEquals: [Lambda.TooManyRequestsException]
@@ -176,6 +211,10 @@ Resources:
           AnswerFailed:
             Type: Task
             Resource: ${Function}
+            Parameters:
+              Execution:
+                Name.$: $$.Execution.Name
+                State.$: $
             TimeoutSeconds: 90
             Retry:
               - ErrorEquals: [States.ALL]

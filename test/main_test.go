@@ -97,7 +97,7 @@ func run(t testing.TB, command *exec.Cmd) string {
 func runningShop(t testing.TB, template []byte) *sandbox.Sandbox {
 	t.Helper()
 	aws := sandbox.New(sandbox.Options{})
-	aws.Install(resource.New(resource.Options{AWS: aws.Config(), Uploader: aws.Client(), Clock: aws, StateMachine: aws.StateMachine()}), wire.Macro{})
+	aws.Install(resource.New(resource.Options{AWS: aws.Config(), Uploader: aws.Client(), Clock: aws, StateMachine: aws.StateMachine(), SealingKey: aws.SealingKey()}), wire.Macro{})
 	if result, err := aws.Deploy(sandbox.Deployment{Stack: "shop", Template: template}); !result.Succeeded() {
 		t.Fatal(result, err)
 	}

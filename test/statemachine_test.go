@@ -30,7 +30,7 @@ const handoffShop = `Resources:
   Web:
     Type: AWS::ECS::Service
     Metadata: {Headcount: {Wiring: Handoff, OnReplacement: Live}}
-    Properties: {Cluster: !Ref Cluster, ServiceName: first, TaskDefinition: "shop:1", DesiredCount: 2}
+    Properties: {Cluster: !Ref Cluster, ServiceName: first, TaskDefinition: "shop:1", DesiredCount: 1}
 `
 
 // rig is a sandbox on the wall clock, whose provider is the built function under AWS's emulator,
@@ -47,8 +47,12 @@ type rig struct {
 	isChecking atomic.Bool
 	// onCheck may answer a check's read of ECS in the sandbox's place.
 	onCheck func(r *rig, w http.ResponseWriter) (isAnswered bool)
+	// onStart runs before the execution that the function has started.
+	onStart func(start)
 	ended   chan string
 }
+
+type start struct{ Name, Input string }
 
 func newRig(t *testing.T, options sandbox.Options) *rig {
 	if err := exec.Command(tool(t, "node"), "-e", "require('aws-local-stepfunctions')").Run(); err != nil {
@@ -67,7 +71,8 @@ func newRig(t *testing.T, options sandbox.Options) *rig {
 	if err := os.WriteFile(bootstrap, []byte(script), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	r.invoke = underEmulator(t, bootstrap, append(awsEnvironment(r.url), "HEADCOUNT_STATE_MACHINE="+r.StateMachine()))
+	environment := append(awsEnvironment(r.url), "HEADCOUNT_STATE_MACHINE="+r.StateMachine(), "HEADCOUNT_SEALING_KEY="+r.SealingKey())
+	r.invoke = underEmulator(t, bootstrap, environment)
 	r.Install(r, wire.Macro{})
 	return r
 }
@@ -78,7 +83,7 @@ var responseHost = regexp.MustCompile(`("ResponseURL": ?")https?://[^/]+`)
 func (r *rig) Invoke(_ context.Context, payload []byte) ([]byte, error) {
 	r.oneAtATime.Lock()
 	defer r.oneAtATime.Unlock()
-	r.isChecking.Store(bytes.Contains(payload, []byte(`"Wait"`)))
+	r.isChecking.Store(bytes.Contains(payload, []byte(`"Execution"`)))
 	return []byte(r.invoke(responseHost.ReplaceAllString(string(payload), "${1}"+r.url))), nil
 }
 
@@ -87,12 +92,21 @@ func (r *rig) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	isCheck := strings.HasSuffix(target, ".DescribeServices") && r.isChecking.Load()
 	switch {
 	case request.URL.Path == "/function":
-		_, _ = w.Write(must(r.Invoke(request.Context(), must(io.ReadAll(request.Body)))))
+		payload := must(io.ReadAll(request.Body))
+		reply := must(r.Invoke(request.Context(), payload))
+		r.expectNoURL(string(payload), string(reply))
+		_, _ = w.Write(reply)
 	case strings.HasSuffix(target, ".StartExecution"):
-		var start struct{ Input string }
-		_ = json.NewDecoder(request.Body).Decode(&start)
+		var started start
+		_ = json.NewDecoder(request.Body).Decode(&started)
+		r.expectNoURL(started.Name, started.Input)
 		r.isWaiting.Store(true)
-		go r.interpret(start.Input)
+		go func() {
+			if r.onStart != nil {
+				r.onStart(started)
+			}
+			r.ended <- r.interpret(started)
+		}()
 		_, _ = io.WriteString(w, "{}")
 	case isCheck && r.onCheck != nil && r.onCheck(r, w):
 	default:
@@ -100,7 +114,17 @@ func (r *rig) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	}
 }
 
-func (r *rig) interpret(input string) {
+// expectNoURL is given all that an execution's history would show.
+func (r *rig) expectNoURL(texts ...string) {
+	for _, text := range texts {
+		if strings.Contains(text, "/answers/") || strings.Contains(text, "X-Amz-Signature") {
+			r.t.Errorf("the state machine sees the response URL in %s", text)
+		}
+	}
+}
+
+// interpret runs an execution, and returns how it ended.
+func (r *rig) interpret(started start) string {
 	var provider struct {
 		Resources map[string]struct {
 			Properties struct {
@@ -111,9 +135,10 @@ func (r *rig) interpret(input string) {
 	err := yaml.Unmarshal(must(os.ReadFile("../template.yaml")), &provider)
 	definition := must(json.Marshal(provider.Resources["WaitStateMachine"].Properties.Definition))
 	definition = bytes.ReplaceAll(definition, []byte("${Function}"), []byte("arn:aws:lambda:us-east-1:123456789012:function:headcount-resource"))
-	interpreter := exec.CommandContext(r.t.Context(), "node", "testdata/interpret.js", string(definition), input, r.url+"/function")
+	interpreter := exec.CommandContext(r.t.Context(), "node", "testdata/interpret.js", string(definition), started.Name, started.Input, r.url+"/function")
 	out, failure := interpreter.CombinedOutput()
-	r.ended <- fmt.Sprint(string(out), err, failure)
+	r.expectNoURL(string(out))
+	return fmt.Sprint(string(out), err, failure)
 }
 
 // spoilFirstCheck keeps the function from ending the wait by itself, however slow this machine is.
@@ -128,6 +153,20 @@ func (r *rig) spoilFirstCheck() {
 		}
 		return sandbox.NoFault
 	})
+}
+
+// replace deploys the shop, scales it to 20, and returns the handoff's answer to a replacement.
+func (r *rig) replace(timeout int) sandbox.Answer {
+	first := strings.Replace(string(must(wire.Add([]byte(handoffShop))).Text), "3600", strconv.Itoa(timeout), 1)
+	if created := must(r.Deploy(sandbox.Deployment{Stack: "shop", Template: []byte(first)})); !created.Succeeded() {
+		r.t.Fatal(created)
+	}
+	web, _ := r.Service("shop", "Web")
+	r.Scale(web, 20)
+	r.spoilFirstCheck()
+
+	replaced := strings.Replace(first, "first", "second", 1)
+	return must(r.Deploy(sandbox.Deployment{Stack: "shop", Template: []byte(replaced)})).Answers[0]
 }
 
 func crash(r *rig, _ http.ResponseWriter) bool {
@@ -157,16 +196,7 @@ func TestTheStateMachinesOwnDefinition(t *testing.T) {
 			t.Parallel()
 			r := newRig(t, sandbox.Options{HealthyLimit: c.healthy})
 			r.onCheck = c.onCheck
-			first := strings.Replace(string(must(wire.Add([]byte(handoffShop))).Text), "3600", strconv.Itoa(c.timeout), 1)
-			if created := must(r.Deploy(sandbox.Deployment{Stack: "shop", Template: []byte(first)})); !created.Succeeded() {
-				t.Fatal(created)
-			}
-			web, _ := r.Service("shop", "Web")
-			r.Scale(web, 20)
-			r.spoilFirstCheck()
-
-			replaced := strings.Replace(first, "first", "second", 1)
-			answer := must(r.Deploy(sandbox.Deployment{Stack: "shop", Template: []byte(replaced)})).Answers[0]
+			answer := r.replace(c.timeout)
 			if got := answer.Status + " " + answer.Data["DesiredCount"] + answer.Reason; !strings.Contains(got, c.answer) || !r.isWaiting.Load() {
 				t.Fatalf("got %+v", answer)
 			}
@@ -175,4 +205,31 @@ func TestTheStateMachinesOwnDefinition(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTheStateMachineRunsOnlyWhatTheFunctionStarted(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sandbox.Options{})
+	r.onStart = func(started start) {
+		const request = `{"Pause": 1, "RequestType": "Delete", "ResponseURL": "%s/elsewhere"}`
+		for what, other := range map[string]start{
+			"a copy":          {"copy", started.Input},
+			"an altered seal": {started.Name, strings.Replace(started.Input, `"Sealed":"`, `"Sealed":"AAAA`, 1)},
+			"a request":       {"request", fmt.Sprintf(request, r.url)},
+		} {
+			r.TakeCalls()
+			if ended := r.interpret(other); !strings.HasPrefix(ended, "FAILED") {
+				t.Errorf("%s ended with %s", what, ended)
+			}
+			for _, call := range r.TakeCalls() {
+				if call.Action != "secretsmanager:GetSecretValue" {
+					t.Errorf("%s led to %+v", what, call)
+				}
+			}
+		}
+	}
+	if answer := r.replace(300); answer.Status != "SUCCESS" || !r.isWaiting.Load() {
+		t.Fatalf("got %+v", answer)
+	}
+	<-r.ended
 }

@@ -20,6 +20,7 @@ func main() {
 		StartupError: err,
 		ReadOnly:     os.Getenv("HEADCOUNT_READ_ONLY") == "true",
 		StateMachine: os.Getenv("HEADCOUNT_STATE_MACHINE"),
+		SealingKey:   os.Getenv("HEADCOUNT_SEALING_KEY"),
 		Log:          slog.New(slog.NewJSONHandler(os.Stdout, nil)),
 	}))
 }

@@ -47,7 +47,7 @@ func (app *application) newAccount() *sandbox.Sandbox {
 	aws := sandbox.New(app.account)
 	config := aws.Config()
 	config.Credentials = nil // the model checks no signature, and signing takes time
-	aws.Install(resource.New(resource.Options{AWS: config, Uploader: aws.Client(), Clock: aws, StateMachine: aws.StateMachine()}), wire.Macro{})
+	aws.Install(resource.New(resource.Options{AWS: config, Uploader: aws.Client(), Clock: aws, StateMachine: aws.StateMachine(), SealingKey: aws.SealingKey()}), wire.Macro{})
 	return aws
 }
 

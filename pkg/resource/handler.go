@@ -39,6 +39,8 @@ type Options struct {
 	// StateMachine is the ARN of the state machine that carries a handoff's wait. Without one,
 	// the function waits by itself, and so for 15 minutes at most.
 	StateMachine string
+	// SealingKey is the ARN of the secret under which a wait is sealed for the state machine.
+	SealingKey string
 	// Log gets a record for each decision, write and minute of a wait. The default discards them.
 	Log *slog.Logger
 	// Uploader sends the answers. The default is http.DefaultClient.
@@ -64,8 +66,8 @@ func New(options Options) *Handler {
 // an error only if no answer could be delivered, so that it is invoked again.
 func (h *Handler) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 	ctx = clock.With(ctx, h.options.Clock)
-	execution, isWait := parseExecution(payload)
-	if isWait {
+	execution, isExecution := parseExecution(payload)
+	if isExecution {
 		return h.serveExecution(ctx, execution)
 	}
 	r, err := parseRequest(payload)

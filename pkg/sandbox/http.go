@@ -31,6 +31,7 @@ var jsonServices = map[string]string{
 	"AnyScaleFrontendService":            "application-autoscaling",
 	"AWSStepFunctions":                   "states",
 	"AmazonSSM":                          "ssm",
+	"secretsmanager":                     "secretsmanager",
 }
 
 var jsonActions = map[string]func(*Sandbox, *tree.Node) (*tree.Node, *apiError){
@@ -44,6 +45,7 @@ var jsonActions = map[string]func(*Sandbox, *tree.Node) (*tree.Node, *apiError){
 	"application-autoscaling:DescribeScalableTargets":   (*Sandbox).describeScalableTargets,
 	"application-autoscaling:DescribeScalingActivities": (*Sandbox).describeScalingActivities,
 	"states:StartExecution":                             (*Sandbox).startExecution,
+	"secretsmanager:GetSecretValue":                     (*Sandbox).getSecretValue,
 	"ssm:GetParameter":                                  (*Sandbox).getParameter,
 	"ssm:PutParameter":                                  (*Sandbox).putParameter,
 }

@@ -8,7 +8,8 @@ import (
 	"github.com/headcount/headcount/pkg/internal/tree"
 )
 
-// This file models the provider's state machine, which asks the function until a wait is over.
+// This file models the provider's state machine, which asks the function until a wait is over,
+// and the secret under which the function seals its state.
 
 const (
 	stateMachineName = "headcount-wait"
@@ -23,6 +24,16 @@ var errNoSlot = errors.New("the function has no free slot")
 // StateMachine returns the ARN of the provider's state machine.
 func (s *Sandbox) StateMachine() string { return s.arn("states", "stateMachine:"+stateMachineName) }
 
+// SealingKey returns the ARN of the provider's secret.
+func (s *Sandbox) SealingKey() string { return s.arn("secretsmanager", "secret:SealingKey-AbCdEf") }
+
+func (s *Sandbox) getSecretValue(in *tree.Node) (*tree.Node, *apiError) {
+	if in.Get("SecretId").Text() != s.SealingKey() {
+		return nil, badRequest("ResourceNotFoundException", "Secrets Manager can't find the specified secret.")
+	}
+	return tree.Pair("SecretString", tree.String("the sandbox's sealing key")), nil
+}
+
 func (s *Sandbox) startExecution(in *tree.Node) (*tree.Node, *apiError) {
 	if in.Get("stateMachineArn").Text() != s.StateMachine() {
 		return nil, badRequest("StateMachineDoesNotExist", "State Machine Does Not Exist")
@@ -36,20 +47,20 @@ func (s *Sandbox) startExecution(in *tree.Node) (*tree.Node, *apiError) {
 		return nil, badRequest("InvalidExecutionInput", "%s", err)
 	}
 	s.executions[name] = true
-	s.clock.spawn(func() { s.runExecution(input.Root) })
+	s.clock.spawn(func() { s.runExecution(name, input.Root) })
 	return tree.Pair("executionArn", tree.String(s.arn("states", "execution:"+stateMachineName+":"+name))), nil
 }
 
 // runExecution gives each reply back to the function, after the pause that the reply asks for.
-func (s *Sandbox) runExecution(state *tree.Node) {
+func (s *Sandbox) runExecution(name string, state *tree.Node) {
 	end := s.Now().Add(stateMachineTime)
 	for s.Now().Before(end) {
 		pause, _ := strconv.Atoi(state.Get("Pause").Text()) // none is 0
 		s.Sleep(time.Duration(pause) * time.Second)
-		reply, err := s.runTask(state, end)
+		reply, err := s.runTask(name, state, end)
 		if err != nil {
 			failure := tree.Pair("Error", tree.String("States.TaskFailed"))
-			_, _ = s.runTask(state.With("Failure", failure), end) // the execution fails either way
+			_, _ = s.runTask(name, state.With("Failure", failure), end) // the execution fails either way
 			return
 		}
 		doc, err := tree.Parse(reply)
@@ -61,10 +72,12 @@ func (s *Sandbox) runExecution(state *tree.Node) {
 }
 
 // runTask invokes the function and waits for it. Such an invocation is not queued, but refused.
-func (s *Sandbox) runTask(state *tree.Node, end time.Time) ([]byte, error) {
+func (s *Sandbox) runTask(name string, state *tree.Node, end time.Time) ([]byte, error) {
+	execution := tree.Pair("Name", tree.String(name)).With("State", state)
+	payload := tree.Pair("Execution", execution).JSON()
 	retries := 0
 	for {
-		reply, err := s.invokeNow(state.JSON())
+		reply, err := s.invokeNow(payload)
 		switch {
 		case errors.Is(err, errNoSlot) && s.Now().Before(end):
 			s.Sleep(noSlotPause)

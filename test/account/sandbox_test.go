@@ -18,7 +18,7 @@ import (
 func model(assumptions sandbox.Assumptions, hook sandbox.Hook) *place {
 	var log, gateLog strings.Builder
 	aws := sandbox.New(sandbox.Options{Assumptions: assumptions})
-	aws.Install(resource.New(resource.Options{AWS: aws.Config(), Uploader: aws.Client(), Clock: aws, StateMachine: aws.StateMachine(), Log: slog.New(slog.NewJSONHandler(&log, nil))}), wire.Macro{})
+	aws.Install(resource.New(resource.Options{AWS: aws.Config(), Uploader: aws.Client(), Clock: aws, StateMachine: aws.StateMachine(), SealingKey: aws.SealingKey(), Log: slog.New(slog.NewJSONHandler(&log, nil))}), wire.Macro{})
 	hook.Function = gate.Handler{AWS: aws.Config(), Buckets: []string{"b"}, Log: slog.New(slog.NewJSONHandler(&gateLog, nil))}
 	hook.Warn = true
 	aws.SetHook(hook)

@@ -23,7 +23,7 @@ type account struct {
 
 func newAccount(t *testing.T) account {
 	aws := sandbox.New(sandbox.Options{})
-	aws.Install(resource.New(resource.Options{AWS: aws.Config(), Uploader: aws.Client(), Clock: aws, StateMachine: aws.StateMachine()}), wire.Macro{})
+	aws.Install(resource.New(resource.Options{AWS: aws.Config(), Uploader: aws.Client(), Clock: aws, StateMachine: aws.StateMachine(), SealingKey: aws.SealingKey()}), wire.Macro{})
 	server := httptest.NewServer(aws)
 	t.Cleanup(server.Close)
 	return account{Sandbox: aws, t: t, url: server.URL}

@@ -1,5 +1,5 @@
 // Runs a state machine in aws-local-stepfunctions, and prints how it ended.
-// Usage: node interpret.js DEFINITION INPUT FUNCTION_URL
+// Usage: node interpret.js DEFINITION NAME INPUT FUNCTION_URL
 const { StateMachine } = require("aws-local-stepfunctions");
 
 // The interpreter needs this, which Node.js has from version 22.
@@ -9,7 +9,7 @@ Promise.withResolvers ??= () => {
   return made;
 };
 
-const [definition, input, functionURL] = process.argv.slice(2);
+const [definition, name, input, functionURL] = process.argv.slice(2);
 
 async function invoke(payload) {
   const response = await fetch(functionURL, { method: "POST", body: JSON.stringify(payload) });
@@ -26,7 +26,9 @@ const overrides = {
   retryIntervalOverrides: { Check: 100, AnswerFailed: 100 },
 };
 
-new StateMachine(JSON.parse(definition)).run(JSON.parse(input), { overrides }).result.then(
+const context = { Execution: { Name: name } };
+
+new StateMachine(JSON.parse(definition)).run(JSON.parse(input), { overrides, context }).result.then(
   () => console.log("SUCCEEDED"),
   (error) => console.log("FAILED", error.message),
 );

@@ -168,10 +168,33 @@ func TestTheFunctionKnowsItsStateMachine(t *testing.T) {
 	if !strings.HasSuffix(arn, ":stateMachine:"+provider.Get("WaitStateMachine.StateMachineName").Text()) {
 		t.Errorf("it starts %s", arn)
 	}
-	if provider.Get("WaitStateMachine.LoggingConfiguration") != nil {
-		t.Error("the state machine's log would hold the response URL")
-	}
 	if got := provider.Get("/Outputs.Features.Value").Text(); got != "find-predecessor" {
 		t.Errorf("the features are %q", got)
+	}
+}
+
+func TestOnlyTheFunctionReadsTheSealingKey(t *testing.T) {
+	provider := providerTemplate(t)
+	const denial = `[{Sid: OnlyTheFunctionReads, Effect: Deny, Principal: "*", Action: "secretsmanager:GetSecretValue", Resource: "*", ` +
+		`Condition: {ArnNotEquals: {"aws:PrincipalArn": !GetAtt ResourceRole.Arn}}}]`
+	for path, want := range map[string]string{
+		"ResourceFunction.Environment.Variables.HEADCOUNT_SEALING_KEY": "!Ref SealingKey",
+
+		"SealingKey.GenerateSecretString":           "{PasswordLength: 64}", // an edit would change the key
+		"SealingKeyPolicy.SecretId":                 "!Ref SealingKey",
+		"SealingKeyPolicy.ResourcePolicy.Statement": denial,
+	} {
+		if got := provider.Get(path); !tree.Equal(got, testkit.Value(want)) {
+			t.Errorf("%s is %s, want %s", path, got.JSON(), want)
+		}
+	}
+	if provider.Get("SealingKey.Name") != nil {
+		t.Error("a deleted secret may keep its name for a while, and a new install would fail")
+	}
+	for _, statement := range statements(t, "ResourceRole", "true", "*") {
+		readsSecrets := strings.Contains(string(statement.Get("Action").JSON()), "secretsmanager:")
+		if readsSecrets && statement.Get("Resource").Text() != "SealingKey" {
+			t.Errorf("the function may %s", statement.JSON())
+		}
 	}
 }

@@ -3,6 +3,7 @@ package contract_test
 import (
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/headcount/headcount/pkg/internal/testkit"
@@ -64,4 +65,30 @@ func TestAReleasedStackKeepsItsCountWhenItIsWiredAgain(t *testing.T) {
 		a.Succeeds(file.Image("shop:2").Wired())
 		expectNeverBelow(t, a, before)
 	})
+}
+
+// Nothing vouches for such a state, so it is good for nothing but a FAILED.
+func TestAReleasedWaitFailsAtItsFirstCheckAfterAnUpgrade(t *testing.T) {
+	state := testkit.Read(t, "pkg/internal/contract/testdata/released-wait.json")
+	for carrier, payload := range map[string][]byte{
+		"the released state machine": state,
+		"today's state machine":      fmt.Appendf(nil, `{"Execution": {"Name": "n", "State": %s}}`, state),
+		"EventBridge":                fmt.Appendf(nil, `{"name": "n", "status": "ABORTED", "input": %q}`, state),
+	} {
+		t.Run(carrier, func(t *testing.T) {
+			a := testkit.NewAccount(t, sandbox.Options{}).Running(testkit.Shop.With("Web.ServiceName = next"), 50)
+			reply, err := a.Handler.Invoke(t.Context(), payload)
+			if err != nil || testkit.Value(string(reply)).Get("Done").Text() != "true" || strings.Contains(string(reply), "/answers/") {
+				t.Errorf("the reply is %s, %v", reply, err)
+			}
+			calls := a.TakeCalls()
+			if len(calls) != 1 || calls[0].Action != sandbox.Upload {
+				t.Fatalf("the calls are %+v", calls)
+			}
+			answer := testkit.Value(calls[0].Body)
+			if answer.Get("Status").Text() != "FAILED" || answer.Get("PhysicalResourceId").Text() != "headcount-WebHandoff" {
+				t.Errorf("the answer is %s", calls[0].Body)
+			}
+		})
+	}
 }

@@ -26,6 +26,7 @@ var iamPrefixes = map[string]string{
 	"Application Auto Scaling": "application-autoscaling",
 	"SSM":                      "ssm",
 	"SFN":                      "states",
+	"Secrets Manager":          "secretsmanager",
 	"S3":                       "s3",
 }
 

@@ -45,6 +45,7 @@ func NewAccount(t T, options sandbox.Options) *Account {
 func (a *Account) Reinstall(adjust func(*resource.Options)) {
 	options := resource.Options{AWS: a.Config(), Uploader: a.Client(), Clock: a.Sandbox, Log: slog.New(slog.NewJSONHandler(a, nil))}
 	options.StateMachine = a.StateMachine()
+	options.SealingKey = a.SealingKey()
 	adjust(&options)
 	a.Handler = resource.New(options)
 	a.Install(a.Handler, wire.Macro{})
