@@ -117,7 +117,10 @@ Resources:
                         - Names: !Join [",arn:*:ecs:*:*:cluster/", !Ref Clusters]
               - Sid: ReadTargetsAndTaskDefinitions
                 Effect: Allow
-                Action: [application-autoscaling:DescribeScalableTargets, ecs:DescribeTaskDefinition]
+                Action:
+                  - application-autoscaling:DescribeScalableTargets
+                  - application-autoscaling:DescribeScalingActivities
+                  - ecs:DescribeTaskDefinition
                 Resource: "*" # these actions take no other
               - Sid: StartWaits
                 Effect: Allow
@@ -290,7 +293,7 @@ Resources:
     Type: AWS::Logs::MetricFilter
     Properties:
       LogGroupName: !Ref ResourceLogGroup
-      FilterPattern: '{ $.level = "ERROR" && ($.msg = "guard" || $.msg = "undelivered" || $.msg = "refresh" || $.msg = "wait") }'
+      FilterPattern: '{ $.level = "ERROR" && ($.msg = "guard" || $.msg = "undelivered" || $.msg = "refresh" || $.msg = "wait" || $.msg = "adoption") }'
       MetricTransformations:
         - MetricNamespace: Headcount
           MetricName: UnseenErrors
@@ -301,8 +304,8 @@ Resources:
     Properties:
       AlarmDescription: >-
         Headcount could not restore a service's count after a rollback, deliver an answer to CloudFormation,
-        renew /headcount/refresh, or run a wait in the state machine headcount-wait. Find the ERROR line in
-        the log group /aws/lambda/headcount-resource, and check the count of the service that it names.
+        renew /headcount/refresh, read what an adoption needs, or run a wait in the state machine headcount-wait.
+        Find the ERROR line in the log group /aws/lambda/headcount-resource, and check the count of the service that it names.
       Metrics:
         - Id: all
           Expression: SUM(METRICS())
@@ -391,6 +394,6 @@ Outputs:
     Value: !GetAtt ResourceFunction.Arn
     Export:
       Name: headcount-ServiceToken
-  Features:
-    Description: What headcount plan may count on
-    Value: find-predecessor
+  Revision:
+    Description: Rises when the provider decides otherwise. headcount plan checks it
+    Value: "1"

@@ -19,7 +19,7 @@ import (
 // startLimit is how long the function tries to start the state machine before it waits by itself.
 const startLimit = 30 * time.Second
 
-var errUpgraded = errors.New("the provider was upgraded during the wait for the new service's tasks, so the old service stays; deploy again")
+var errUpgraded = errors.New("the provider was upgraded during the wait for the new service's tasks; deploy again")
 
 // execution is one run of the state machine, as it invokes the function. The name comes from
 // Step Functions. The state may come from anyone who can start an execution.
@@ -152,8 +152,8 @@ func (h *Handler) serveExecution(ctx context.Context, e execution) ([]byte, erro
 
 	r := h.resume(ctx, p.Request)
 	if cause := whyEnded(e, p.Wait, clock.Now(ctx)); cause != "" {
-		err := fmt.Errorf("the provider's state machine ended the wait (%s), so the old service stays; "+
-			"see its execution for the cause, and deploy again", cause)
+		err := fmt.Errorf("the provider's state machine ended the wait (%s)%s; "+
+			"see its execution for the cause, and deploy again", cause, p.Wait.consequence())
 		return h.endExecution(ctx, r, outcome{seen: p.Wait.Seen, err: err})
 	}
 	result, isOver := p.Wait.check(ctx, h.aws, r)

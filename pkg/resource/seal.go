@@ -24,7 +24,7 @@ const keyReadLimit = 10 * time.Second
 
 var errBadSeal = errors.New("the execution's state is refused: it was altered, copied from another execution, or sealed under another key")
 
-// pending is what a seal holds: a request that awaits its answer.
+// pending is what a seal holds: a request that awaits its answer. The next release may open it.
 type pending struct {
 	Request cfn.Event // without its properties
 	Wait    *wait

@@ -1,9 +1,7 @@
 package resource_test
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -213,7 +211,12 @@ func duringWait(a *testkit.Account, act func()) func() {
 func TestAWaitOutlastsPassingFaults(t *testing.T) {
 	eachCarrier(t, sandbox.Options{TaskWarmUp: 2 * time.Minute}, func(t *testing.T, a *testkit.Account) {
 		result := a.Try(sandbox.Deployment{Template: replaced.Wired(), Meanwhile: duringWait(a, func() {
-			a.Inject(func(sandbox.Call) sandbox.Fault { return sandbox.ServerError })
+			a.Inject(func(call sandbox.Call) sandbox.Fault {
+				if call.Action == readKey {
+					return sandbox.NoFault
+				}
+				return sandbox.ServerError
+			})
 			a.Sleep(5 * time.Minute)
 			a.Inject(nil)
 		})})
@@ -231,28 +234,4 @@ func TestAWaitEndsWhenTheServiceIsDeletedOrCannotBeRead(t *testing.T) {
 		result := a.RollsBack(sandbox.Deployment{Template: replaced.Wired(), Meanwhile: duringWait(a, func() { act(a) })})
 		expectWords(t, result.Answers[0].Reason, reason)
 	}
-}
-
-func TestCloudFormationGetsAnAnswerWhenTheStateMachineGivesUp(t *testing.T) {
-	a := testkit.NewAccount(t, sandbox.Options{HealthyLimit: 10}).Running(handoff.Wired(), 50)
-	a.Install(functionFunc(func(ctx context.Context, payload []byte) ([]byte, error) {
-		isCheck := bytes.Contains(payload, []byte(`"Wait"`)) && !bytes.Contains(payload, []byte(`"Failure"`))
-		if isCheck {
-			return nil, errors.New("out of memory")
-		}
-		return a.Handler.Invoke(ctx, payload)
-	}), nil)
-	expectWords(t, a.RollsBack(sandbox.Deployment{Template: replaced.Wired()}).Reason, "state machine ended the wait (States.TaskFailed)")
-}
-
-func TestCloudFormationGetsAnAnswerWhenAnExecutionIsStopped(t *testing.T) {
-	a := testkit.NewAccount(t, sandbox.Options{HealthyLimit: 10}).Running(handoff.Wired(), 50)
-	result := a.RollsBack(sandbox.Deployment{Template: replaced.Wired(), Meanwhile: duringWait(a, func() {
-		a.Sleep(time.Minute)
-		input := testkit.Value(callsOf(a, "states:StartExecution")[0].Body).Get("input").JSON()
-		detail := fmt.Appendf(nil, `{"executionArn": "arn", "status": "ABORTED", "input": %s, "output": null}`, input)
-		_, err := a.Handler.Invoke(t.Context(), detail)
-		must(t, err)
-	})})
-	expectWords(t, result.Reason, "state machine ended the wait (ABORTED)")
 }

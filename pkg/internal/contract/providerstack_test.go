@@ -112,6 +112,7 @@ func TestAlarmCountsOnlyErrorsThatNobodyElseSees(t *testing.T) {
 		{slog.LevelError, "undelivered", true},
 		{slog.LevelError, "refresh", true},
 		{slog.LevelError, "wait", true},
+		{slog.LevelError, "adoption", true},
 		{slog.LevelInfo, "wait", false},
 		{slog.LevelError, "decision", false},
 		{slog.LevelInfo, "guard", false},
@@ -167,9 +168,6 @@ func TestTheFunctionKnowsItsStateMachine(t *testing.T) {
 	arn := provider.Get("ResourceFunction.Environment.Variables.HEADCOUNT_STATE_MACHINE.Fn::Sub").Text()
 	if !strings.HasSuffix(arn, ":stateMachine:"+provider.Get("WaitStateMachine.StateMachineName").Text()) {
 		t.Errorf("it starts %s", arn)
-	}
-	if got := provider.Get("/Outputs.Features.Value").Text(); got != "find-predecessor" {
-		t.Errorf("the features are %q", got)
 	}
 }
 
