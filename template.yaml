@@ -119,7 +119,7 @@ Resources:
                 Effect: Allow
                 Action:
                   - application-autoscaling:DescribeScalableTargets
-                  - application-autoscaling:DescribeScalingActivities
+                  - !If [CanWrite, application-autoscaling:DescribeScalingActivities, !Ref AWS::NoValue] # to say who undid a raise
                   - ecs:DescribeTaskDefinition
                 Resource: "*" # these actions take no other
               - Sid: StartWaits

@@ -47,6 +47,16 @@ func allowed(t *testing.T, role, readOnly string) (actions []string) {
 	return slices.Sorted(slices.Values(slices.DeleteFunc(actions, func(action string) bool { return strings.HasPrefix(action, "logs:") })))
 }
 
+// undoRaises sets Web back to 1 before each call, while it has a name.
+func undoRaises(a *testkit.Account, name string) func(sandbox.Call) sandbox.Fault {
+	return func(sandbox.Call) sandbox.Fault {
+		if web := a.Get("Web"); web.Name == name {
+			a.Scale(web, 1)
+		}
+		return sandbox.NoFault
+	}
+}
+
 func TestPolicyIsExactlyTheCallsMade(t *testing.T) {
 	for _, readOnly := range []string{"false", "true"} {
 		var called []string
@@ -60,6 +70,9 @@ func TestPolicyIsExactlyTheCallsMade(t *testing.T) {
 			a.Try(sandbox.Deployment{Template: shop.With("Web.ServiceName = next")})
 			a.Try(sandbox.Deployment{Template: shop.With("Web/Metadata.Headcount.OnReplacement = Live").Image("shop:2").Renamed("Web", "Site")})
 			a.Try(sandbox.Deployment{Template: shop.With("Web.ServiceName = needs-no-raise", "Web/Metadata.Headcount.OnReplacement = Initial", "Scaling.MinCapacity = 1")})
+			a.Inject(undoRaises(a, "contested"))
+			a.Try(sandbox.Deployment{Template: shop.With("Web.ServiceName = contested")})
+			a.Inject(nil)
 			a.Succeeds(testkit.Shop.With("Web/Metadata.Headcount.Refresh = EveryDeploy").Wired())
 			called = append(called, slices.DeleteFunc(a.Actions(), func(action string) bool { return action == sandbox.Upload })...)
 		}
