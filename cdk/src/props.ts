@@ -33,7 +33,8 @@ export interface ProtectProps {
   readonly onCountEdit?: OnCountEdit;
 
   /**
-   * The logical ids of the services that this one takes over from.
+   * The logical ids of the services that this one takes over from. For one in another nested
+   * stack, give the logical ids from the root stack down, as `App/Api/Web`; `headcount plan` prints them.
    *
    * @default - with OnReplacement.LIVE the provider looks for them, which an empty list turns off
    */

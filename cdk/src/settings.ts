@@ -3,7 +3,7 @@ import { JsonMap } from "./json";
 import { refusal } from "./messages";
 import { OnCountEdit, OnReplacement, ProtectProps } from "./props";
 
-const LOGICAL_ID = /^[A-Za-z0-9]+$/;
+const LOGICAL_ID_OR_PATH = /^\/?[A-Za-z0-9]+(\/[A-Za-z0-9]+)*$/;
 
 /** Returns a call's props as properties of a handoff. JavaScript has no compiler to check them, and a typo would change a count. */
 export function settingsFrom(scope: IConstruct, props: ProtectProps): JsonMap {
@@ -15,7 +15,7 @@ export function settingsFrom(scope: IConstruct, props: ProtectProps): JsonMap {
   checkOneOf(scope, "onReplacement", onReplacement, Object.values(OnReplacement));
   checkOneOf(scope, "onCountEdit", onCountEdit, Object.values(OnCountEdit));
   if (previousLogicalIds !== undefined && !isListOfLogicalIds(previousLogicalIds)) {
-    throw refusal(scope, `previousLogicalIds must list logical ids as the deployed template has them; it is ${JSON.stringify(previousLogicalIds)}`);
+    throw refusal(scope, `previousLogicalIds must list logical ids as the deployed template has them, or paths of them from the root stack; it is ${JSON.stringify(previousLogicalIds)}`);
   }
   return { OnReplacement: onReplacement, OnCountEdit: onCountEdit, PreviousLogicalIds: previousLogicalIds };
 }
@@ -27,5 +27,5 @@ function checkOneOf(scope: IConstruct, name: string, value: string | undefined, 
 }
 
 function isListOfLogicalIds(value: unknown): boolean {
-  return Array.isArray(value) && value.every((id) => typeof id === "string" && LOGICAL_ID.test(id));
+  return Array.isArray(value) && value.every((id) => typeof id === "string" && LOGICAL_ID_OR_PATH.test(id));
 }

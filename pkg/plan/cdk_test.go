@@ -72,7 +72,7 @@ func TestIgnoringByConstructPath(t *testing.T) {
 }
 
 // The CDK keeps all of an account's images in one repository.
-func TestAnAssetRepositoryHidesNoDeletion(t *testing.T) {
+func TestTheAssetRepositoryIsLikeAnyOther(t *testing.T) {
 	running := func(repository, tag string) testkit.Template {
 		return protect(byCDK(shop.Image("host/"+repository+":"+tag)), "Web", "")
 	}
@@ -81,7 +81,7 @@ func TestAnAssetRepositoryHidesNoDeletion(t *testing.T) {
 	}
 	const assets = "cdk-hnb659fds-container-assets-1-us-east-1"
 	runAll(t, map[string]scenario{
-		"assets":     {before: running(assets, "1"), after: another(assets), want: "Mail create ?>4; Web delete 100>0 service-deleted"},
+		"assets":     {before: running(assets, "1"), after: another(assets), want: "Mail create ?>100; Web delete 100>0", words: "takes over from Web (same image repository)"},
 		"the shop's": {before: running("shop", "1"), after: another("shop"), want: "Mail create ?>100; Web delete 100>0"},
 	})
 }

@@ -20,15 +20,11 @@ func TestARenameIsNoFindingWhereTheProviderSearches(t *testing.T) {
 	rename := func(template testkit.Template) testkit.Template {
 		return template.Renamed("Web", "Site").Renamed("  Task:", "  Job:").Renamed("Ref Task", "Ref Job").Wired()
 	}
-	older := func(a *testkit.Account) { a.SetProvider(sandbox.Provider{NoFeatures: true}) }
 	inRepository := recommended.With("Repository = {Type: AWS::ECR::Repository}", "Task.ContainerDefinitions = [{Name: web, Image: !GetAtt Repository.RepositoryUri}]")
 	tagged := func(image string) testkit.Template {
 		return inRepository.With("Other = {Type: AWS::ECR::Repository}", "Task.ContainerDefinitions = [{Name: web, Image: !Sub '"+image+"'}]")
 	}
 	inCloudMap := recommended.With("Name = {Type: AWS::ServiceDiscovery::Service}", "Web.ServiceRegistries = [{RegistryArn: !GetAtt Name.Arn}]")
-	asset := func(tag string) testkit.Template {
-		return recommended.With("Scaling =").Image("host/cdk-hnb659fds-container-assets-1-us-east-1:" + tag)
-	}
 	inFamily := recommended.With("Task.Family = shop")
 	besideALargerOne := inFamily.With("Large = {Type: AWS::ECS::Service, Properties: {Cluster: !Ref Cluster, TaskDefinition: !Ref Old, DesiredCount: 80}}",
 		"Old = {Type: AWS::ECS::TaskDefinition, Properties: {ContainerDefinitions: [{Name: web, Image: 'shop:0'}]}}")
@@ -41,12 +37,9 @@ func TestARenameIsNoFindingWhereTheProviderSearches(t *testing.T) {
 			want: "Site create ?>? replacement-drop likely-rename; Web delete 100>0", words: "depends on a value that is not known"},
 		"a Cloud Map service not known": {before: inCloudMap.Wired(), after: rename(inCloudMap.Image("other:1")),
 			want: "Site create ?>? replacement-drop likely-rename; Web delete 100>0"},
-		"another asset of the CDK": {before: asset("1").Wired(), after: rename(asset("2")), want: "Site create ?>4; Web delete 100>0 service-deleted"},
 		"a larger one is passed over": {before: besideALargerOne.Wired(), after: rename(inFamily), live: 5,
 			want: "Site create ?>5; Web delete 5>0; Large delete 80>0 service-deleted", words: "for Site to take over from it"},
 		"only the target moves": {before: recommended.Wired(), after: rename(recommended.Image("other:1")), want: "Site create ?>4 replacement-drop likely-rename; Web delete 100>0"},
-		"a provider that does not": {before: recommended.Wired(), after: rename(recommended), then: older, unmodelled: true,
-			want: "Site create ?>4 replacement-drop likely-rename; Web delete 100>0", words: "PreviousLogicalIds: [Web]"},
 		"task definitions denied": {before: recommended.Wired(), after: rename(recommended), unmodelled: true,
 			then: func(a *testkit.Account) { a.Fail("ecs:DescribeTaskDefinition", sandbox.Deny) },
 			want: "Site create ?>? replacement-drop likely-rename; Web delete 100>0", words: "ecs:DescribeTaskDefinition"},
@@ -60,13 +53,14 @@ func TestSharedRenameCase(t *testing.T) {
 	after := read("new.yaml")
 	runAll(t, map[string]scenario{
 		"found": {before: before, after: after, want: "Front create ?>100; Web delete 100>0"},
-		"not searched for": {before: before, after: after, then: withProvider(sandbox.Provider{NoFeatures: true}), unmodelled: true,
-			want: "Front create ?>2 replacement-drop likely-rename; Web delete 100>0"},
 	})
 }
 
 // member is a service of a generated application.
-type member struct{ wiring, image, command, family, group string }
+type member struct {
+	wiring, image, command, family, group string
+	hasCondition                          bool
+}
 
 // layout is an application: its services by path, as App/Inner/S3.
 type layout map[string]member
@@ -77,15 +71,17 @@ func drawMember(t *rapid.T) member {
 	return member{
 		wiring:  rapid.SampledFrom([]string{"Handoff", "Attribute"}).Draw(t, "wiring"),
 		image:   rapid.SampledFrom([]string{"a:1", "a:2", "b:1", "c:1"}).Draw(t, "image"),
-		command: rapid.SampledFrom([]string{"", "", "work"}).Draw(t, "command"),
+		command: rapid.SampledFrom([]string{"", "serve", "work"}).Draw(t, "command"),
 		family:  rapid.SampledFrom([]string{"", "", "f", "g"}).Draw(t, "family"),
 		group:   rapid.SampledFrom([]string{"", "", "", "arn:group"}).Draw(t, "group"),
+
+		hasCondition: rapid.Bool().Draw(t, "condition"),
 	}
 }
 
 // template returns the stack at a path, and uploads those below it.
 func (l layout) template(a *testkit.Account, stack, moreSettings string) testkit.Template {
-	template := testkit.Template("Resources:\n  Queue: {Type: AWS::SQS::Queue}\n")
+	template := noServices
 	for _, path := range slices.Sorted(maps.Keys(l)) {
 		rest, isInside := strings.CutPrefix(path, stack)
 		id, _, isNested := strings.Cut(rest, "/")
@@ -100,7 +96,12 @@ func (l layout) template(a *testkit.Account, stack, moreSettings string) testkit
 		template = template.With(
 			id+"Task = {Type: AWS::ECS::TaskDefinition, Properties: {ContainerDefinitions: [{Name: app, Image: '"+m.image+"', Command: ["+m.command+"]}]}}",
 			id+" = {Type: AWS::ECS::Service, Properties: {Cluster: prod, TaskDefinition: !Ref "+id+"Task, DesiredCount: 5}}",
-			id+"/Metadata.Headcount = {Wiring: "+m.wiring+", OnReplacement: Live"+moreSettings+"}")
+			id+"/Metadata.Headcount = {Wiring: "+m.wiring+", OnReplacement: Live"+moreSettings+"}",
+			id+"Scaling = {Type: AWS::ApplicationAutoScaling::ScalableTarget, Properties: {ServiceNamespace: ecs, MinCapacity: 1, MaxCapacity: 50, "+
+				"ScalableDimension: 'ecs:service:DesiredCount', ResourceId: !Sub 'service/prod/${"+id+".Name}'}}")
+		if m.hasCondition {
+			template = template.With(id + "/Condition = Always")
+		}
 		if m.family != "" {
 			template = template.With(id + "Task.Family = " + m.family)
 		}

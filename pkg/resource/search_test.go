@@ -72,12 +72,12 @@ func TestInOneRepositoryTheMostTasksWin(t *testing.T) {
 
 func TestAStrongerSignWinsAndALargerServiceIsAWarning(t *testing.T) {
 	eachResource(t, func(t *testing.T, live testkit.Template) {
-		both := withOthers(live, map[string]string{"Large": "shop:1"})
+		both := withOthers(live, map[string]string{"Large": "shop:1"}).
+			With("LargeTask.ContainerDefinitions = [{Name: web, Image: 'shop:1', Command: [serve]}]")
 		for name, edits := range map[string][]string{
-			"target group":   {"Web.LoadBalancers = [{TargetGroupArn: 'arn:group'}]"},
-			"family":         {"Task.Family = shop"},
-			"container name": {"Task.ContainerDefinitions = [{Name: worker, Image: 'shop:1'}]"},
-			"command":        {"Task.ContainerDefinitions = [{Name: web, Image: 'shop:1', Command: [work]}]"},
+			"target group": {"Web.LoadBalancers = [{TargetGroupArn: 'arn:group'}]"},
+			"family":       {"Task.Family = shop"},
+			"command":      {"Task.ContainerDefinitions = [{Name: web, Image: 'shop:1', Command: [work]}]"},
 		} {
 			t.Run(name, func(t *testing.T) {
 				a := running(t, both.With(edits...).Wired(), 10)
@@ -125,7 +125,7 @@ func TestAFoundPredecessorNeverGivesLessThanTheInitialCount(t *testing.T) {
 
 func TestWhatMakesNoSearch(t *testing.T) {
 	eachResource(t, func(t *testing.T, live testkit.Template) {
-		for _, edit := range []string{"PreviousLogicalIds = []", "PreviousLogicalIds = [Other]", "OnReplacement = Minimum", "OnReplacement = Initial"} {
+		for _, edit := range []string{"PreviousLogicalIds = []", "OnReplacement = Minimum", "OnReplacement = Initial"} {
 			a := running(t, live.Wired(), 50)
 			expectAnswer(t, a.Succeeds(renamed(live.With("Web/Metadata.Headcount." + edit)).Wired()).Answers[0], "create", "4")
 			if calls := callsOf(a, "ecs:DescribeTaskDefinition"); len(calls) > 0 {

@@ -51,9 +51,6 @@ func replacementDrop(s *forecast.Service) notes {
 // dropRemedy says how to make a new service start with the count of the one that it takes over from.
 func dropRemedy(s *forecast.Service) string {
 	outgoing := s.Outgoing
-	if outgoing.Stack != s.Stack && !s.IsHandedOver {
-		return fmt.Sprintf("its count is not handed over from that stack, so start it at %d", outgoing.Live.Desired)
-	}
 	if off := s.OffHelper; off != nil {
 		return turnedOff(off)
 	}
@@ -61,8 +58,8 @@ func dropRemedy(s *forecast.Service) string {
 	if s.Helper != nil && s.Helper.Request.Settings.OnReplacement != count.Live {
 		edit.KeepLiveCount = true
 	}
-	if outgoing != s && !s.IsHandedOver && !slices.Contains(s.Predecessors, outgoing.LogicalID) {
-		edit.Predecessor = outgoing.LogicalID
+	if outgoing != s && !s.IsHandedOver && !s.Names(outgoing) {
+		edit.Predecessor = s.NameFor(outgoing)
 	}
 	var steps []string
 	switch {
@@ -89,25 +86,21 @@ func dropRemedy(s *forecast.Service) string {
 
 func likelyRename(s *forecast.Service) notes {
 	old := s.RenamedFrom
-	switch {
-	case old == nil, s.IsHandedOver:
-		return nil
-	case old.Stack != s.Stack:
-		return say("this looks like %s in another stack, which deletes one service and creates another", old.Path).
-			advise("to keep the service, keep its stack and logical id, or move it with a stack refactor").orAccept()
-	case slices.Contains(s.Predecessors, old.LogicalID):
+	if old == nil || s.IsHandedOver || s.Names(old) {
 		return nil
 	}
-	return say("this looks like %s under a new logical id, which deletes one service and creates another", old.LogicalID).
-		advise("to take over from it, " + author(s).Set(advice.Edit{Predecessor: old.LogicalID}))
+	where := "under a new logical id"
+	if old.Stack != s.Stack {
+		where = "in another stack"
+	}
+	return say("this looks like %s %s, which deletes one service and creates another", old.Path, where).
+		advise("to take over from it, " + author(s).Set(advice.Edit{Predecessor: s.NameFor(old)}))
 }
 
 // deletedServices covers each service with tasks that goes, and that no new one takes over from.
 func deletedServices(f *forecast.Forecast) notes {
 	return anyService(func(old *forecast.Service) notes {
-		takesOver := func(s *forecast.Service) bool {
-			return s.Outgoing == old || (s.IsNew && s.Stack == old.Stack && slices.Contains(s.Predecessors, old.LogicalID))
-		}
+		takesOver := func(s *forecast.Service) bool { return s.TakesOverFrom(old) }
 		isIdle := old.IsGone || (old.Live != nil && !old.IsRunning())
 		if !old.IsDeleted() || isIdle || slices.ContainsFunc(f.Services, takesOver) {
 			return nil
@@ -117,9 +110,9 @@ func deletedServices(f *forecast.Forecast) notes {
 			tasks = report.Plural(old.Live.Desired, "task")
 		}
 		const deleted = "the deploy deletes this service, with %s, and no new service takes over from it"
-		if s := f.PassedOverBy(old); s != nil && s.Stack == old.Stack {
+		if s := f.PassedOverBy(old); s != nil {
 			return say(deleted+": %s is like it, but more like %s, which has fewer tasks", tasks, s.Path, s.Outgoing.Path).
-				advise("for " + s.Path + " to take over from it, " + author(s).Set(advice.Edit{Predecessor: old.LogicalID}))
+				advise("for " + s.Path + " to take over from it, " + author(s).Set(advice.Edit{Predecessor: s.NameFor(old)}))
 		}
 		found := say(deleted, tasks)
 		if off := old.Stack.Planned.Resource(old.LogicalID); off != nil && off.Condition != "" {

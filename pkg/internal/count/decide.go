@@ -29,7 +29,8 @@ type Facts struct {
 	LiveMinimum *int // the minimum of the outgoing service's scalable target
 	OldInitial  *int // InitialDesiredCount before this update
 
-	Found      string // which predecessor a search found, and by what sign; "" for one that was named
+	Found      string // the predecessor that a search found; "" for one that was named
+	FoundBy    string // what the two have in common
 	ReplacedBy string // the property that will certainly replace the service
 	// Spare says that this deploy would leave the service alone, and that an update would do
 	// harm: it would undo a release made outside the stack, or fail on a service that is gone.
@@ -73,7 +74,7 @@ func decideDeploy(s Settings, f Facts) Decision {
 	case f.Live == nil && f.Predecessor == nil:
 		return s.initial().decision(Create, "The service is new")
 	case f.Found != "":
-		return s.found(*f.Predecessor).decision(Replace, "The service takes over from "+f.Found)
+		return s.found(*f.Predecessor).decision(Replace, "The service takes over from "+f.Found+", which has the same "+f.FoundBy)
 	case AppliesEdit(s, f) && replaced:
 		return s.edited().decision(Replace, "The service is replaced, and its count was edited")
 	case AppliesEdit(s, f):

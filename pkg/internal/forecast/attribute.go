@@ -25,6 +25,7 @@ func (h *Helper) observeAttribute() {
 	}
 	if seen.Facts.Predecessor != nil {
 		h.predecessor = seen.Service
+		h.foundBy = seen.Facts.FoundBy
 		h.passedOver = seen.PassedOver
 	}
 	h.Decision = count.Decide(h.Request.Settings.Settings, seen.Facts)

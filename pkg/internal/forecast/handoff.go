@@ -40,6 +40,7 @@ func (h *Helper) handOff(r *Service, current *tree.Node, isNew bool) *tree.Node 
 		return h.refuse(err)
 	}
 	h.predecessor = cmp.Or(seen.Predecessor, h.predecessor)
+	h.foundBy = cmp.Or(seen.Facts.FoundBy, h.foundBy)
 	h.passedOver = cmp.Or(seen.PassedOver, h.passedOver)
 	if doubt := h.doubtAboutCount(action); doubt != nil {
 		return doubt

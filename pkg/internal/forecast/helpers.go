@@ -36,6 +36,7 @@ type Helper struct {
 	answerIfMoved *tree.Node // if a value that is not known turns out to replace the service
 
 	predecessor *live.Service // that it will take over from, if any
+	foundBy     string        // what its search found them to have in common; "" if that one is named
 	passedOver  *live.Service // a larger one, which its search finds less alike
 	stack       *changes.Stack
 	hidden      []string // the settings that are not known, and so are missing from the request

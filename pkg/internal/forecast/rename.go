@@ -1,6 +1,7 @@
 package forecast
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/headcount/headcount/pkg/internal/changes"
@@ -17,16 +18,19 @@ func (f *Forecast) renamedFrom(r *Service) *Service {
 		return nil
 	}
 	var best *Service
-	bestStrength := service.Unlike
+	var bestSign service.Sign
 	for _, old := range f.Services {
 		if old.Action != Delete || old.Express || old.IsGone {
 			continue
 		}
-		strength := likeness(r, old)
-		isLarger := best != nil && strength == bestStrength && old.tasks() > best.tasks()
-		if strength > bestStrength || isLarger {
+		sign := likeness(r, old)
+		if sign.Strength == service.Unlike {
+			continue
+		}
+		isBest := best == nil || cmp.Or(sign.Compare(bestSign), cmp.Compare(old.tasks(), best.tasks())) > 0
+		if isBest {
 			best = old
-			bestStrength = strength
+			bestSign = sign
 		}
 	}
 	return best
@@ -40,13 +44,17 @@ func (r *Service) tasks() int {
 }
 
 // likeness is the provider's own, with the signs that only templates show.
-func likeness(r, old *Service) service.Strength {
+func likeness(r, old *Service) service.Sign {
 	if r.takesTargetOf(old) {
-		return service.SameIdentity
+		return service.Sign{Strength: service.SameIdentity}
 	}
 	own := service.Portrait{Properties: r.After, Task: service.TaskOf(declaredTask(r.stack.After, r.LogicalID))}
 	other := service.Portrait{Properties: old.Before, Task: service.TaskOf(declaredTask(old.stack.Before, old.LogicalID))}
-	return service.Likeness(own, other).Strength
+	// A service that nothing will scale is no new form of an autoscaled one, for sharing its image.
+	if r.Helper != nil && !r.IsScaled && old.OldTarget != nil {
+		own.Task.Containers = nil
+	}
+	return service.Likeness(own, other)
 }
 
 // PassedOverBy returns a new service that is like one that goes, and whose search prefers a smaller one. It may be nil.

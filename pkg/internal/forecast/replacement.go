@@ -2,6 +2,7 @@ package forecast
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/headcount/headcount/pkg/internal/live"
 	"github.com/headcount/headcount/pkg/internal/template"
@@ -12,44 +13,82 @@ import (
 // This file finds the service that a new one takes over from, or collides with.
 
 func (f *Forecast) findOutgoing(r *Service) {
-	r.Predecessors = r.predecessors()
+	r.named = r.namedPaths()
+	r.Predecessor = f.predecessorOf(r)
 	r.RenamedFrom = f.renamedFrom(r)
-	if old := f.handedOver(r); old != nil {
+	if old := r.handedOver(); old != nil {
 		r.IsHandedOver = true
-		r.Outgoing = old
-		r.addReason("takes over from " + old.Path)
 		r.RenamedFrom = old
-		return
 	}
-	if !r.IsNew && r.Live != nil {
-		r.Outgoing = r
-		return
-	}
-	for _, other := range f.Services {
-		isPredecessor := other.stack == r.stack && other.Live != nil && slices.Contains(r.Predecessors, other.LogicalID)
-		if isPredecessor && (r.Outgoing == nil || other.Live.Desired > r.Outgoing.Live.Desired) {
-			r.Outgoing = other
-		}
-	}
-	if r.Outgoing == nil && r.RenamedFrom != nil && r.RenamedFrom.Live != nil {
-		r.Outgoing = r.RenamedFrom
-	}
+	r.Outgoing = f.outgoing(r)
+	r.explainPredecessor()
 }
 
-// handedOver returns the service that goes, and that a new one's Headcount resource will take over from.
-func (f *Forecast) handedOver(r *Service) *Service {
-	if !r.IsNew || r.Helper == nil || r.Helper.predecessor == nil {
+func (f *Forecast) predecessorOf(r *Service) *Service {
+	if r.Helper == nil || r.Helper.predecessor == nil {
 		return nil
 	}
-	for _, old := range f.Services {
-		if old.Action == Delete && old.RunsAt(r.Helper.predecessor.Address) {
-			return old
+	for _, other := range f.Services {
+		if other != r && other.RunsAt(r.Helper.predecessor.Address) {
+			return other
 		}
 	}
 	return nil
 }
 
-func (r *Service) predecessors() []string {
+// handedOver returns the service that goes, and whose tasks a new one's Headcount resource provides for.
+// A search errs on the large side, so that may be a smaller service than the one whose count it takes.
+func (r *Service) handedOver() *Service {
+	if !r.IsNew || r.Predecessor == nil {
+		return nil
+	}
+	goes := r.Predecessor.Action == Delete
+	switch {
+	case goes && (r.Names(r.Predecessor) || r.RenamedFrom == nil):
+		return r.Predecessor
+	case r.RenamedFrom != nil && r.RenamedFrom.Live != nil && r.RenamedFrom.tasks() <= r.Predecessor.tasks():
+		return r.RenamedFrom
+	}
+	return nil
+}
+
+func (f *Forecast) outgoing(r *Service) *Service {
+	switch {
+	case r.IsHandedOver:
+		return r.RenamedFrom
+	case !r.IsNew && r.Live != nil:
+		return r
+	}
+	var largest *Service
+	for _, other := range f.Services {
+		isCandidate := other.Live != nil && (r.Names(other) || other == r.RenamedFrom)
+		if isCandidate && (largest == nil || other.tasks() > largest.tasks()) {
+			largest = other
+		}
+	}
+	return largest
+}
+
+// explainPredecessor names the predecessor and its sign, so that a wrong match is seen in review.
+func (r *Service) explainPredecessor() {
+	if r.Predecessor == nil {
+		return
+	}
+	source := r.Predecessor.Path + " (named)"
+	if r.Helper.foundBy != "" {
+		source = r.Predecessor.Path + " (same " + r.Helper.foundBy + ")"
+	}
+	switch {
+	case !r.IsHandedOver:
+		r.addReason("starts at the count of " + source)
+	case r.Outgoing == r.Predecessor:
+		r.addReason("takes over from " + source)
+	default:
+		r.addReason("takes over from " + r.Outgoing.Path + ", at the count of " + source)
+	}
+}
+
+func (r *Service) namedPaths() []string {
 	if r.Helper == nil {
 		return nil
 	}
@@ -57,7 +96,34 @@ func (r *Service) predecessors() []string {
 	if deployed := r.stack.Before.Resource(r.Helper.ID); deployed != nil {
 		old.ServiceLogicalID = wiring.ServiceIn(r.stack.Before, deployed)
 	}
-	return r.Helper.Request.Settings.Predecessors(old)
+	var paths []string
+	for _, name := range r.Helper.Request.Settings.Predecessors(old) {
+		if !strings.Contains(name, "/") {
+			name = r.stack.Name(name)
+		}
+		paths = append(paths, strings.TrimPrefix(name, "/"))
+	}
+	return paths
+}
+
+// Names reports whether the service's Headcount resource names another as its predecessor.
+func (r *Service) Names(other *Service) bool { return slices.Contains(r.named, other.Path) }
+
+// NameFor returns how the service's PreviousLogicalIds would name another.
+func (r *Service) NameFor(other *Service) string {
+	switch {
+	case other.stack == r.stack:
+		return other.LogicalID
+	case other.stack.Parent == nil:
+		return "/" + other.LogicalID
+	}
+	return other.Path
+}
+
+// TakesOverFrom reports whether the service does the work of one that goes, or has tasks enough for it.
+func (r *Service) TakesOverFrom(old *Service) bool {
+	hasItsCount := r.Predecessor == old && r.CountAfter != nil && *r.CountAfter >= old.tasks()
+	return r.Outgoing == old || hasItsCount || (r.IsNew && r.Names(old))
 }
 
 // NameHolder is a running service with the name and cluster that a new one is given.

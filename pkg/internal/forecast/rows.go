@@ -60,8 +60,9 @@ type Service struct {
 	// What it takes over.
 	Outgoing     *Service // the running service whose work it does: itself, unless it is new
 	RenamedFrom  *Service // the service that goes and that it resembles most
-	IsHandedOver bool     // its Headcount resource will take over from RenamedFrom
-	Predecessors []string // the logical ids that its Headcount resource takes over from
+	IsHandedOver bool     // its Headcount resource will take over from RenamedFrom, or from a larger one
+	Predecessor  *Service // the other service whose count its Headcount resource goes by
+	named        []string // the paths of the services that its Headcount resource names
 
 	// What it meets in the account. An audit leaves these out.
 	Overwritten []string // the properties that were changed outside the stack, and that the deploy sends again

@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/headcount/headcount/pkg/internal/count"
@@ -76,11 +77,7 @@ func withoutService(ctx context.Context, r Reader, q Request, own live.Resource)
 			return Observation{Facts: count.Facts{Spare: true, Stored: stored, OldInitial: q.Old.Initial}}, nil
 		}
 	}
-	named, err := r.Resources(ctx, q.Settings.Predecessors(q.Old))
-	if err != nil {
-		return Observation{}, err
-	}
-	return successor{Request: q, properties: q.Settings.Service}.takeOver(ctx, r, named)
+	return successor{Request: q, properties: q.Settings.Service}.takeOver(ctx, r, live.Resource{})
 }
 
 // countThatSpares returns the stored count, unless new stack tags will update the service
@@ -108,11 +105,11 @@ func storedCount(ctx context.Context, r Reader, own live.Resource) (*int, error)
 func checkIsService(ctx context.Context, r Reader, logicalID string, own live.Resource) error {
 	kind := own.Type
 	if kind == "" {
-		declared, err := r.DeclaredType(ctx, logicalID)
+		declared, err := r.Declared(ctx, logicalID)
 		if err != nil {
 			return err
 		}
-		kind = declared
+		kind = cmp.Or(declared, &template.Resource{}).Type
 	}
 	if kind != template.ServiceType {
 		return notAServiceError(logicalID, kind)

@@ -63,8 +63,8 @@ func (a *AWS) Parent(ctx context.Context) (Reader, error) {
 	return parent, parent.readStack(ctx)
 }
 
-// Departing reads nothing yet.
-func (a *AWS) Departing(nested live.Resource) Reader { return a.other(nested.PhysicalID) }
+// Nested reads nothing yet.
+func (a *AWS) Nested(stack live.Resource) Reader { return a.other(stack.PhysicalID) }
 
 // Try is described by Reader.
 func (a *AWS) Try(ctx context.Context, read func(context.Context, Reader) error) bool {
@@ -147,19 +147,15 @@ func (a *AWS) List(ctx context.Context) (_ map[string]live.Resource, err error) 
 // Listed returns a resource as List found it, or the zero one.
 func (a *AWS) Listed(logicalID string) live.Resource { return a.listed[logicalID] }
 
-// DeclaredType reads the incoming template once.
-func (a *AWS) DeclaredType(ctx context.Context, logicalID string) (_ string, err error) {
+// Declared reads the incoming template once.
+func (a *AWS) Declared(ctx context.Context, logicalID string) (_ *template.Resource, err error) {
 	if a.template == nil {
 		a.template, err = a.client.Template(ctx, a.stackID)
 	}
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	declared := a.template.Resource(logicalID)
-	if declared == nil {
-		return "", nil
-	}
-	return declared.Type, nil
+	return a.template.Resource(logicalID), nil
 }
 
 // Applied reads as far back as it takes.

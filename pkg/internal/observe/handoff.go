@@ -51,17 +51,8 @@ func Handoff(ctx context.Context, r Reader, q Request) (HandoffObservation, erro
 
 // asNew adds what a new service takes over. outgoing is the ARN that its logical id stood for, if any.
 func asNew(ctx context.Context, r Reader, q Request, seen HandoffObservation, outgoing string) (HandoffObservation, error) {
-	listed, err := r.Resources(ctx, q.Settings.PreviousLogicalIDs)
-	if err != nil {
-		return seen, err
-	}
-	named := []live.Resource{{LogicalID: seen.Own.LogicalID, Type: template.ServiceType, PhysicalID: outgoing}}
-	for _, resource := range listed {
-		if resource.PhysicalID != seen.Own.PhysicalID {
-			named = append(named, resource)
-		}
-	}
-	old, err := successor{Request: q, properties: seen.Service.Properties, address: seen.Service.Address}.takeOver(ctx, r, named)
+	replaced := live.Resource{LogicalID: seen.Own.LogicalID, Type: template.ServiceType, PhysicalID: outgoing}
+	old, err := successor{Request: q, properties: seen.Service.Properties, address: seen.Service.Address}.takeOver(ctx, r, replaced)
 	isFirstDeploy := r.Stack().Status == "CREATE_IN_PROGRESS" && r.Stack().ParentID == ""
 	seen.Facts = count.HandoffFacts{Facts: old.Facts, IsNew: true, MayReplace: !isFirstDeploy}
 	seen.Facts.Live = seen.Service.Count()

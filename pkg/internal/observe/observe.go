@@ -9,6 +9,7 @@ import (
 	"github.com/headcount/headcount/pkg/internal/count"
 	"github.com/headcount/headcount/pkg/internal/live"
 	"github.com/headcount/headcount/pkg/internal/service"
+	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
 	"github.com/headcount/headcount/pkg/internal/wiring"
 )
@@ -25,16 +26,16 @@ type Reader interface {
 	List(ctx context.Context) (map[string]live.Resource, error)
 	// Resources returns one Resource for each logical id: the zero one where the stack has none yet.
 	Resources(ctx context.Context, logicalIDs []string) ([]live.Resource, error)
-	// DeclaredType returns a resource's type in the incoming template, or "" if that lacks it.
-	DeclaredType(ctx context.Context, logicalID string) (string, error)
+	// Declared returns a resource of the incoming template, or nil if that lacks it.
+	Declared(ctx context.Context, logicalID string) (*template.Resource, error)
 	// Change returns what the deploy has done to a resource.
 	Change(ctx context.Context, resource live.Resource) (live.Change, error)
 	// Applied returns the properties that CloudFormation last applied, or nil if they are not on record.
 	Applied(ctx context.Context, resource live.Resource) (*tree.Node, error)
 	// Parent returns the stack in which this one is nested, or nil.
 	Parent(ctx context.Context) (Reader, error)
-	// Departing returns a nested stack that has left the template. Its Stack and DeclaredType say nothing.
-	Departing(nested live.Resource) Reader
+	// Nested returns a stack that is nested in this one. Its Stack and Declared say nothing.
+	Nested(stack live.Resource) Reader
 
 	// Services returns those services that ECS finds ACTIVE at first sight.
 	Services(ctx context.Context, addresses []live.Address) (map[live.Address]*live.Service, error)

@@ -2,7 +2,8 @@ package observe
 
 import (
 	"context"
-	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/headcount/headcount/pkg/internal/count"
 	"github.com/headcount/headcount/pkg/internal/live"
@@ -17,39 +18,135 @@ type successor struct {
 	address    live.Address // zero until the service exists
 }
 
-// takeOver observes the largest ACTIVE service among those named, or else the one that a search finds.
-func (s successor) takeOver(ctx context.Context, r Reader, named []live.Resource) (Observation, error) {
-	active, err := s.activeAmong(ctx, r, named)
+// takeOver observes the predecessor: the largest of the services that are named, and of those
+// that a search finds. replaced is what the service's own logical id stood for, if anything.
+func (s successor) takeOver(ctx context.Context, r Reader, replaced live.Resource) (Observation, error) {
+	named, isSettled, err := s.named(ctx, r, replaced)
 	if err != nil {
 		return Observation{}, err
 	}
-	seen := Observation{Facts: count.Facts{OldInitial: s.Old.Initial}, Service: live.Largest(active...)}
+	seen := Observation{Facts: count.Facts{OldInitial: s.Old.Initial}, Service: named}
 	var found match
 	switch {
-	case seen.Service == nil && s.Settings.Searches() && s.properties != nil:
-		found, seen.PassedOver, err = s.search(ctx, r)
-		seen.Service = found.Service
-	case seen.Service != nil && s.Settings.OnReplacement == count.Minimum:
-		seen.Facts.LiveMinimum, err = r.Minimum(ctx, seen.Service.Address)
+	case s.searches() && !isSettled:
+		found, seen.PassedOver, err = s.search(ctx, r, hasTasks(named))
+		seen.Service = live.Largest(named, found.Service)
+	case named != nil && s.Settings.OnReplacement == count.Minimum:
+		seen.Facts.LiveMinimum, err = r.Minimum(ctx, named.Address)
 	default:
-		seen.Facts.Predecessor = seen.Service.Count()
+		seen.Facts.Predecessor = named.Count()
 		return seen, nil
 	}
 	if err != nil || seen.Service == nil {
 		return seen, err
 	}
+	wasFound := seen.Service == found.Service
 
 	// Those reads may have been slow, and the count must be the last thing read.
 	seen.Service, err = r.Service(ctx, []live.Address{seen.Service.Address})
 	seen.Facts.Predecessor = seen.Service.Count()
-	if seen.Service != nil && found.Service != nil {
-		seen.Facts.Found = fmt.Sprintf("%s, which has the same %s", seen.Service.Name, found.sign.Shared)
+	if seen.Service != nil && wasFound {
+		seen.Facts.Found = seen.Service.Name
+		seen.Facts.FoundBy = found.sign.Shared
 	}
 	return seen, err
 }
 
+func (s successor) searches() bool { return s.Settings.Searches() && s.properties != nil }
+
+func hasTasks(s *live.Service) bool { return s != nil && s.Desired > 0 }
+
+// named returns the largest ACTIVE service among the replaced one and those that the settings name.
+// isSettled says that one of them is surely the predecessor. A service that the template still
+// declares is not: wiring lists those that share a target, whichever of them is renamed.
+func (s successor) named(ctx context.Context, r Reader, replaced live.Resource) (largest *live.Service, isSettled bool, err error) {
+	var logicalIDs []string
+	var elsewhere []*live.Service
+	for _, name := range s.Settings.Predecessors(s.Old) {
+		if !strings.Contains(name, "/") {
+			logicalIDs = append(logicalIDs, name)
+			continue
+		}
+		found, err := s.atPath(ctx, r, name)
+		if err != nil {
+			return nil, false, err
+		}
+		elsewhere = append(elsewhere, found)
+	}
+	listed, err := r.Resources(ctx, logicalIDs)
+	if err != nil {
+		return nil, false, err
+	}
+	active, err := s.activeAmong(ctx, r, append([]live.Resource{replaced}, s.others(listed)...))
+	if err != nil {
+		return nil, false, err
+	}
+
+	largest = live.Largest(elsewhere...)
+	isSettled = hasTasks(largest)
+	for _, one := range active {
+		largest = live.Largest(largest, one.Service)
+		isSettled = isSettled || one.resource == replaced
+		if isSettled || !s.searches() || !hasTasks(one.Service) {
+			continue
+		}
+		declared, err := r.Declared(ctx, one.resource.LogicalID)
+		if err != nil {
+			return nil, false, searchError(err)
+		}
+		isSettled = declared == nil
+	}
+	return largest, isSettled, nil
+}
+
+// atPath returns the ACTIVE service at a path from the root stack, or nil.
+func (s successor) atPath(ctx context.Context, r Reader, path string) (*live.Service, error) {
+	r, err := rootOf(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	var resources []live.Resource
+	for logicalID := range strings.SplitSeq(strings.TrimPrefix(path, "/"), "/") {
+		if resources != nil {
+			isStack := resources[0].Type == template.StackType && resources[0].Exists()
+			if !isStack {
+				return nil, nil
+			}
+			r = r.Nested(resources[0])
+		}
+		resources, err = r.Resources(ctx, []string{logicalID})
+		if err != nil {
+			return nil, err
+		}
+	}
+	active, err := s.activeAmong(ctx, r, s.others(resources))
+	if len(active) == 0 {
+		return nil, err
+	}
+	return active[0].Service, nil
+}
+
+func rootOf(ctx context.Context, r Reader) (Reader, error) {
+	parent, err := r.Parent(ctx)
+	if err != nil || parent == nil {
+		return r, err
+	}
+	return rootOf(ctx, parent)
+}
+
+// others leaves out the new service itself, which exists by the time that a handoff runs.
+func (s successor) others(resources []live.Resource) []live.Resource {
+	return slices.DeleteFunc(resources, func(resource live.Resource) bool { return resource.PhysicalID == s.Settings.ServiceARN })
+}
+
+// held is an ACTIVE service, and its stack's resource for it.
+type held struct {
+	*live.Service
+	resource live.Resource
+}
+
 // activeAmong reads the ACTIVE services among some of a stack's resources.
-func (s successor) activeAmong(ctx context.Context, r Reader, resources []live.Resource) ([]*live.Service, error) {
+func (s successor) activeAmong(ctx context.Context, r Reader, resources []live.Resource) ([]held, error) {
 	var services []live.Resource
 	var addresses []live.Address
 	for _, resource := range resources {
@@ -66,7 +163,7 @@ func (s successor) activeAmong(ctx context.Context, r Reader, resources []live.R
 	if err != nil {
 		return nil, err
 	}
-	var active []*live.Service
+	var active []held
 	for _, resource := range services {
 		found := atFirstSight[live.AddressOf(resource.PhysicalID)]
 		if found == nil {
@@ -76,7 +173,7 @@ func (s successor) activeAmong(ctx context.Context, r Reader, resources []live.R
 			return nil, err
 		}
 		if found != nil {
-			active = append(active, found)
+			active = append(active, held{found, resource})
 		}
 	}
 	return active, nil

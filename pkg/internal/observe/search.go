@@ -1,7 +1,6 @@
 package observe
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -13,70 +12,97 @@ import (
 	"github.com/headcount/headcount/pkg/internal/tree"
 )
 
-// match is a service that the deploy deletes, and the sign that the new one takes over from it.
-type match struct {
+// candidate is a service that may go in this deploy.
+type candidate struct {
 	*live.Service
+	mayStay bool // it goes only if a condition turns false, and conditions are not evaluated
+}
+
+// match is a candidate, and the sign that the new service takes over from it.
+type match struct {
+	candidate
 	sign service.Sign
 }
 
-// search returns the service most like the new one among those that the deploy deletes, or the
-// zero match. passedOver is the largest one that is less alike and has more tasks, or nil.
-func (s successor) search(ctx context.Context, r Reader) (best match, passedOver *live.Service, err error) {
-	candidates, err := s.candidates(ctx, r)
+// rulesOut reports whether the other cannot be the predecessor. A service that may stay, such as
+// a canary, can be very like the new one. So it decides only by its command, among others that may stay.
+func (m match) rulesOut(other match) bool {
+	isPeer := other.mayStay && other.sign.Strength == m.sign.Strength
+	return m.sign.Outranks(other.sign) && (!m.mayStay || isPeer)
+}
+
+// search returns the largest alike candidate that no other rules out, or the zero match. passedOver
+// is the largest that is ruled out, if it has more tasks. Where a running service is named, that
+// is the one which a condition may switch off, and the search is for those that surely go.
+func (s successor) search(ctx context.Context, r Reader, namesRunning bool) (best match, passedOver *live.Service, err error) {
+	candidates, err := s.candidates(ctx, r, !namesRunning)
 	if err != nil || len(candidates) == 0 {
 		return match{}, nil, searchError(err)
 	}
 	// The services alone show the stronger signs, and then task definitions serve only to warn.
 	matches := alike(service.Portrait{Properties: s.properties}, candidates, make([]service.Task, len(candidates)))
-	if len(matches) > 0 {
-		return matches[0], s.largerAlike(ctx, r, candidates, matches[0]), nil
+	if slices.ContainsFunc(matches, func(m match) bool { return !m.mayStay }) {
+		best = bestOf(matches)
+		return best, s.largerAlike(ctx, r, candidates, best), nil
 	}
 	own, matches, err := s.compareTasks(ctx, r, candidates)
 	if err != nil {
 		return match{}, nil, searchError(err)
 	}
-	isClear := len(matches) == 1 || (len(matches) > 1 && matches[0].sign.Strength >= service.SameFamily)
+	best = bestOf(matches)
+	isClear := len(matches) == 1 || best.sign.Strength >= service.SameFamily
 	if !isClear && own.Doubt() != "" {
 		return match{}, nil, fmt.Errorf("%w: %s", ErrHiddenSign, own.Doubt())
 	}
-	if len(matches) == 0 {
-		return match{}, nil, nil
-	}
-	return matches[0], largestAbove(matches, matches[0].Desired), nil
+	return best, largestAbove(matches, best), nil
 }
 
 // compareTasks is alike with the task definitions read.
-func (s successor) compareTasks(ctx context.Context, r Reader, candidates []*live.Service) (service.Portrait, []match, error) {
+func (s successor) compareTasks(ctx context.Context, r Reader, candidates []candidate) (service.Portrait, []match, error) {
 	references := []*tree.Node{s.properties.Get("TaskDefinition")}
-	for _, candidate := range candidates {
-		references = append(references, candidate.Properties.Get("TaskDefinition"))
+	for _, c := range candidates {
+		references = append(references, c.Properties.Get("TaskDefinition"))
 	}
 	tasks, err := r.Tasks(ctx, references)
 	if err != nil {
 		return service.Portrait{}, nil, err
 	}
 	own := service.Portrait{Properties: s.properties, Task: tasks[0]}
+	// A service with no range may be a singleton, for which the count of whatever shares its image is not the safe side.
+	hasRange := s.Settings.Minimum != nil || s.Settings.Maximum != nil
+	if !hasRange {
+		own.Task.Containers = nil
+	}
 	return own, alike(own, candidates, tasks[1:]), nil
 }
 
-// alike returns the candidates that show a sign: the strongest first, and then the largest.
-func alike(own service.Portrait, candidates []*live.Service, tasks []service.Task) []match {
+// alike returns the candidates that show a sign.
+func alike(own service.Portrait, candidates []candidate, tasks []service.Task) []match {
 	var matches []match
-	for i, candidate := range candidates {
-		sign := service.Likeness(own, service.Portrait{Properties: candidate.Properties, Task: tasks[i]})
+	for i, c := range candidates {
+		sign := service.Likeness(own, service.Portrait{Properties: c.Properties, Task: tasks[i]})
 		if sign.Strength != service.Unlike {
-			matches = append(matches, match{candidate, sign})
+			matches = append(matches, match{c, sign})
 		}
 	}
-	slices.SortStableFunc(matches, func(a, b match) int {
-		return cmp.Or(cmp.Compare(b.sign.Strength, a.sign.Strength), cmp.Compare(b.Desired, a.Desired))
-	})
 	return matches
 }
 
+func bestOf(matches []match) match {
+	var best match
+	for _, m := range matches {
+		isRuledOut := slices.ContainsFunc(matches, func(other match) bool { return other.rulesOut(m) })
+		isLargest := best.Service == nil || m.Desired > best.Desired
+		if isLargest && !isRuledOut {
+			best = m
+		}
+	}
+	return best
+}
+
 // largerAlike returns the largest candidate that is alike and has more tasks than the best, if that can be read at once.
-func (s successor) largerAlike(ctx context.Context, r Reader, candidates []*live.Service, best match) *live.Service {
-	larger := slices.DeleteFunc(slices.Clone(candidates), func(c *live.Service) bool { return c.Desired <= best.Desired })
+func (s successor) largerAlike(ctx context.Context, r Reader, candidates []candidate, best match) *live.Service {
+	larger := slices.DeleteFunc(slices.Clone(candidates), func(c candidate) bool { return c.Desired <= best.Desired })
 	if len(larger) == 0 {
 		return nil
 	}
@@ -85,79 +111,98 @@ func (s successor) largerAlike(ctx context.Context, r Reader, candidates []*live
 		_, matches, err = s.compareTasks(ctx, hasty, larger)
 		return err
 	})
-	return largestAbove(matches, best.Desired)
+	return largestAbove(matches, best)
 }
 
-func largestAbove(matches []match, tasks int) *live.Service {
+func largestAbove(matches []match, best match) *live.Service {
 	var largest *live.Service
 	for _, m := range matches {
-		if m.Desired > tasks {
+		if m.Desired > best.Desired {
 			largest = live.Largest(largest, m.Service)
 		}
 	}
 	return largest
 }
 
-// candidates returns the services that leave the stack and its ancestors.
-func (s successor) candidates(ctx context.Context, r Reader) ([]*live.Service, error) {
-	var candidates []*live.Service
+// candidates returns the services that may leave the stack and its ancestors.
+func (s successor) candidates(ctx context.Context, r Reader, withConditional bool) ([]candidate, error) {
+	var candidates []candidate
+	var below string // the id of the stack that leads down to the new service
 	for r != nil {
-		departing, err := departingFrom(ctx, r)
+		departing, conditional, err := departingFrom(ctx, r, below)
 		if err != nil {
 			return nil, err
 		}
-		services, err := s.servicesIn(ctx, r, departing)
+		if !withConditional {
+			conditional = nil
+		}
+		going, err := s.servicesIn(ctx, r, departing)
 		if err != nil {
 			return nil, err
 		}
-		candidates = append(candidates, services...)
+		undecided, err := s.servicesIn(ctx, r, s.others(conditional))
+		if err != nil {
+			return nil, err
+		}
+		for _, one := range going {
+			candidates = append(candidates, candidate{Service: one.Service})
+		}
+		for _, one := range undecided {
+			isNew := one.Created.After(r.Stack().Started)
+			if !isNew {
+				candidates = append(candidates, candidate{Service: one.Service, mayStay: true})
+			}
+		}
+		below = r.Stack().ID
 		r, err = r.Parent(ctx)
 		if err != nil {
 			return nil, err
 		}
 	}
 	// A DAEMON service's count is that of its cluster's instances, and nobody's to take over.
-	return slices.DeleteFunc(candidates, func(c *live.Service) bool { return service.IsDaemon(c.Properties) }), nil
+	return slices.DeleteFunc(candidates, func(c candidate) bool { return service.IsDaemon(c.Properties) }), nil
 }
 
-// departingFrom returns the services and nested stacks whose logical ids have left a stack's template.
-func departingFrom(ctx context.Context, r Reader) ([]live.Resource, error) {
+// departingFrom returns the services and nested stacks whose logical ids have left a stack's
+// template, and those that have a condition there. It leaves out the nested stack below.
+func departingFrom(ctx context.Context, r Reader, below string) (departing, conditional []live.Resource, err error) {
 	if r.Stack().Status == "CREATE_IN_PROGRESS" {
-		return nil, nil
+		return nil, nil, nil
 	}
-	held, err := holdings(ctx, r)
+	resources, err := holdings(ctx, r)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	var departing []live.Resource
-	for _, resource := range held {
-		kind, err := r.DeclaredType(ctx, resource.LogicalID)
-		if err != nil {
-			return nil, err
-		}
-		if kind == "" {
+	for _, resource := range resources {
+		declared, err := r.Declared(ctx, resource.LogicalID)
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case declared == nil:
 			departing = append(departing, resource)
+		case declared.Condition != "" && resource.PhysicalID != below:
+			conditional = append(conditional, resource)
 		}
 	}
-	return departing, nil
+	return departing, conditional, nil
 }
 
 // holdings returns a stack's services and nested stacks, in one order whoever asks.
 func holdings(ctx context.Context, r Reader) ([]live.Resource, error) {
 	listed, err := r.List(ctx)
-	var held []live.Resource
+	var resources []live.Resource
 	for _, id := range slices.Sorted(maps.Keys(listed)) {
 		resource := listed[id]
 		mayHoldTasks := resource.Type == template.ServiceType || resource.Type == template.StackType
 		if mayHoldTasks && resource.Exists() {
-			held = append(held, resource)
+			resources = append(resources, resource)
 		}
 	}
-	return held, err
+	return resources, err
 }
 
 // servicesIn returns the ACTIVE services among some resources, and at any depth in their nested stacks.
-func (s successor) servicesIn(ctx context.Context, r Reader, resources []live.Resource) ([]*live.Service, error) {
+func (s successor) servicesIn(ctx context.Context, r Reader, resources []live.Resource) ([]held, error) {
 	services, err := s.activeAmong(ctx, r, resources)
 	if err != nil {
 		return nil, err
@@ -166,12 +211,12 @@ func (s successor) servicesIn(ctx context.Context, r Reader, resources []live.Re
 		if resource.Type != template.StackType {
 			continue
 		}
-		child := r.Departing(resource)
-		held, err := holdings(ctx, child)
+		child := r.Nested(resource)
+		inside, err := holdings(ctx, child)
 		if err != nil {
 			return nil, err
 		}
-		nested, err := s.servicesIn(ctx, child, held)
+		nested, err := s.servicesIn(ctx, child, inside)
 		if err != nil {
 			return nil, err
 		}

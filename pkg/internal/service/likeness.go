@@ -13,6 +13,7 @@ import (
 type Sign struct {
 	Strength Strength
 	Shared   string // what the two have in common
+	commands commands
 }
 
 // Strength orders the signs.
@@ -23,12 +24,33 @@ type Strength int
 const (
 	Unlike Strength = iota
 	SameImage
-	SameImageAndName // of the first container
-	SameImageAndCommand
-	SameContainer // all three
 	SameFamily
 	SameIdentity // a name by which the service is found or reached
 )
+
+// commands is how two services that run one image compare, from the least alike up.
+type commands int
+
+const (
+	otherCommand commands = iota
+	oneStatesNone
+	neitherStatesOne
+	sameCommand
+)
+
+// Outranks reports whether a sign rules out a service that shows another. A command does so only
+// where both sides state one, since it may have moved into the image or out of it.
+func (s Sign) Outranks(other Sign) bool {
+	if s.Strength != other.Strength {
+		return s.Strength > other.Strength
+	}
+	return s.commands == sameCommand && other.commands == otherCommand
+}
+
+// Compare orders signs by which is the likelier, even where neither rules the other out.
+func (s Sign) Compare(other Sign) int {
+	return cmp.Or(cmp.Compare(s.Strength, other.Strength), cmp.Compare(s.commands, other.commands))
+}
 
 // Portrait is what tells a service from others. Without its Task, the signs below SameFamily do not show.
 type Portrait struct {
@@ -38,17 +60,18 @@ type Portrait struct {
 
 // signs is the table of signs, from the strongest down.
 var signs = []struct {
-	Sign
-	of    func(Portrait) []*tree.Node
-	match func(a, b []*tree.Node) bool
+	strength Strength
+	shared   string
+	of       func(Portrait) []*tree.Node
+	match    func(a, b []*tree.Node) bool
 }{
-	{Sign{SameIdentity, "service name"}, Portrait.name, overlap},
-	{Sign{SameIdentity, "target group"}, Portrait.targetGroups, overlap},
-	{Sign{SameIdentity, "Cloud Map service"}, Portrait.registries, overlap},
-	{Sign{SameIdentity, "Service Connect name"}, Portrait.connectNames, overlap},
-	{Sign{SameFamily, "task family"}, Portrait.family, overlap},
-	{Sign{SameImage, "image"}, Portrait.images, sameButForSidecars},
-	{Sign{SameImage, "image repository"}, Portrait.repositories, sameButForSidecars},
+	{SameIdentity, "service name", Portrait.name, overlap},
+	{SameIdentity, "target group", Portrait.targetGroups, overlap},
+	{SameIdentity, "Cloud Map service", Portrait.registries, overlap},
+	{SameIdentity, "Service Connect name", Portrait.connectNames, overlap},
+	{SameFamily, "task family", Portrait.family, overlap},
+	{SameImage, "image", Portrait.images, sameButForSidecars},
+	{SameImage, "image repository", Portrait.repositories, sameButForSidecars},
 }
 
 // Likeness returns the strongest sign that two services do the same work. Values that are not
@@ -58,28 +81,29 @@ func Likeness(a, b Portrait) Sign {
 		if !row.match(row.of(a), row.of(b)) {
 			continue
 		}
-		sign := row.Sign
+		sign := Sign{Strength: row.strength, Shared: row.shared}
 		if sign.Strength == SameImage {
-			sign.Strength = closeness(a.Task.Containers[0], b.Task.Containers[0])
+			sign.commands = compareCommands(a.Task.Containers[0].Command, b.Task.Containers[0].Command)
+		}
+		if sign.commands == sameCommand {
+			sign.Shared += " and command"
 		}
 		return sign
 	}
 	return Sign{}
 }
 
-// closeness tells apart the services that run one image, such as a web server and its worker.
-func closeness(a, b Container) Strength {
-	sameName := tree.Equal(a.Name, b.Name)
-	sameCommand := tree.Equal(a.Command, b.Command)
+// compareCommands tells apart the services that run one image, such as a web server and its worker.
+func compareCommands(a, b *tree.Node) commands {
 	switch {
-	case sameName && sameCommand:
-		return SameContainer
-	case sameCommand:
-		return SameImageAndCommand
-	case sameName:
-		return SameImageAndName
+	case a == nil && b == nil:
+		return neitherStatesOne
+	case a == nil || b == nil:
+		return oneStatesNone
+	case tree.Equal(a, b):
+		return sameCommand
 	}
-	return SameImage
+	return otherCommand
 }
 
 // Doubt says why a sign may be hidden, and returns "" if none can be. A value that the deploy
@@ -87,7 +111,7 @@ func closeness(a, b Container) Strength {
 func (p Portrait) Doubt() string {
 	values := slices.Concat(p.name(), p.targetGroups(), p.registries(), p.connectNames(), p.family())
 	for _, container := range p.Task.Containers {
-		values = append(values, container.Name, container.Command)
+		values = append(values, container.Command)
 	}
 	values = slices.DeleteFunc(values, func(value *tree.Node) bool { return value.Contains(template.IsFresh) })
 	return template.Why(tree.NewList(append(values, p.repositories()...)...))

@@ -42,7 +42,7 @@ func TestLikeness(t *testing.T) {
 		"a proxy by itself":         {portrait("", "{Image: envoy}"), portrait("", "{Image: envoy}, {Image: a}"), ""},
 		"two proxies":               {portrait("", "{Image: envoy}"), portrait("", "{Image: envoy}"), "image"},
 		"part of a word":            {portrait("", "{Image: hotel}, "+agent), portrait("", "{Image: motel}, "+agent), ""},
-		"two CDK assets":            {portrait("", asset("1")), portrait("", asset("2")), ""},
+		"two CDK assets":            {portrait("", asset("1")), portrait("", asset("2")), "image repository"},
 		"one CDK asset":             {portrait("", asset("1")+", "+agent), portrait("", asset("1")+", {Image: 'agent:2'}"), "image repository"},
 		"another namespace":         {portrait(inNamespace("a"), ""), portrait(inNamespace("b"), ""), ""},
 		"another default namespace": {portrait("Cluster: a, "+connect("{PortName: http}"), ""), portrait("Cluster: b, "+connect("{PortName: http}"), ""), ""},
@@ -51,6 +51,33 @@ func TestLikeness(t *testing.T) {
 	} {
 		if there, back := service.Likeness(c.a, c.b), service.Likeness(c.b, c.a); there.Shared != c.want || back != there {
 			t.Errorf("%s: got %+v and %+v, want %q", name, there, back, c.want)
+		}
+	}
+}
+
+func TestWhichSignRulesOutWhich(t *testing.T) {
+	running := func(container string) service.Portrait {
+		return service.Portrait{Task: service.TaskOf(value("ContainerDefinitions: [{Image: shop, " + container + "}]"))}
+	}
+	const serve, work, none = "Command: [serve]", "Command: [work]", "Command: []"
+	for name, c := range map[string]struct {
+		own, a, b          string
+		outranks, likelier bool
+	}{
+		"the same command, and another":      {serve, serve, work, true, true},
+		"the same command, and none":         {serve, serve, none, false, true},
+		"none, and another command":          {serve, none, work, false, true},
+		"the new service states none":        {none, none, work, false, true},
+		"two other commands":                 {serve, work, "Command: [sleep]", false, false},
+		"the same command twice":             {serve, serve, serve, false, false},
+		"an entry point is part of it":       {"EntryPoint: [a], " + serve, "EntryPoint: [a], " + serve, "EntryPoint: [b], " + serve, true, true},
+		"an entry point alone is no command": {"EntryPoint: [init]", "EntryPoint: [init]", "EntryPoint: [init], " + serve, false, true},
+		"a container's name decides nothing": {"Name: web", "Name: web", "Name: app", false, false},
+	} {
+		a := service.Likeness(running(c.own), running(c.a))
+		b := service.Likeness(running(c.own), running(c.b))
+		if a.Outranks(b) != c.outranks || b.Outranks(a) || (a.Compare(b) > 0) != c.likelier {
+			t.Errorf("%s: got %+v and %+v", name, a, b)
 		}
 	}
 }

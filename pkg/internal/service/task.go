@@ -15,8 +15,8 @@ type Task struct {
 	Containers []Container // those that are not plainly sidecars
 }
 
-// Container is what tells a container from others.
-type Container struct{ Name, Image, Command *tree.Node }
+// Container is what tells a container from others. Command has the entry point before it, and is nil where none is stated.
+type Container struct{ Image, Command *tree.Node }
 
 // commonSidecar matches the repositories of agents and proxies. They are often marked essential,
 // and nothing else in a task definition tells them from the application.
@@ -29,8 +29,7 @@ func TaskOf(definition *tree.Node) Task {
 		isOptional := strings.EqualFold(container.Get("Essential").Text(), "false")
 		routesLogs := container.Get("FirelensConfiguration").Kind() == tree.Map
 		if !isOptional && !routesLogs {
-			command := slices.Concat(container.Get("EntryPoint").Items(), container.Get("Command").Items())
-			essential = append(essential, Container{container.Get("Name"), template.At(container, "Image"), tree.NewList(command...)})
+			essential = append(essential, Container{template.At(container, "Image"), commandOf(container)})
 		}
 	}
 	own := slices.DeleteFunc(slices.Clone(essential), func(c Container) bool { return shows(Repository(c.Image), commonSidecar) })
@@ -40,11 +39,19 @@ func TaskOf(definition *tree.Node) Task {
 	return Task{Family: definition.Get("Family"), Containers: own}
 }
 
-// cdkAssets matches the one repository in which the CDK keeps all the images of an account.
-var cdkAssets = regexp.MustCompile(`/cdk-[^/]+-container-assets-|/aws-cdk/assets$`)
+// commandOf takes an entry point alone for no command, since the image's own then follows it.
+func commandOf(container *tree.Node) *tree.Node {
+	command := container.Get("Command")
+	if !template.Known(command) {
+		return command
+	}
+	if len(command.Items()) == 0 {
+		return nil
+	}
+	return tree.NewList(slices.Concat(container.Get("EntryPoint").Items(), command.Items())...)
+}
 
-// Repository returns what an image's versions have in common. For an asset of the CDK that is
-// nothing, so it returns the image.
+// Repository returns what an image's versions have in common.
 func Repository(image *tree.Node) *tree.Node {
 	pieces := template.Split(template.Split(image, "@")[0], ":")
 	last := len(pieces) - 1
@@ -55,9 +62,6 @@ func Repository(image *tree.Node) *tree.Node {
 	repository := pieces[0]
 	for _, piece := range pieces[1:] {
 		repository = template.Concat(repository, tree.String(":"), piece)
-	}
-	if shows(repository, cdkAssets) {
-		return image
 	}
 	return repository
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"time"
 
 	"github.com/headcount/headcount/pkg/internal/live"
 	"github.com/headcount/headcount/pkg/internal/observe"
@@ -34,15 +35,7 @@ type LackError struct {
 // Attribute is observe.Attribute.
 func (o Observer) Attribute(q observe.Request, stackTags map[string]string) (observe.Observation, error) {
 	r := memory{Observer: o}
-	return observe.Attribute(context.Background(), r, o.asUnderstood(q), r.resource(q.Settings.ServiceLogicalID), stackTags)
-}
-
-// asUnderstood turns the search off for a provider that is not known to make it.
-func (o Observer) asUnderstood(q observe.Request) observe.Request {
-	if q.Settings.Searches() && !o.Provider.FindsPredecessor {
-		q.Settings.PreviousLogicalIDs = []string{}
-	}
-	return q
+	return observe.Attribute(context.Background(), r, q, r.resource(q.Settings.ServiceLogicalID), stackTags)
 }
 
 // Subject is a handoff's service, as the deploy will have left it by the time that the handoff runs.
@@ -55,7 +48,7 @@ type Subject struct {
 
 // Handoff is observe.Handoff. A handoff that names no planned service has the zero Subject.
 func (o Observer) Handoff(q observe.Request, subject Subject) (observe.HandoffObservation, error) {
-	seen, err := observe.Handoff(context.Background(), memory{o, subject}, o.asUnderstood(q))
+	seen, err := observe.Handoff(context.Background(), memory{o, subject}, q)
 	seen.Facts.ReadOnly = o.Provider.ReadOnly
 	return seen, err
 }
@@ -90,7 +83,12 @@ func (m memory) Try(ctx context.Context, read func(context.Context, observe.Read
 	return read(ctx, m) == nil
 }
 
-func (m memory) Stack() live.Stack { return m.Deployed.Stack }
+// Stack is in a deploy that is yet to begin, so all that the snapshot holds is older.
+func (m memory) Stack() live.Stack {
+	stack := m.Deployed.Stack
+	stack.Started = time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC)
+	return stack
+}
 
 func (m memory) List(context.Context) (map[string]live.Resource, error) {
 	listed := map[string]live.Resource{}
@@ -116,8 +114,8 @@ func (m memory) Resources(_ context.Context, logicalIDs []string) ([]live.Resour
 	return resources, nil
 }
 
-func (m memory) DeclaredType(_ context.Context, logicalID string) (string, error) {
-	return cmp.Or(m.Incoming.Resource(logicalID), &template.Resource{}).Type, nil
+func (m memory) Declared(_ context.Context, logicalID string) (*template.Resource, error) {
+	return m.Incoming.Resource(logicalID), nil
 }
 
 func (m memory) Parent(context.Context) (observe.Reader, error) {
@@ -129,7 +127,7 @@ func (m memory) Parent(context.Context) (observe.Reader, error) {
 	return memory{Observer: parent}, nil
 }
 
-func (m memory) Departing(nested live.Resource) observe.Reader {
+func (m memory) Nested(nested live.Resource) observe.Reader {
 	child := cmp.Or(m.Deployed.Children[nested.LogicalID], Absent())
 	return memory{Observer: Observer{Snapshot: m.Snapshot, Deployed: child, Provider: m.Provider}}
 }

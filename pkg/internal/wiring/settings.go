@@ -84,17 +84,18 @@ func names(properties []Property) string {
 	return strings.Join(all, ", ")
 }
 
-// Predecessors returns the logical ids that the service takes over from. old is the
-// settings before an Update.
+// Predecessors returns the services that are named for this one to take over from. A name with
+// a slash is a path from the root stack. old is the settings before an Update.
 func (s Settings) Predecessors(old Settings) []string {
 	ids := append(slices.Clone(s.PreviousLogicalIDs), old.ServiceLogicalID)
 	slices.Sort(ids)
 	return slices.DeleteFunc(slices.Compact(ids), func(id string) bool { return id == "" || id == s.ServiceLogicalID })
 }
 
-// Searches reports whether a new service looks for a predecessor that nobody has named.
+// Searches reports whether a new service may look for a predecessor that nobody has named.
 func (s Settings) Searches() bool {
-	return s.OnReplacement == count.Live && s.PreviousLogicalIDs == nil
+	isTurnedOff := s.PreviousLogicalIDs != nil && len(s.PreviousLogicalIDs) == 0
+	return s.OnReplacement == count.Live && !isTurnedOff
 }
 
 // ServiceOf returns the logical id of the service that either custom resource names in a

@@ -65,7 +65,10 @@ func text(what string) func(*tree.Node) (string, error) {
 	}
 }
 
-var logicalIDPattern = regexp.MustCompile(`^[A-Za-z0-9]+$`)
+var (
+	logicalIDPattern = regexp.MustCompile(`^[A-Za-z0-9]+$`)
+	pathPattern      = regexp.MustCompile(`^/?[A-Za-z0-9]+(/[A-Za-z0-9]+)*$`)
+)
 
 func logicalID(value *tree.Node) (string, error) {
 	if !logicalIDPattern.MatchString(value.Text()) {
@@ -75,8 +78,9 @@ func logicalID(value *tree.Node) (string, error) {
 }
 
 func logicalIDs(value *tree.Node) ([]string, error) {
+	const what = "a list of logical ids, or of paths such as App/Api/Web"
 	if value.Kind() != tree.List {
-		return nil, mustBe("a list of logical ids", value)
+		return nil, mustBe(what, value)
 	}
 	ids := []string{} // an empty list is not the same as none: it turns the search off
 	for _, item := range value.Items() {
@@ -84,8 +88,8 @@ func logicalIDs(value *tree.Node) ([]string, error) {
 		if item.Kind() == tree.Scalar && item.Text() == "" {
 			continue
 		}
-		if !logicalIDPattern.MatchString(item.Text()) {
-			return nil, mustBe("a list of logical ids", value)
+		if !pathPattern.MatchString(item.Text()) {
+			return nil, mustBe(what, value)
 		}
 		ids = append(ids, item.Text())
 	}
