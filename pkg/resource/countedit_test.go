@@ -107,3 +107,35 @@ func TestAReplacementIsNotTakenForAnEditThatIsMet(t *testing.T) {
 	a.Succeeds(counted("Handoff", "Apply", 1, carried, floor, "Web.ServiceName = next"))
 	a.Expect("Web", 50)
 }
+
+func TestAnEditKeepsToTheRangeOfATargetInAnotherStack(t *testing.T) {
+	for _, c := range []struct {
+		wiring, edit string
+		count, want  int
+	}{
+		{"Attribute", unrelated, 0, 5},
+		{"Attribute", unrelated, 30, 30},
+		{"Attribute", unrelated, 500, 60},
+		{"Attribute", "Web.ServiceName = next", 500, 60},
+		{"Handoff", unrelated, 500, 60},
+		{"Handoff", "Web.ServiceName = next", 500, 60},
+	} {
+		const carried = "Web/Metadata.Headcount.OnReplacement = Live"
+		a := running(t, counted(c.wiring, "Apply", 4, "/Resources.Scaling =", carried), 50)
+		must(t, a.SetRange(a.Get("Web"), 5, 60))
+		a.Succeeds(counted(c.wiring, "Apply", c.count, "/Resources.Scaling =", carried, c.edit))
+		a.Expect("Web", c.want)
+	}
+}
+
+func TestAnEditReadsTheLiveRangeOnlyWhereItNeedsIt(t *testing.T) {
+	for _, wiring := range []string{"Attribute", "Handoff"} {
+		for target, want := range map[string]string{unrelated: "UPDATE_COMPLETE", "/Resources.Scaling =": "UPDATE_ROLLBACK_COMPLETE"} {
+			a := running(t, counted(wiring, "Apply", 4, target), 50)
+			a.Fail("application-autoscaling:DescribeScalableTargets", sandbox.Deny)
+			if result := a.Try(sandbox.Deployment{Template: counted(wiring, "Apply", 80, target)}); result.Status != want {
+				t.Errorf("%s: got %+v, want %s", wiring, result, want)
+			}
+		}
+	}
+}

@@ -26,7 +26,8 @@ type Facts struct {
 	Live        *int // the desired count of the service, if it is ACTIVE
 	Predecessor *int // the largest desired count among the ACTIVE services it takes over from
 	Stored      *int // the count that CloudFormation last applied before this deploy
-	LiveMinimum *int // the minimum of the outgoing service's scalable target
+	LiveMinimum *int // of the scalable target that the service, or its predecessor, has now
+	LiveMaximum *int
 	OldInitial  *int // InitialDesiredCount before this update
 
 	Found      string // the predecessor that a search found; "" for one that was named
@@ -76,9 +77,9 @@ func decideDeploy(s Settings, f Facts) Decision {
 	case f.Found != "":
 		return s.found(*f.Predecessor).decision(Replace, "The service takes over from "+f.Found+", which has the same "+f.FoundBy)
 	case AppliesEdit(s, f) && replaced:
-		return s.edited().decision(Replace, "The service is replaced, and its count was edited")
+		return s.edited(f).decision(Replace, "The service is replaced, and its count was edited")
 	case AppliesEdit(s, f):
-		return s.edited().decision(Update, "The service's count was edited")
+		return s.edited(f).decision(Update, "The service's count was edited")
 	case f.Live == nil:
 		return s.replacement(*f.Predecessor, f.LiveMinimum).decision(Replace, "The service takes over from another")
 	case f.ReplacedBy != "":
@@ -118,7 +119,7 @@ func explainIgnoredEdit(d Decision, s Settings, f Facts) Decision {
 	switch {
 	case s.OnCountEdit != Apply:
 		d.Reason += edit + "; set OnCountEdit to Apply for that."
-	case d.Count != s.edited().count:
+	case d.Count != s.edited(f).count:
 		d.Reason += edit + "."
 	}
 	return d

@@ -1,6 +1,9 @@
 package count
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
 
 // Policy is a value of OnReplacement.
 type Policy string
@@ -69,8 +72,11 @@ func (s Settings) initial() choice {
 	return choice{0, "neither InitialDesiredCount nor MinCapacity is set"}
 }
 
-func (s Settings) edited() choice {
-	return s.initial().atLeast(s.Minimum, "MinCapacity").atMost(s.Maximum, "MaxCapacity")
+// edited keeps to the live target's range where the resource states none, as for a target in another stack.
+func (s Settings) edited(f Facts) choice {
+	minimum := cmp.Or(s.Minimum, f.LiveMinimum)
+	maximum := cmp.Or(s.Maximum, f.LiveMaximum)
+	return s.initial().atLeast(minimum, "MinCapacity").atMost(maximum, "MaxCapacity")
 }
 
 func (s Settings) replacement(old int, liveMinimum *int) choice {

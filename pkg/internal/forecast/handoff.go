@@ -22,6 +22,9 @@ func (h *Helper) handOff(r *Service, current *tree.Node, isNew bool) *tree.Node 
 		return current
 	}
 	address := live.Address{Cluster: r.plannedCluster().Text(), Name: r.LogicalID}
+	if !isNew && r.Live != nil {
+		address = r.Live.Address
+	}
 	subject := snapshot.Subject{
 		LogicalID: r.LogicalID,
 		ARN:       r.ARN,

@@ -20,13 +20,10 @@ type Range struct{ Min, Max int }
 
 func (r Range) String() string { return fmt.Sprintf("%d to %d", r.Min, r.Max) }
 
-// Minimum returns the minimum of a service's scalable target, or nil if it has none.
-func (c *Client) Minimum(ctx context.Context, address Address) (*int, error) {
+// Range returns the range of a service's scalable target, or nil if it has none.
+func (c *Client) Range(ctx context.Context, address Address) (*Range, error) {
 	ranges, err := c.Ranges(ctx, []Address{address})
-	if ranges[address] == nil {
-		return nil, err
-	}
-	return &ranges[address].Min, nil
+	return ranges[address], err
 }
 
 // Ranges reads the scalable targets of up to TargetsPerCall services, and leaves out those with none.

@@ -35,12 +35,10 @@ func Attribute(ctx context.Context, r Reader, q Request, own live.Resource, stac
 	if q.IsUpdate {
 		facts.ReplacedBy = service.ReplacedBy(q.Old.Service, q.Settings.Service, current.Properties)
 	}
-	mayNeedSparing := q.leavesServiceAlone() && service.RunsOtherTask(q.Settings.Service, current.Properties)
+	mayNeedSparing := !q.AppliesEdit() && q.leavesServiceAlone() && service.RunsOtherTask(q.Settings.Service, current.Properties)
 	switch {
-	case q.AppliesEdit():
-		return Observation{Facts: facts, Service: current}, nil
-	case facts.ReplacedBy != "" && q.Settings.OnReplacement == count.Minimum:
-		facts.LiveMinimum, err = r.Minimum(ctx, current.Address)
+	case q.needsRange(facts.ReplacedBy != ""):
+		facts, err = withRange(ctx, r, facts, current.Address)
 	case mayNeedSparing:
 		facts.Stored, err = countThatSpares(ctx, r, q, own, current.Address, stackTags)
 		facts.Spare = facts.Stored != nil

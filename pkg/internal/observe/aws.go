@@ -224,9 +224,9 @@ func (a *AWS) Tasks(ctx context.Context, references []*tree.Node) (_ []service.T
 	return tasks, nil
 }
 
-// Minimum reads the service's scalable target.
-func (a *AWS) Minimum(ctx context.Context, address live.Address) (*int, error) {
-	return a.client.Minimum(ctx, address)
+// Range reads the service's scalable target.
+func (a *AWS) Range(ctx context.Context, address live.Address) (*live.Range, error) {
+	return a.client.Range(ctx, address)
 }
 
 // Tags reads the service's tags.

@@ -43,10 +43,15 @@ func Handoff(ctx context.Context, r Reader, q Request) (HandoffObservation, erro
 	}
 
 	came, err := arrival(ctx, r, q, own, current)
-	if err != nil || !came.Created {
+	switch {
+	case err != nil:
 		return seen, err
+	case came.Created:
+		return asNew(ctx, r, q, seen, came.Outgoing)
+	case q.needsRange(false):
+		seen.Facts.Facts, err = withRange(ctx, r, seen.Facts.Facts, current.Address)
 	}
-	return asNew(ctx, r, q, seen, came.Outgoing)
+	return seen, err
 }
 
 // asNew adds what a new service takes over. outgoing is the ARN that its logical id stood for, if any.

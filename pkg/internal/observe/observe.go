@@ -43,8 +43,8 @@ type Reader interface {
 	Tasks(ctx context.Context, references []*tree.Node) ([]service.Task, error)
 	// Service returns the ACTIVE service at the first of the places that has one, or nil.
 	Service(ctx context.Context, places []live.Address) (*live.Service, error)
-	// Minimum returns the minimum of a service's scalable target, or nil if it has none.
-	Minimum(ctx context.Context, address live.Address) (*int, error)
+	// Range returns the range of a service's scalable target, or nil if it has none.
+	Range(ctx context.Context, address live.Address) (*live.Range, error)
 	// Tags returns a service's tags, with those that its stack has given it.
 	Tags(ctx context.Context, address live.Address) (map[string]string, error)
 }
@@ -59,6 +59,23 @@ type Request struct {
 // AppliesEdit reports whether the request sets the count on purpose.
 func (q Request) AppliesEdit() bool {
 	return count.AppliesEdit(q.Settings.Settings, count.Facts{OldInitial: q.Old.Initial})
+}
+
+// needsRange reports whether the rules will ask for the range of a live scalable target.
+func (q Request) needsRange(isReplacement bool) bool {
+	statesRange := q.Settings.Minimum != nil && q.Settings.Maximum != nil
+	startsAtMinimum := isReplacement && q.Settings.OnReplacement == count.Minimum
+	return startsAtMinimum || (q.AppliesEdit() && !statesRange)
+}
+
+// withRange adds the range of a service's scalable target, if it has one.
+func withRange(ctx context.Context, r Reader, facts count.Facts, address live.Address) (count.Facts, error) {
+	bounds, err := r.Range(ctx, address)
+	if bounds != nil {
+		facts.LiveMinimum = &bounds.Min
+		facts.LiveMaximum = &bounds.Max
+	}
+	return facts, err
 }
 
 // Observation is the facts, and the service whose count they hold, if there is one.

@@ -31,8 +31,8 @@ func (s successor) takeOver(ctx context.Context, r Reader, replaced live.Resourc
 	case s.searches() && !isSettled:
 		found, seen.PassedOver, err = s.search(ctx, r, hasTasks(named))
 		seen.Service = live.Largest(named, found.Service)
-	case named != nil && s.Settings.OnReplacement == count.Minimum:
-		seen.Facts.LiveMinimum, err = r.Minimum(ctx, named.Address)
+	case named != nil && s.needsRange(true):
+		seen.Facts, err = withRange(ctx, r, seen.Facts, named.Address)
 	default:
 		seen.Facts.Predecessor = named.Count()
 		return seen, nil

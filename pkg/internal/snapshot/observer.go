@@ -48,6 +48,10 @@ type Subject struct {
 
 // Handoff is observe.Handoff. A handoff that names no planned service has the zero Subject.
 func (o Observer) Handoff(q observe.Request, subject Subject) (observe.HandoffObservation, error) {
+	isAdoption := !q.IsUpdate && !subject.IsNew
+	if isAdoption {
+		o.Provider.Clusters = nil // it succeeds without reading ECS
+	}
 	seen, err := observe.Handoff(context.Background(), memory{o, subject}, q)
 	seen.Facts.ReadOnly = o.Provider.ReadOnly
 	return seen, err
@@ -195,12 +199,9 @@ func (m memory) Service(_ context.Context, places []live.Address) (*live.Service
 	return nil, nil
 }
 
-func (m memory) Minimum(_ context.Context, address live.Address) (*int, error) {
+func (m memory) Range(_ context.Context, address live.Address) (*live.Range, error) {
 	bounds, err := m.Snapshot.Ranges.Get(address)
-	if bounds == nil {
-		return nil, lack(err)
-	}
-	return &bounds.Min, nil
+	return bounds, lack(err)
 }
 
 // Tags counts on the stack's tags having reached the service, as they have in a stack at rest.
