@@ -50,7 +50,9 @@ func (s successor) search(ctx context.Context, r Reader, namesRunning bool) (bes
 		return match{}, nil, searchError(err)
 	}
 	best = bestOf(matches)
-	isClear := len(matches) == 1 || best.sign.Strength >= service.SameFamily
+	// A value that a plan cannot see may hide a sign that would change the answer.
+	isSure := !best.mayStay && (len(matches) == 1 || best.sign.Strength >= service.SameFamily)
+	isClear := isSure || (len(candidates) == 1 && len(matches) == 1)
 	if !isClear && own.Doubt() != "" {
 		return match{}, nil, fmt.Errorf("%w: %s", ErrHiddenSign, own.Doubt())
 	}
