@@ -221,4 +221,6 @@ func (f fake) Tasks(_ context.Context, references []*tree.Node) ([]service.Task,
 	return tasks, f.read("Tasks")
 }
 
-func (f fake) Minimum(context.Context, live.Address) (*int, error) { return new(3), f.read("Minimum") }
+func (f fake) Range(context.Context, live.Address) (*live.Range, error) {
+	return &live.Range{Min: 3, Max: 30}, f.read("Range")
+}

@@ -27,20 +27,20 @@ func (s successor) takeOver(ctx context.Context, r Reader, replaced live.Resourc
 	}
 	seen := Observation{Facts: count.Facts{OldInitial: s.Old.Initial}, Service: named}
 	var found match
-	switch {
-	case s.searches() && !isSettled:
+	if s.searches() && !isSettled {
 		found, seen.PassedOver, err = s.search(ctx, r, hasTasks(named))
 		seen.Service = live.Largest(named, found.Service)
-	case named != nil && s.needsRange(true):
-		seen.Facts, err = withRange(ctx, r, seen.Facts, named.Address)
-	default:
-		seen.Facts.Predecessor = named.Count()
-		return seen, nil
 	}
 	if err != nil || seen.Service == nil {
 		return seen, err
 	}
 	wasFound := seen.Service == found.Service
+	if s.needsRange(true) {
+		seen.Facts, err = withRange(ctx, r, seen.Facts, seen.Service.Address)
+	}
+	if err != nil {
+		return seen, err
+	}
 
 	// Those reads may have been slow, and the count must be the last thing read.
 	seen.Service, err = r.Service(ctx, []live.Address{seen.Service.Address})

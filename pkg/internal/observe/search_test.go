@@ -116,7 +116,7 @@ const (
 
 func TestWhichServicesAreCandidates(t *testing.T) {
 	check(t, map[string]takeover{
-		"one that goes":          {things: things{"Web": {tasks: 9}}, want: "Web 9 by image", without: "Minimum Applied"},
+		"one that goes":          {things: things{"Web": {tasks: 9}}, want: "Web 9 by image", without: "Range Applied"},
 		"one that stays":         {things: things{"Web": {tasks: 9, fate: stays}}, want: "nobody", without: "Tasks Service"},
 		"one with a condition":   {things: things{"Web": {tasks: 9, fate: hasCondition}}, want: "Web 9 by image"},
 		"one that is as new":     {things: things{"Web": {tasks: 9, fate: hasCondition, isNew: true}}, want: "nobody"},
@@ -207,7 +207,7 @@ func TestWhenANameEndsTheSearch(t *testing.T) {
 
 		"an empty list":        {things: beside(thing{}), list: []string{}, want: "nobody", without: "List"},
 		"no copy to compare":   {things: beside(thing{}), noCopy: true, want: "nobody", without: "List"},
-		"Minimum":              {things: beside(thing{}), settings: "OnReplacement: Minimum", want: "nobody", without: "List Minimum"},
+		"Minimum":              {things: beside(thing{}), settings: "OnReplacement: Minimum", want: "nobody", without: "List Range"},
 		"Minimum, with a name": {things: beside(thing{tasks: 5}), list: old, settings: "OnReplacement: Minimum", want: "Old 5, minimum 3", without: "Declared"},
 	})
 }
