@@ -62,6 +62,7 @@ func coldStarts(b *testing.B, name string, aws *sandbox.Sandbox, url, event stri
 	defer runtimeAPI.Close()
 	path := binary(b, name)
 	peakKB := 0
+	var cpu time.Duration
 	for b.Loop() {
 		pending.Store(true)
 		function := exec.CommandContext(b.Context(), path)
@@ -75,11 +76,13 @@ func coldStarts(b *testing.B, name string, aws *sandbox.Sandbox, url, event stri
 		peakKB = max(peakKB, must(strconv.Atoi(string(peakResident.FindSubmatch(status)[1]))))
 		_ = function.Process.Kill()
 		_ = function.Wait()
+		cpu += function.ProcessState.UserTime() + function.ProcessState.SystemTime()
 		aws.Sleep(time.Minute) // refills ECS's burst
 		runtimeAPI.CloseClientConnections()
 		b.StartTimer()
 	}
 	b.ReportMetric(float64(peakKB)/1024, "peak-MB")
+	b.ReportMetric(cpu.Seconds()*1000/float64(b.N), "cpu-ms/op")
 }
 
 var peakResident = regexp.MustCompile(`VmHWM:\s*(\d+)`)

@@ -90,7 +90,10 @@ func install(t *testing.T, bucket, name string, zips map[string]string, flags ..
 	})
 	run(t, "aws", "cloudformation", "package", "--template-file", source, "--output-template-file", packaged, "--s3-bucket", bucket, "--s3-prefix", stack)
 	deploy := []string{"cloudformation", "deploy", "--template-file", packaged, "--stack-name", stack, "--capabilities", "CAPABILITY_IAM"}
-	run(t, "aws", append(deploy, flags...)...)
+	deploy = append(deploy, flags...)
+	run(t, "aws", deploy...)
+	// A new tag updates every resource, among them the secret, which the deployer may not read.
+	run(t, "aws", append(deploy, "--tags", "check=update")...)
 }
 
 func run(t *testing.T, program string, args ...string) string {

@@ -82,27 +82,9 @@ var checks = []struct {
 		status := s.update(parameters{"Image": sandbox.BrokenImage})
 		return fmt.Sprintf("%s; LastUpdatedTime precedes the failure: %t", status, s.lastUpdated().Before(s.failedAt("Service")))
 	}},
-	{"11 a rename", func(t *testing.T, p *place) string {
-		s := p.create(t, "testdata/takeover.yaml", parameters{})
-		s.change("Web", toSix)
-		s.body = strings.ReplaceAll(s.body, "Web", "Site")
-		status := s.update(nil)
-		site := s.service("Site")
-		if site.DesiredCount != 6 {
-			t.Errorf("the renamed service has %d, not 6", site.DesiredCount)
-		}
-		return fmt.Sprintf("%s; %d of %d running", status, site.RunningCount, site.DesiredCount)
-	}},
-	{"12 an unhealthy replacement", func(t *testing.T, p *place) string {
-		s := p.create(t, "testdata/takeover.yaml", parameters{})
-		s.change("Web", toSix)
-		before := s.physicalID("Web")
-		status := s.update(parameters{"Name": "unhealthy", "HealthCheck": "exit 1"})
-		if s.physicalID("Web") != before {
-			t.Error("the old service is gone")
-		}
-		return fmt.Sprintf("%s; %d running", status, s.service("Web").RunningCount)
-	}},
+	{"11 a rename", renamesToIdle(byMacro)},
+	{"11 a rename whose target does not wait", renamesToIdle(unordered)},
+	{"12 an unhealthy replacement", replacesWithUnhealthy},
 	{"13 the gate objects to a reset", gateObjects},
 	{"14 a hook in a rollback", hookInRollback},
 	{"15 a hook for a nested stack", hookForNestedStack},

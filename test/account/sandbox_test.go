@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -17,7 +18,8 @@ import (
 
 func model(assumptions sandbox.Assumptions, hook sandbox.Hook) *place {
 	var log, gateLog strings.Builder
-	aws := sandbox.New(sandbox.Options{Assumptions: assumptions})
+	aws := sandbox.New(sandbox.Options{Assumptions: assumptions, TaskWarmUp: 4 * time.Minute}) // as in takeover.yaml
+	aws.SetLoad(sandbox.Load{Tasks: func(time.Time) float64 { return 2 }, StaysWithOldest: true})
 	aws.Install(resource.New(resource.Options{AWS: aws.Config(), Uploader: aws.Client(), Clock: aws, StateMachine: aws.StateMachine(), SealingKey: aws.SealingKey(), Log: slog.New(slog.NewJSONHandler(&log, nil))}), wire.Macro{})
 	hook.Function = gate.Handler{AWS: aws.Config(), Buckets: []string{"b"}, Log: slog.New(slog.NewJSONHandler(&gateLog, nil))}
 	hook.Warn = true
@@ -53,7 +55,8 @@ func TestChecksAgainstTheSandbox(t *testing.T) {
 		"9 the guard's write in a blue/green deployment":      "UPDATE_ROLLBACK_COMPLETE; 6 of 6 running",
 		"9 the guard's write in a circuit breaker's rollback": "UPDATE_ROLLBACK_COMPLETE; 6 of 6 running",
 		"10 the stack's time after a rollback":                "UPDATE_ROLLBACK_COMPLETE; LastUpdatedTime precedes the failure: true",
-		"11 a rename":                                         "UPDATE_COMPLETE; 6 of 6 running",
+		"11 a rename":                                         "UPDATE_COMPLETE; 6 ran; raised again: false",
+		"11 a rename whose target does not wait":              "UPDATE_COMPLETE; 6 ran; raised again: true",
 		"12 an unhealthy replacement":                         "UPDATE_ROLLBACK_COMPLETE; 6 running",
 		"13 the gate objects to a reset":                      "count 1",
 		"14 a hook in a rollback":                             "runs: false",

@@ -56,8 +56,14 @@ func (p *place) probe(t *testing.T, values parameters) *stack {
 	return p.create(t, "testdata/probe.yaml", all)
 }
 
+func read(path string) string { return string(must(os.ReadFile(path))) }
+
 func (p *place) create(t *testing.T, path string, values parameters) *stack {
-	s := &stack{p, t, "", string(must(os.ReadFile(path))), values, cloudformation.NewFromConfig(p.config), ecs.NewFromConfig(p.config)}
+	return p.createFrom(t, read(path), values)
+}
+
+func (p *place) createFrom(t *testing.T, template string, values parameters) *stack {
+	s := &stack{p, t, "", template, values, cloudformation.NewFromConfig(p.config), ecs.NewFromConfig(p.config)}
 	values["Subnets"] = p.subnets
 	s.id = *must(s.stacks.CreateStack(ctx, &cloudformation.CreateStackInput{
 		StackName: new(fmt.Sprint("headcount-check-", time.Now().UnixNano())), TemplateBody: &s.body, Parameters: s.parameters(),
@@ -84,18 +90,26 @@ func (s *stack) parameters() (list []cfn.Parameter) {
 
 // update returns the status in which the stack comes to rest.
 func (s *stack) update(values parameters, tags ...cfn.Tag) string {
+	s.startUpdate(values, tags...)
+	return s.rest()
+}
+
+func (s *stack) startUpdate(values parameters, tags ...cfn.Tag) {
 	maps.Copy(s.values, values)
 	must(s.stacks.UpdateStack(ctx, &cloudformation.UpdateStackInput{
 		StackName: &s.id, TemplateBody: &s.body, Parameters: s.parameters(), Tags: tags,
 		Capabilities: []cfn.Capability{cfn.CapabilityCapabilityAutoExpand},
 	}))
-	return s.rest()
+}
+
+func (s *stack) status() string {
+	return string(must(s.stacks.DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &s.id})).Stacks[0].StackStatus)
 }
 
 func (s *stack) rest() string {
 	for {
 		s.sleep(10 * time.Second)
-		status := string(must(s.stacks.DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &s.id})).Stacks[0].StackStatus)
+		status := s.status()
 		if !strings.HasSuffix(status, "_IN_PROGRESS") {
 			return status
 		}
