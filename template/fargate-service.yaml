@@ -34,6 +34,7 @@ Resources:
       InitialDesiredCount: 4
       MinCapacity: !Ref MinTasks
       MaxCapacity: !Ref MaxTasks
+      OnReplacement: Live
       Refresh: !Ref HeadcountRefresh
       # A copy of Web's properties, so that this resource runs whenever they change.
       # `headcount wire -w` brings it up to date, and `headcount wire --check` guards it in CI.

@@ -36,6 +36,7 @@ Resources:
       MinCapacity: 2
       MaxCapacity: 50
       OnReplacement: Live
+      OnCountEdit: Apply
 
   WorkerScaling:
     Type: AWS::ApplicationAutoScaling::ScalableTarget

@@ -15,11 +15,12 @@ import { joinSynthesis } from "./synthesis";
 export class Headcount {
   /**
    * Gives each autoscaled service in a scope a handoff, and leaves its count out of the template.
+   * One that may start at 0 gets the attribute instead.
    *
    * A scope that is itself a service is protected even if it has no scalable target.
    *
    * @param scope an app, a stage, a stack, a service or any other construct
-   * @param props the default is the recommended settings
+   * @param props none is needed for full protection
    */
   public static protect(scope: IConstruct, props: ProtectProps = {}): void {
     record({ scope, verb: "protect", settings: settingsFrom(scope, props) });
@@ -37,7 +38,7 @@ export class Headcount {
   /**
    * Takes the place of `protect` to leave Headcount.
    *
-   * The services lose their handoff, and their counts stay out of the template, so that the deploy keeps the live ones.
+   * The services lose their wiring, and their counts stay out of the template, so that the deploy keeps the live ones.
    */
   public static release(scope: IConstruct): void {
     record({ scope, verb: "release", settings: {} });

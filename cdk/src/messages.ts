@@ -10,9 +10,6 @@ const WARNINGS = {
   blueGreenHook:
     "Headcount leaves this service alone: its stack has the CodeDeploy blue/green hook, which allows no other change beside a deployment.",
   hiddenProperties: "Headcount leaves this service alone: Fn::If or Fn::Transform makes its properties, so they cannot be read.",
-  zeroCount:
-    "Headcount leaves this service alone, so a deploy can reset its count: it may start at 0, which a handoff cannot do. " +
-    "Give it a desiredCount of 1 or more, or none.",
   secretCount:
     "Headcount leaves this service alone, so a deploy can reset its count: its desiredCount is a secure reference, " +
     "which a custom resource cannot take. Give it a plain one, or none.",

@@ -1,14 +1,12 @@
-// What keeps a service from getting a handoff.
+// What keeps a service from being wired.
 
+import { ATTRIBUTE_TYPE } from "./attribute";
 import { branches, isFunction, mayBe } from "./branches";
 import { HANDOFF_TYPE } from "./handoff";
 import { get, Json, mapOf, walk } from "./json";
 import { refusal, Warning } from "./messages";
 import { namesIn } from "./references";
-import { holdsSecret } from "./secrets";
 import { Service } from "./service";
-
-const ATTRIBUTE_TYPE = "Custom::DesiredCount";
 
 function hasTransform(template: Json, name: string): boolean {
   return walk(get(template, "Transform")).includes(name);
@@ -59,15 +57,4 @@ function wires(resource: Json, logicalId: string): boolean {
     default:
       return false;
   }
-}
-
-/** Returns why a handoff cannot give an initial count, if it cannot. */
-export function obstacleOfCount(template: Json, initial: Json): Warning | undefined {
-  if (mayBe(template, initial, "0")) {
-    return "zeroCount";
-  }
-  if (holdsSecret(initial)) {
-    return "secretCount";
-  }
-  return undefined;
 }

@@ -12,7 +12,7 @@ export enum OnReplacement {
 export enum OnCountEdit {
   /** The service keeps its count. */
   KEEP = "Keep",
-  /** The deploy raises the service to the new count. It never lowers it. */
+  /** The deploy raises the service to the new count. It lowers only one that may start at 0. */
   APPLY = "Apply",
 }
 
@@ -28,7 +28,7 @@ export interface ProtectProps {
   /**
    * Whether an edit of the initial count changes a running service.
    *
-   * @default OnCountEdit.KEEP
+   * @default - APPLY. A service that may start at 0 gets only an edit from 0
    */
   readonly onCountEdit?: OnCountEdit;
 

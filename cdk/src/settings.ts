@@ -5,7 +5,7 @@ import { OnCountEdit, OnReplacement, ProtectProps } from "./props";
 
 const LOGICAL_ID_OR_PATH = /^\/?[A-Za-z0-9]+(\/[A-Za-z0-9]+)*$/;
 
-/** Returns a call's props as properties of a handoff. JavaScript has no compiler to check them, and a typo would change a count. */
+/** Returns a call's props as properties of a Headcount resource. JavaScript has no compiler to check them, and a typo would change a count. */
 export function settingsFrom(scope: IConstruct, props: ProtectProps): JsonMap {
   const { onReplacement = OnReplacement.LIVE, onCountEdit, previousLogicalIds, ...others } = props;
   const [unknown] = Object.keys(others);

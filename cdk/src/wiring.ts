@@ -1,13 +1,17 @@
 // Decides what becomes of a service.
 
 import { CfnResource } from "aws-cdk-lib";
+import { addAttribute } from "./attribute";
+import { mayBe } from "./branches";
 import { nearestCall } from "./calls";
-import { addHandoff, initialCountOf, leaveCountOut } from "./handoff";
+import { addHandoff } from "./handoff";
+import { initialCountOf, setCount } from "./helper";
 import { get, isMap, JsonMap } from "./json";
 import { warn, Warning } from "./messages";
-import { obstacleOf, obstacleOfCount, refuseMacro } from "./obstacles";
+import { obstacleOf, refuseMacro } from "./obstacles";
 import { orderTargets } from "./ordering";
 import { scalingOf } from "./scaling";
+import { holdsSecret } from "./secrets";
 import { Service } from "./service";
 import { Target, targetsOf } from "./targets";
 import { logicalIdOf, serviceNamedBy } from "./tree";
@@ -41,15 +45,21 @@ function follow(service: Service, allTargets: Target[]): Warning | undefined {
     return obstacle;
   }
   const scaling = scalingOf(service, targets);
-  if (service.call.verb === "protect") {
-    const initial = initialCountOf(service, scaling);
-    const countObstacle = obstacleOfCount(service.template, initial);
-    if (countObstacle !== undefined) {
-      return countObstacle;
-    }
-    const handoffId = addHandoff(service, scaling, initial);
-    orderTargets(service, handoffId, targets);
+  if (service.call.verb === "release") {
+    setCount(service, scaling, undefined);
+    return undefined;
   }
-  leaveCountOut(service, scaling);
+  const initial = initialCountOf(service, scaling);
+  if (holdsSecret(initial)) {
+    return "secretCount";
+  }
+  if (mayBe(service.template, initial, "0")) {
+    const count = addAttribute(service, scaling, initial);
+    setCount(service, scaling, count);
+    return undefined;
+  }
+  const handoffId = addHandoff(service, scaling, initial);
+  orderTargets(service, handoffId, targets);
+  setCount(service, scaling, undefined);
   return undefined;
 }

@@ -1,5 +1,5 @@
 // For a Go test in test/cdk. It writes each app twice, under the folder that it is given: NAME/package
-// calls Headcount.protect, and NAME/metadata has the same settings as Metadata.Headcount.
+// calls Headcount.protect, and NAME/metadata has no call, and only the settings that a service is given, as Metadata.Headcount.
 
 const path = require("node:path");
 const cdk = require("aws-cdk-lib");
@@ -50,7 +50,7 @@ const APPS = {
     scaled(stack, "Controlled", { deploymentController: { type: "CODE_DEPLOY" } });
   },
   settings(stack, name) {
-    name(scaled(stack, "Web"), { onReplacement: "Initial", onCountEdit: "Apply", previousLogicalIds: ["Old", "Older"] });
+    name(scaled(stack, "Web"), { onReplacement: "Initial", onCountEdit: "Keep", previousLogicalIds: ["Old", "Older"] });
     name(scaled(stack, "Api"), { previousLogicalIds: [] });
     name(cfnService(stack, "Worker", { desiredCount: undefined }), { onReplacement: "Minimum" });
     name(scaled(stack, "Controlled", { deploymentController: { type: "CODE_DEPLOY" } }), {});
@@ -111,6 +111,19 @@ const APPS = {
     only(on, wide);
     only(both, narrow);
   },
+  zero(stack, name) {
+    const cluster = new ecs.Cluster(stack, "Cluster");
+    autoscale(fargateService(stack, "Web", cluster, { desiredCount: 0 }), { minCapacity: 0 });
+    const counts = new cdk.CfnMapping(stack, "Counts", { mapping: { "us-east-1": { Web: 4 }, "us-west-2": { Web: 0 } } });
+    scaled(stack, "Mapped", { desiredCount: cdk.Token.asNumber(counts.findInMap(cdk.Aws.REGION, "Web")) });
+    scaled(stack, "Secret", { desiredCount: number(stack, "Count", 0), tags: [{ key: "a", value: "{{resolve:ssm-secure:a}}" }] });
+    name(scaled(stack, "Stated", { desiredCount: 0 }), { onReplacement: "Initial", onCountEdit: "Apply" });
+
+    const switched = only(condition(stack, "On"), cfnService(stack, "Switched", { desiredCount: 0, cluster: cluster.clusterName }));
+    switched.addDependency(cluster.node.defaultChild);
+    only(condition(stack, "Busy"), cfnTarget(stack, "SwitchedTarget", `service/prod/${switched.attrName}`));
+    scaled(stack, "Running");
+  },
   importedCluster(stack) {
     const vpc = ec2.Vpc.fromVpcAttributes(stack, "Vpc", { vpcId: "vpc-1", availabilityZones: ["a"], privateSubnetIds: ["subnet-1"] });
     const byName = ecs.Cluster.fromClusterAttributes(stack, "ByName", { vpc, clusterName: "prod" });
@@ -128,7 +141,7 @@ const APPS = {
 
 function nameInMetadata(service, props) {
   const capitalized = Object.entries(props).map(([key, value]) => [key[0].toUpperCase() + key.slice(1), value]);
-  service.addMetadata("Headcount", { Wiring: "Handoff", ...Object.fromEntries(capitalized) });
+  service.addMetadata("Headcount", Object.fromEntries(capitalized));
 }
 
 for (const [name, build] of Object.entries(APPS)) {
@@ -139,8 +152,5 @@ for (const [name, build] of Object.entries(APPS)) {
 
   const withMetadata = newApp(path.join(process.argv[2], name, "metadata"));
   build(new cdk.Stack(withMetadata, "Shop"), nameInMetadata);
-  for (const stack of withMetadata.node.findAll().filter(cdk.Stack.isStack)) {
-    stack.addMetadata("Headcount", { Wiring: "Handoff", OnReplacement: "Live" });
-  }
   withMetadata.synth();
 }

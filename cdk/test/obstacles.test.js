@@ -21,15 +21,6 @@ const LEFT_ALONE = [
     web.addPropertyOverride("Fn::Transform", { Name: "AWS::Include", Parameters: { Location: "s3://shop/web.yaml" } });
     return web;
   }],
-  ["zeroCount", "a count of 0", (stack) => scaled(stack, "Web", { desiredCount: 0 })],
-  ["zeroCount", "a parameter that may be 0", (stack) => {
-    const count = new cdk.CfnParameter(stack, "Count", { type: "Number", default: 0 });
-    return scaled(stack, "Web", { desiredCount: count.valueAsNumber });
-  }],
-  ["zeroCount", "a mapping that may give 0", (stack) => {
-    const counts = new cdk.CfnMapping(stack, "Counts", { mapping: { "us-east-1": { Web: 4 }, "us-west-2": { Web: 0 } } });
-    return scaled(stack, "Web", { desiredCount: cdk.Token.asNumber(counts.findInMap(cdk.Aws.REGION, "Web")) });
-  }],
   ["secretCount", "a secure count", (stack) => {
     const web = scaled(stack, "Web");
     web.addPropertyOverride("DesiredCount", SECRET);
@@ -60,18 +51,18 @@ for (const [key, name, build] of LEFT_ALONE) {
 
 test("a warning in a nested stack of a stage reaches the assembly, once", () => {
   const { app } = shop();
-  scaled(new cdk.NestedStack(new cdk.Stack(new cdk.Stage(app, "Prod"), "Shop"), "App"), "Web", { desiredCount: 0 });
+  scaled(new cdk.NestedStack(new cdk.Stack(new cdk.Stage(app, "Prod"), "Shop"), "App"), "Web", CODE_DEPLOY);
   Headcount.protect(app);
-  assert.deepEqual(warningsOf(app), ["/Prod/Shop/App/Web zeroCount"]);
+  assert.deepEqual(warningsOf(app), ["/Prod/Shop/App/Web deploymentController"]);
 });
 
 test("a warning can be acknowledged for one service", () => {
   const { app, stack } = shop();
   const cluster = new ecs.Cluster(stack, "Cluster");
-  const [web] = ["Web", "Api"].map((id) => autoscale(fargateService(stack, id, cluster, { desiredCount: 0 })));
-  cdk.Annotations.of(web).acknowledgeWarning("headcount-cdk:zeroCount");
+  const [web] = ["Web", "Api"].map((id) => autoscale(fargateService(stack, id, cluster, { deploymentController: { type: ecs.DeploymentControllerType.CODE_DEPLOY } })));
+  cdk.Annotations.of(web).acknowledgeWarning("headcount-cdk:deploymentController");
   Headcount.protect(app);
-  assert.deepEqual(warningsOf(app), ["/Shop/Api/Service zeroCount"]);
+  assert.deepEqual(warningsOf(app), ["/Shop/Api/Service deploymentController"]);
 });
 
 test("naming a CodeDeploy service protects it", () => {
@@ -109,6 +100,10 @@ const ERRORS = [
   [/Shop: it has two calls that disagree, protect and exclude/, ({ stack }) => Headcount.exclude(stack)],
   [/Shop: it has two calls that disagree, protect and protect/, ({ stack }) => Headcount.protect(stack, { onCountEdit: OnCountEdit.APPLY })],
   [/logical id WebHandoff, which is taken/, ({ stack }) => new cdk.CfnWaitConditionHandle(stack, "WebHandoff")],
+  [/logical id HeadcountRefresh, which is taken/, ({ stack, web }) => {
+    web.desiredCount = 0;
+    new cdk.CfnParameter(stack, "HeadcountRefresh");
+  }],
   [/new condition WebIsAutoscaled, and that name is taken/, ({ stack, web }) => {
     web.cfnOptions.condition = condition(stack, "On");
     stack.node.findChild("WebTarget").cfnOptions.condition = condition(stack, "WebIsAutoscaled");

@@ -9,7 +9,7 @@ const pipelines = require("aws-cdk-lib/pipelines");
 const { Headcount, OnCountEdit, OnReplacement } = require("headcount-cdk");
 const { cfnService, cfnTarget, countsOf, handoffsOf, newApp, scaled, shop, templateOf } = require("./kit");
 
-test("an autoscaled service gets a handoff with the recommended settings, and its count becomes the initial one", () => {
+test("an autoscaled service gets a handoff, and its count becomes the initial one", () => {
   const { app, stack } = shop();
   scaled(stack, "Web");
   cfnService(stack, "Fixed", { desiredCount: 3 });
@@ -26,11 +26,25 @@ test("an autoscaled service gets a handoff with the recommended settings, and it
       MinCapacity: 2,
       MaxCapacity: 200,
       OnReplacement: "Live",
+      OnCountEdit: "Apply",
     },
   });
   assert.equal(templateOf(stack).Resources.WebTarget.DependsOn, "WebHandoff");
   assert.deepEqual(Object.keys(handoffsOf(stack)), ["Web"]);
   assert.deepEqual(countsOf(stack), [undefined, 3]);
+});
+
+test("a service that may start at 0 gets the attribute, which runs on every deploy and applies no other edit", () => {
+  const { app, stack } = shop();
+  scaled(stack, "Web", { desiredCount: 0 });
+  Headcount.protect(app);
+
+  const { Parameters, Resources } = templateOf(stack);
+  const { InitialDesiredCount, OnReplacement: policy, OnCountEdit: onEdit, Refresh } = Resources.WebDesiredCount.Properties;
+  assert.deepEqual([InitialDesiredCount, policy, onEdit, Refresh], [0, "Live", undefined, { Ref: "HeadcountRefresh" }]);
+  assert.equal(Parameters.HeadcountRefresh.Default, "/headcount/refresh");
+  assert.deepEqual(countsOf(stack), [{ "Fn::GetAtt": ["WebDesiredCount", "DesiredCount"] }]);
+  assert.deepEqual(handoffsOf(stack), {});
 });
 
 test("a target does not depend on a handoff in another stack, or on one that is released", () => {
@@ -49,7 +63,7 @@ test("the nearest call wins, in any order of the calls", () => {
   const calls = [
     ({ app }) => Headcount.protect(app, { onReplacement: OnReplacement.MINIMUM }),
     ({ stack }) => Headcount.exclude(stack.node.findChild("Batch")),
-    ({ worker }) => Headcount.protect(worker, { onCountEdit: OnCountEdit.APPLY, previousLogicalIds: [] }),
+    ({ worker }) => Headcount.protect(worker, { onCountEdit: OnCountEdit.KEEP, previousLogicalIds: [] }),
   ];
   const [forwards, backwards] = [calls, calls.toReversed()].map((ordered) => {
     const { app, stack } = shop();
@@ -66,7 +80,7 @@ test("the nearest call wins, in any order of the calls", () => {
   assert.deepEqual(templateOf(forwards), templateOf(backwards));
   assert.deepEqual(countsOf(forwards), [undefined, 7, undefined]);
   const settings = Object.values(handoffsOf(forwards)).map((h) => [h.OnReplacement, h.OnCountEdit, h.PreviousLogicalIds]);
-  assert.deepEqual(settings, [["Minimum", undefined, undefined], ["Live", "Apply", []]]);
+  assert.deepEqual(settings, [["Minimum", "Apply", undefined], ["Live", "Keep", []]]);
 });
 
 test("a call covers the stages, stacks and services that come after it", () => {

@@ -71,11 +71,12 @@ fails, cannot-tell, no-room, keeps or not-scaled. A step that failed or was not 
 
 func (*wireCommand) Help() string {
 	return `A scalable target belongs to the service that its ResourceId refers to, or names by cluster and ServiceName. Its range
-is copied, unless that depends on the service. A handoff for a conditional target may get a condition, <Service>IsAutoscaled.
+is copied, unless that depends on the service. The target comes to depend on the service's handoff, which for a conditional
+target may get a condition, <Service>IsAutoscaled. An attribute gets its Refresh from a new parameter, HeadcountRefresh.
 
-A later run keeps each setting until you state another. It drops a DesiredCount that you write on a wired service, unless
-OnCountEdit is Apply. --wiring replaces the template's default, unless that is None. Refresh: EveryDeploy does what --refresh
-does, but use the flag for a service that is already wired. Warnings name what may be unprotected.
+A later run keeps each resource's kind and the values that it states, and adds those that it lacks. A DesiredCount that you
+write on a wired service is an edit of its initial count, where OnCountEdit applies one. --wiring replaces the template's
+default, unless that is None. Warnings name what may be unprotected.
 
 In a folder, wire reads the templates among .yaml, .yml, .json, .template, .cfn and .txt files, and skips node_modules, hidden
 folders and links to folders. There, and with --check, a template that has the macro stays unchanged, and fails only if the macro would.

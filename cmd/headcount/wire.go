@@ -25,9 +25,8 @@ type editOptions struct {
 
 type wireCommand struct {
 	editOptions
-	Wiring        string   `placeholder:"attribute|handoff" help:"The wiring of each service that states none."`
-	OnReplacement string   `placeholder:"live|minimum|initial" help:"The count of a replacement, for each service that states none."`
-	Refresh       bool     `help:"Wake each attribute on every deploy, through the HeadcountRefresh parameter."`
+	Wiring        string   `placeholder:"handoff|attribute" help:"The wiring of each service that states none. Without it, a new one gets the handoff, unless it may start at 0."`
+	OnReplacement string   `placeholder:"live|minimum|initial" help:"The count of a replacement, for each service that states none. Without it, live."`
 	Services      []string `name:"service" placeholder:"ID" help:"Wire this service though no scalable target in its template points at it. May be repeated."`
 	Strict        bool     `help:"With --check, exit with 2 on a warning too."`
 }
@@ -53,7 +52,6 @@ func (c *wireCommand) Run() error {
 		options := wire.Options{
 			Wiring:        wiring,
 			OnReplacement: onReplacement,
-			Refresh:       c.Refresh,
 			Services:      c.Services,
 			TrustMacro:    c.Check || file.inFolder,
 			Check:         c.Check,

@@ -37,7 +37,7 @@ func TestEveryKindOfService(t *testing.T) {
 		e.running("left-out", leftOut, 50)
 		e.running("handoff", handoff, 50)
 		e.running("macro", shop.ByMacro(), 50)
-		e.running("refreshed", refreshed(shop), 50)
+		e.running("refreshed", shop.Refreshed(), 50)
 		e.running("wired", shop.Wired(), 50)
 		e.deploy("daemon", leftOut.With("/Resources.Scaling =", "Web.SchedulingStrategy = DAEMON", "Web.LaunchType ="))
 		e.deploy("empty", noService)
@@ -304,7 +304,7 @@ func TestAServiceThatIsBeingRemovedIsNamed(t *testing.T) {
 func TestAStackThatIsBeingCreated(t *testing.T) {
 	e := newEstate(t, sandbox.Options{})
 	var report audit.Report
-	e.Try(sandbox.Deployment{Template: refreshed(shop), Meanwhile: func() {
+	e.Try(sandbox.Deployment{Template: shop.Refreshed(), Meanwhile: func() {
 		for len(report.Services) == 0 && len(report.Findings) == 0 {
 			e.Sleep(time.Second)
 			report = e.audit(t, audit.Options{})
@@ -328,8 +328,8 @@ func TestCountsThatAreNotPlain(t *testing.T) {
 func TestProviderState(t *testing.T) {
 	e := newEstate(t, sandbox.Options{})
 	e.running("fixed", shop, 4)
-	e.running("prod", refreshed(shop), 50)
-	e.running("test", refreshed(shop.Renamed("prod", "test")), 50)
+	e.running("prod", shop.Refreshed(), 50)
+	e.running("test", shop.Renamed("prod", "test").Refreshed(), 50)
 	e.running("asleep", handoff.Renamed("prod", "test"), 50)
 	expectProvider := func(want audit.Provider, failing ...string) {
 		t.Helper()
@@ -383,7 +383,7 @@ func TestCancellingEndsTheAuditAtOnce(t *testing.T) {
 
 func TestTheManualsPolicyIsExactlyTheCallsMade(t *testing.T) {
 	e := newEstate(t, sandbox.Options{})
-	e.running("refreshed", refreshed(shop), 50)
+	e.running("refreshed", shop.Refreshed(), 50)
 	e.running("wired", shop.Wired(), 50)
 	e.running("placed", shop.With("Web.LaunchType = EC2", "Web.PlacementConstraints = [{Type: memberOf, Expression: attribute:a == b}]", "Web.DesiredCount = 0", "Scaling.MinCapacity = 0"), 0)
 	e.running("outside", shop.With("Web.TaskDefinition = shop:1"), 50)

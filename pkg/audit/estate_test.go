@@ -11,7 +11,6 @@ import (
 	"github.com/headcount/headcount/pkg/audit"
 	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/sandbox"
-	"github.com/headcount/headcount/pkg/wire"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
@@ -24,14 +23,6 @@ var (
 	leftOut   = shop.With("Web.DesiredCount =")
 	handoff   = shop.With("Web/Metadata.Headcount.Wiring = Handoff").Wired()
 )
-
-func refreshed(template testkit.Template) testkit.Template {
-	result, err := wire.Options{Refresh: true}.Add(template)
-	if err != nil {
-		panic(err)
-	}
-	return result.Text
-}
 
 // estate is an account with many stacks.
 type estate struct {

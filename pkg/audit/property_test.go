@@ -26,7 +26,7 @@ var wirings = []struct {
 	{"left-out", func(t testkit.Template) testkit.Template { return t.With("Web.DesiredCount =") }},
 	{"attribute", testkit.Template.Wired},
 	{"attribute", testkit.Template.ByMacro},
-	{"attribute", refreshed},
+	{"attribute", testkit.Template.Refreshed},
 	{"attribute", func(t testkit.Template) testkit.Template { // a copy that misses the task definition
 		return t.Wired().With("WebDesiredCount.Service.TaskDefinition =")
 	}},

@@ -112,7 +112,7 @@ func TestADeniedValueMattersOnlyWhereItReachesACount(t *testing.T) {
 	e.SetStoreValue("/value", "100")
 	e.running("capped", leftOut.With(storedParameter, "Scaling.MaxCapacity = !Ref Value"), 50)
 	e.running("tagged", leftOut.With(storedParameter, "Web.Tags = [{Key: build, Value: !Ref Value}]"), 50)
-	e.running("refreshed", refreshed(shop), 50)
+	e.running("refreshed", shop.Refreshed(), 50)
 	e.Fail("ssm:GetParameter", sandbox.Deny)
 	report := e.audit(t, audit.Options{})
 	expect(t, report, "capped Web left-out 2-100 50>? possible-reset", "refreshed Web attribute 2-100 50>50", "tagged Web left-out 2-100 50>50")
@@ -176,7 +176,7 @@ func TestRolloutsSettingsAndAcceptances(t *testing.T) {
 	e.running("half", half, 50)
 	e.running("accepted", half.With("/Metadata.HeadcountAccept.Web = [rollout-dip]"), 50)
 	e.running("forgotten", leftOut.With("/Metadata.Headcount.Wiring = Handoff"), 50)
-	e.running("filled-in", refreshed(shop).With(languages), 50)
+	e.running("filled-in", shop.Refreshed().With(languages), 50)
 	e.running("hard-coded", shop.Wired().With(languages, "WebDesiredCount.Refresh = headcount-refresh-1"), 50)
 	report := e.audit(t, audit.Options{})
 	expect(t, report,

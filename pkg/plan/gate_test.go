@@ -75,7 +75,7 @@ func TestValuesThatCannotBeKnown(t *testing.T) {
 		"or not, as it is stale":    {before: shop.With(key).Wired().With("Web.PropagateTags = !Ref Key"), after: shop.With(key).Wired().With("Web.PropagateTags = !Ref Key"), parameters: given, want: "Web unknown 100>? possible-reset"},
 		"or may not, beside a stack tag": {
 			before: inTask.Wired(), after: inTask.Wired(), parameters: given, tags: given, want: "Web update 100>? possible-reset",
-			words: "--refresh", remedied: wiredWith(wire.Options{Refresh: true}, inTask.Wired()),
+			words: "--refresh", remedied: inTask.Refreshed(),
 		},
 		"a hidden cluster moves": {before: inCluster.ByMacro(), after: inCluster.ByMacro(), parameters: given, want: "Web replace 100>2 replacement-drop"},
 		"a count from a resource": {

@@ -6,7 +6,6 @@ import (
 	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/plan"
 	"github.com/headcount/headcount/pkg/sandbox"
-	"github.com/headcount/headcount/pkg/wire"
 )
 
 func TestCountFindings(t *testing.T) {
@@ -23,7 +22,7 @@ func TestCountFindings(t *testing.T) {
 		"wired, and nothing changes": {before: shop.Wired(), after: shop.Wired(), want: "Web none 100>100"},
 		"wired by this deploy":       {before: shop, after: shop.ByMacro(), want: "Web update 100>100 (unguarded-rollback)"},
 		"stale copy":                 {before: shop.Wired(), after: shop.Wired().With(newTag), want: "Web update 100>4 count-reset stale-copy unguarded-rollback", words: "wire -w)", remedied: shop.Wired().With(newTag).Wired()},
-		"stack tags, no Refresh":     {before: shop.Wired(), after: shop.Wired(), tags: tags, want: "Web update 100>4 count-reset stale-copy unguarded-rollback", words: "wire -w --refresh", remedied: wiredWith(wire.Options{Refresh: true}, shop.Wired())},
+		"stack tags, no Refresh":     {before: shop.Wired(), after: shop.Wired(), tags: tags, want: "Web update 100>4 count-reset stale-copy unguarded-rollback", words: "wire -w --refresh", remedied: shop.Refreshed()},
 		"stack tags, macro":          {before: shop.ByMacro(), after: shop.ByMacro(), tags: tags, want: "Web update 100>100"},
 		"stack tags, macro, release": {before: shop.ByMacro(), after: shop.ByMacro(), tags: tags, outside: "TaskDefinition: pipeline:7", want: "Web update 100>100 drift"},
 		"macro spares a release":     {before: shop.ByMacro(), after: shop.ByMacro(), outside: "TaskDefinition: pipeline:7", want: "Web none 100>100"},
@@ -159,7 +158,7 @@ func TestAfterARollback(t *testing.T) {
 	a := testkit.NewAccount(t, sandbox.Options{}).Running(shop.Wired(), 50)
 	a.RollsBack(sandbox.Deployment{Template: shop.Broken().Wired()})
 	for want, template := range map[string]testkit.Template{
-		"Web unknown 50>? possible-reset": shop.Wired(), "Web update 50>50": wiredWith(wire.Options{Refresh: true}, shop.Wired()),
+		"Web unknown 50>? possible-reset": shop.Wired(), "Web update 50>50": shop.Refreshed(),
 	} {
 		if got := summary(forecast(t, a, plan.Deploy{Template: template})); got != want {
 			t.Errorf("got %s, want %s", got, want)

@@ -13,7 +13,6 @@ import (
 	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/plan"
 	"github.com/headcount/headcount/pkg/sandbox"
-	"github.com/headcount/headcount/pkg/wire"
 )
 
 var (
@@ -43,7 +42,7 @@ var (
 	wirings = map[string]func(testkit.Template) testkit.Template{
 		"none":    func(t testkit.Template) testkit.Template { return t },
 		"wire":    testkit.Template.Wired,
-		"refresh": func(t testkit.Template) testkit.Template { return wiredWith(wire.Options{Refresh: true}, t) },
+		"refresh": testkit.Template.Refreshed,
 		"macro":   testkit.Template.ByMacro,
 	}
 )

@@ -130,7 +130,7 @@ func undo(deployed, t testkit.Template, service, message string) (edited testkit
 }
 
 func runWire(t testkit.Template, service string, m []string) testkit.Template {
-	options := wire.Options{Refresh: m[3] != ""}
+	var options wire.Options
 	options.Wiring = map[string]string{" --wiring handoff": "Handoff", " --wiring attribute": "Attribute"}[m[1]]
 	if m[2] != "" {
 		options.OnReplacement = "Live"

@@ -9,6 +9,7 @@ import (
 
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/internal/wiring"
 	"github.com/headcount/headcount/pkg/sandbox"
 )
 
@@ -54,8 +55,16 @@ func (st *stack) walk(visit func(*stack)) {
 	}
 }
 
-func load(source []byte, options Options) (*application, error) {
+func parse(source []byte) (*template.Template, error) {
 	t, err := template.Parse(source)
+	if err != nil {
+		return nil, err
+	}
+	return t, wiring.CheckKeys(t)
+}
+
+func load(source []byte, options Options) (*application, error) {
+	t, err := parse(source)
 	if err != nil {
 		return nil, err
 	}

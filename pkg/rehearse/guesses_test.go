@@ -71,7 +71,7 @@ func TestATargetFindsItsServiceDespiteMadeUpClusters(t *testing.T) {
 	for _, cluster := range []string{"!ImportValue ClusterName", "!Select [1, !Split [/, !ImportValue ClusterArn]]"} {
 		template := testkit.Shop.With("Web.Cluster = !ImportValue ClusterArn",
 			"Scaling.ResourceId = !Join [/, [service, "+cluster+", !GetAtt Web.Name]]")
-		report := expectLines(t, template, rehearse.Options{}, "new image | 4 ! | 100 | 100 | 100 | 100", "replacement | 4 ! | 2 (1) ! | 2 ! | 2 ! | 100")
+		report := expectLines(t, template, rehearse.Options{}, "new image | 4 ! | 100 | 100 | 100 | 100", "replacement | 4 ! | 2 (1) ! | 100 | 100 | 100")
 		if notes := report.Services[0].Notes; len(notes) != 1 || !strings.HasPrefix(notes[0], "The table assumes that Scaling scales it") {
 			t.Errorf("got %q", notes)
 		}

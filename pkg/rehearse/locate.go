@@ -91,7 +91,7 @@ func readTemplate(file string) (*template.Template, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, err := template.Parse(source)
+	t, err := parse(source)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}

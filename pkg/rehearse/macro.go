@@ -13,7 +13,7 @@ import (
 
 // macroRefusal returns why the macro would fail on a template, or nil.
 func macroRefusal(t *template.Template) error {
-	_, err := t.Through(wire.Macro{}.Invoke, stackName)
+	_, err := t.Through(template.Macro{Invoke: wire.Macro{}.Invoke, RequestID: stackName}, nil)
 	return err
 }
 

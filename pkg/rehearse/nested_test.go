@@ -93,7 +93,7 @@ Outputs: {Arn: {Value: !GetAtt Cluster.Arn}, Name: {Value: !Ref Cluster}, Size: 
 		"scaling.yaml": string(testkit.Shop.With("Cluster =", "Task =", "Web =", "/Parameters.Id.Type = String",
 			"Scaling.ResourceId = !Ref Id", "Scaling.MinCapacity = 3", "Scaling.MaxCapacity = 40")),
 	}.save(t)
-	expectLines(t, source, options, "create | 6 | 3 (1) | 6 | 6 (1) | 6 (1)", "new image | 6 ! | 40 | 40 | 40 | 40", "replacement | 6 ! | 3 (1) ! | 3 ! | 3 ! | 40",
+	expectLines(t, source, options, "create | 6 | 3 (1) | 6 | 6 (1) | 6 (1)", "new image | 6 ! | 40 | 40 | 40 | 40", "replacement | 6 ! | 3 (1) ! | 40 | 40 | 40",
 		"rename | 6 ! | 3 (1) ! | 6 ! | 6 ! | 6 !", "When you rename App/Web, list its old logical id in PreviousLogicalIds.")
 }
 

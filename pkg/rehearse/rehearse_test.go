@@ -59,9 +59,9 @@ func TestUnwiredTemplate(t *testing.T) {
 		"service tags | 4 ! | 100 | 100 | 100 | 100",
 		"stack tags | 4 ! | 100 | 100 | 100 | 100",
 		"failed deploy | 4 ! | 100 | 100 (4 for 1 s) | 100 | 100",
-		"replacement | 4 ! | 2 (1) ! | 2 ! | 2 ! | 100",
-		"count edit | 8 | - | 4, not 8 | 4, not 8 | 4, not 8",
-		"rename | 4 ! | 2 (1) ! | 4 ! | 4 (1) ! | 100")
+		"replacement | 4 ! | 2 (1) ! | 100 | 100 | 100",
+		"count edit | 8 | - | 4, not 8 | 8 | 8",
+		"rename | 4 ! | 2 (1) ! | 100 | 100 | 100")
 }
 
 func TestBetterAssumptions(t *testing.T) {
@@ -97,7 +97,7 @@ func TestExamples(t *testing.T) {
 	expectLines(t, testkit.Read(t, "template/handoff-service.yaml"), rehearse.Options{},
 		"failed deploy | 50 | 50 | 50 (4 for 1 s) | 50 | 50", "replacement | 50 | 2 (1) ! | 50 | 50 | 50")
 	expectLines(t, testkit.Read(t, "template/macro-service.yaml"), rehearse.Options{},
-		"create | 4 | 2 (1) | 4 | 4 (1) | 4 (1)", "stack tags | 50 | 50 | 50 | 50 | 50")
+		"create | 4 (1) | 2 (1) | 4 | 4 (1) | 4 (1)", "stack tags | 50 | 50 | 50 | 50 | 50")
 }
 
 func TestAFailedDeployReachesEveryService(t *testing.T) {
@@ -175,13 +175,13 @@ func TestCountEdit(t *testing.T) {
 		template testkit.Template
 		row      string
 	}{
-		{testkit.Shop.Wired(), "4, not 8 | - | 4, not 8 | 4, not 8 | 4, not 8"},
+		{testkit.Shop.Wired(), "4, not 8 | - | 4, not 8 | 8 | 8"},
 		{applied.Wired(), "8 | - | 8 | 8 | 8"},
 		{applied.ByMacro(), "8 | - | 8 | 8 | 8"},
 		{applied.With("Scaling.MaxCapacity = 5").ByMacro(), "5 | - | 5 | 5 | 5"},
 		{applied.With("Scaling.MaxCapacity = 4").ByMacro(), "- | - | - | - | -"},
 		{testkit.Shop.With("Web.DesiredCount ="), "- | - | - | - | -"},
-		{testkit.Shop.With("Web/Metadata.Headcount.InitialDesiredCount = 9"), "8 | - | 9, not 18 | 9, not 18 | 9, not 18"},
+		{testkit.Shop.With("Web/Metadata.Headcount.InitialDesiredCount = 9"), "8 | - | 9, not 18 | 18 | 18"},
 		{conditional, "- | - | - | - | -"},
 	} {
 		expectLines(t, c.template, rehearse.Options{}, "count edit | "+c.row)
@@ -192,7 +192,7 @@ func TestAReplacementTakesItsTargetAndNewServiceConnectNames(t *testing.T) {
 	template := testkit.Shop.With("Web.ServiceName = web", "Scaling.ResourceId = service/prod/web",
 		"Role = {Type: AWS::IAM::Role, DependsOn: Web}", "Scaling/DependsOn = Role",
 		"Web.ServiceConnectConfiguration = {Enabled: true, Services: [{PortName: http}]}")
-	expectLines(t, template, rehearse.Options{}, "replacement | 4 ! | 2 (1) ! | 2 ! | 2 ! | 100")
+	expectLines(t, template, rehearse.Options{}, "replacement | 4 ! | 2 (1) ! | 100 | 100 | 100")
 }
 
 func TestTwinsKeepTheirWiring(t *testing.T) {

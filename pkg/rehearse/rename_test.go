@@ -22,7 +22,7 @@ func TestEveryReferenceFollowsARename(t *testing.T) {
 		"Service Connect":        {"Web.ServiceConnectConfiguration = {Enabled: true, Services: [{PortName: http}]}"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			expectLines(t, testkit.Shop.With(edits...), rehearse.Options{}, "rename | 4 ! | 2 (1) ! | 4 ! | 4 (1) ! | 100")
+			expectLines(t, testkit.Shop.With(edits...), rehearse.Options{}, "rename | 4 ! | 2 (1) ! | 100 | 100 | 100")
 		})
 	}
 }
@@ -35,9 +35,9 @@ func TestWiringInTheFileFollowsARename(t *testing.T) {
 }
 
 func TestARenameThatNoSettingSurvivesIsNamed(t *testing.T) {
-	// A list turns the search for the predecessor off.
-	expectLines(t, protected.With("Web/Metadata.Headcount.PreviousLogicalIds = [Older]"), rehearse.Options{},
-		"rename | 4 (1) ! | 2 (1) ! | 4 ! | 4 (1) ! | 4 (1) !",
+	// An empty list turns the search for the predecessor off.
+	expectLines(t, protected.With("Web/Metadata.Headcount.PreviousLogicalIds = []"), rehearse.Options{},
+		"rename | 4 ! | 2 (1) ! | 4 ! | 4 ! | 4 !",
 		webShrinks,
 		"When you rename Web, list its old logical id in PreviousLogicalIds.")
 }

@@ -9,21 +9,13 @@ import (
 	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/resource"
 	"github.com/headcount/headcount/pkg/sandbox"
-	"github.com/headcount/headcount/pkg/wire"
 )
 
 const putParameter = "ssm:PutParameter"
 
-func refreshed(t *testing.T, template testkit.Template) testkit.Template {
-	t.Helper()
-	result, err := wire.Options{Refresh: true}.Add(template)
-	must(t, err)
-	return result.Text
-}
-
 func TestRefreshKeepsTheCountWithNoMacro(t *testing.T) {
 	for _, readOnly := range []bool{false, true} {
-		template := refreshed(t, shop)
+		template := shop.Refreshed()
 		a := testkit.NewAccount(t, sandbox.Options{})
 		a.Reinstall(func(o *resource.Options) { o.ReadOnly = readOnly })
 		a.Running(template, 50)
@@ -36,7 +28,7 @@ func TestRefreshKeepsTheCountWithNoMacro(t *testing.T) {
 }
 
 func TestRefreshKeepsTheCountAfterARollback(t *testing.T) {
-	template := refreshed(t, shop)
+	template := shop.Refreshed()
 	a := running(t, template, 50)
 	a.RollsBack(sandbox.Deployment{Template: template.Broken()})
 	a.Scale(a.Get("Web"), 80)
@@ -45,13 +37,13 @@ func TestRefreshKeepsTheCountAfterARollback(t *testing.T) {
 }
 
 func TestRefreshBesideTheMacroSurvivesThePreviousTemplate(t *testing.T) {
-	a := running(t, refreshed(t, shop).ByMacro(), 50)
+	a := running(t, shop.Refreshed().ByMacro(), 50)
 	a.Try(sandbox.Deployment{UsePreviousTemplate: true, Tags: map[string]string{"team": "a"}})
 	a.Expect("Web", 50)
 }
 
 func TestRenewalComesAfterTheAnswerAndNeverRepeatsAValue(t *testing.T) {
-	template := refreshed(t, shop)
+	template := shop.Refreshed()
 	a := testkit.NewAccount(t, sandbox.Options{})
 	values := map[string]bool{}
 	for range 3 {
@@ -70,7 +62,7 @@ func TestRenewalComesAfterTheAnswerAndNeverRepeatsAValue(t *testing.T) {
 
 func TestOneRenewalServesManyRequests(t *testing.T) {
 	a := testkit.NewAccount(t, sandbox.Options{DuplicateDelivery: true})
-	a.Succeeds(refreshed(t, shop.Times(20)))
+	a.Succeeds(shop.Times(20).Refreshed())
 	writes := strings.Count(strings.Join(a.Actions(), " "), putParameter)
 	if writes == 0 || writes > 20 {
 		t.Errorf("%d writes", writes)
@@ -84,7 +76,7 @@ func TestOtherRequestsLeaveParameterStoreAlone(t *testing.T) {
 	a.Succeeds(wired.With("WebDesiredCount.Refresh = mine"))
 	a.Succeeds(handoff.Wired())
 	actions := a.Actions()
-	a.Succeeds(refreshed(t, shop))
+	a.Succeeds(shop.Refreshed())
 	a.TakeCalls()
 	a.Succeeds(shop.With("Web.DesiredCount =")) // which deletes the resource
 	actions = append(actions, a.Actions()...)
@@ -95,7 +87,7 @@ func TestOtherRequestsLeaveParameterStoreAlone(t *testing.T) {
 
 func TestAFailedRenewalAlarmsAndDelaysNothing(t *testing.T) {
 	for _, fault := range []sandbox.Fault{sandbox.Deny, sandbox.Throttle} {
-		template := refreshed(t, shop)
+		template := shop.Refreshed()
 		a := running(t, template, 50)
 		a.Fail("ssm:GetParameter", fault)
 		a.RollsBack(sandbox.Deployment{Template: template.Broken()})
@@ -117,7 +109,7 @@ func TestARenewalThatLosesToAnotherWriterTriesAgain(t *testing.T) {
 		lost = true
 		return 400, `{"__type": "TooManyUpdates"}`
 	})
-	a.Succeeds(refreshed(t, shop))
+	a.Succeeds(shop.Refreshed())
 	if !slices.Contains(a.Actions(), putParameter) {
 		t.Error("the value was not renewed")
 	}

@@ -21,7 +21,7 @@ func Example() {
       MinCapacity: 2
       MaxCapacity: 100
 `
-	result, err := wire.Options{Wiring: "Handoff"}.Add([]byte(source))
+	result, err := wire.Add([]byte(source))
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -45,6 +45,8 @@ func Example() {
 	//       InitialDesiredCount: 4
 	//       MinCapacity: 2
 	//       MaxCapacity: 100
+	//       OnReplacement: Live
+	//       OnCountEdit: Apply
 	//   Scaling:
 	//     Type: AWS::ApplicationAutoScaling::ScalableTarget
 	//     DependsOn: WebHandoff

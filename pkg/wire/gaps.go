@@ -2,7 +2,6 @@ package wire
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
@@ -33,23 +32,12 @@ func (w *wirer) isUnsettled(service *template.Resource) bool {
 	return !hasSettings && !isWired && !slices.Contains(w.Services, service.ID)
 }
 
-// warnOfStraySettings names settings that are never read, since their key is in the wrong case,
-// or on a resource that is no service.
+// warnOfStraySettings names settings that are never read, since they are on a resource that is no service.
 func (w *wirer) warnOfStraySettings() {
-	w.warnOfMisspelledKey(wholeTemplate, w.Root)
 	for _, r := range w.Resources {
-		if r.Type == template.ServiceType {
-			w.warnOfMisspelledKey(r.ID, r.Node)
-		} else if r.Type != "" && r.Node.Get("Metadata", "Headcount") != nil {
+		isOther := r.Type != template.ServiceType && r.Type != ""
+		if isOther && r.Node.Get("Metadata", "Headcount") != nil {
 			w.warn(r.ID, "its Metadata.Headcount does nothing; put it on the "+template.ServiceType)
-		}
-	}
-}
-
-func (w *wirer) warnOfMisspelledKey(owner string, n *tree.Node) {
-	for _, f := range n.Get("Metadata").Fields() {
-		if f.Key != "Headcount" && strings.EqualFold(f.Key, "Headcount") {
-			w.warn(owner, "its Metadata."+f.Key+" does nothing; spell it Headcount")
 		}
 	}
 }

@@ -32,29 +32,27 @@ func TestACheckThatPassesWarnsOfGaps(t *testing.T) {
 		attribute = "!GetAtt WebDesiredCount.DesiredCount"
 	)
 	unmatched := shop.With("Scaling.ResourceId = !Sub service/prod/${Name}")
-	byHandoff := shop.With(settings + ".Wiring = Handoff").Wired()
-	applied := shop.With("/Metadata.Headcount.OnCountEdit = Apply").Wired()
-	manual := conditional.With("/Conditions.Manual = !Not [!Condition Auto]").Wired()
+	byHandoff := shop.With(settings + ".Wiring = Handoff").Protected()
+	applied := shop.With("/Metadata.Headcount.OnCountEdit = Apply").Protected()
+	manual := conditional.With("/Conditions.Manual = !Not [!Condition Auto]").Protected()
 	for name, c := range map[string]struct {
 		template testkit.Template
 		want     string
 	}{
 		"a target that matches nothing": {unmatched, stray},
-		"the same under the macro":      {unmatched.ByMacro(), stray},
+		"the same under the macro":      {unmatched.BareMacro(), stray},
 		"a target with no service":      {unmatched.With("Web ="), stray},
-		"its remedy":                    {unmatched.With(settings + " = {}").ByMacro(), ""},
+		"its remedy":                    {unmatched.With(settings + " = {}").BareMacro(), ""},
 		"a template that opts out":      {unmatched.With("Web =", "/Metadata.Headcount.Wiring = None"), ""},
 		"a table's target":              {unmatched.With("Scaling.ServiceNamespace = dynamodb"), ""},
 		"no target":                     {unscaled, ""},
 
-		"a misspelled key":       {unscaled.With("Web/Metadata.HeadCount = {}"), "Web: its Metadata.HeadCount does nothing"},
-		"misspelled defaults":    {shop.ByMacro().With("/Metadata.headcount.Wiring = Handoff"), "the template: its Metadata.headcount does nothing"},
-		"settings on the target": {shop.ByMacro().With("Scaling/Metadata.Headcount.Wiring = Handoff"), "Scaling: its Metadata.Headcount does nothing"},
+		"settings on the target": {shop.BareMacro().With("Scaling/Metadata.Headcount.Wiring = Handoff"), "Scaling: its Metadata.Headcount does nothing"},
 
-		"a branch beside the attribute": {shop.Wired().With("Web.DesiredCount = !If [Big, 10, " + attribute + "]"), "DesiredCount is still 10"},
+		"a branch beside the attribute": {shop.Protected().With("Web.DesiredCount = !If [Big, 10, " + attribute + "]"), "DesiredCount is still 10"},
 		"a branch beside the handoff":   {byHandoff.With("Web.DesiredCount = !If [Small, !Ref AWS::NoValue, 10]"), "DesiredCount is still 10"},
-		"a branch that parks it":        {shop.Wired().With("Web.DesiredCount = !If [Parked, 0, " + attribute + "]"), ""},
-		"a branch for autoscaling off":  {conditional.Wired(), ""},
+		"a branch that parks it":        {shop.Protected().With("Web.DesiredCount = !If [Parked, 0, " + attribute + "]"), ""},
+		"a branch for autoscaling off":  {conditional.Protected(), ""},
 		"the same, by another name":     {manual.With("Web.DesiredCount = !If [Manual, 4, " + attribute + "]"), ""},
 
 		"a default that is overruled": {applied.With("/Metadata.Headcount.OnCountEdit = Keep"), "keeps its OnCountEdit of Apply over the template's default of Keep"},
@@ -78,10 +76,8 @@ func TestOptionsThatTheMacroDoesNotGet(t *testing.T) {
 		{wire.Options{Wiring: "Handoff"}, shop, "put Wiring: Handoff in the template's Metadata.Headcount"},
 		{wire.Options{Wiring: "Handoff"}, shop.With("/Metadata.Headcount.Wiring = Handoff"), ""},
 		{wire.Options{Wiring: "Attribute"}, shop, ""},
-		{wire.Options{Refresh: true}, shop.With("/Metadata.Headcount.Refresh = OnChange"), "put Refresh: EveryDeploy in the template's"},
-		{wire.Options{Refresh: true}, shop, ""},
 	} {
-		got := warnings(t, c.options, c.template.ByMacro())
+		got := warnings(t, c.options, c.template.BareMacro())
 		if !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
 			t.Errorf("%+v: got %q, want %q", c.options, got, c.want)
 		}

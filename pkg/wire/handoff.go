@@ -2,9 +2,7 @@ package wire
 
 import (
 	"slices"
-	"strconv"
 
-	"github.com/headcount/headcount/pkg/internal/count"
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
 	"github.com/headcount/headcount/pkg/internal/wiring"
@@ -27,7 +25,7 @@ func (w *wirer) switchHandoff(j *job, helper *template.Resource) (*tree.Node, er
 		return j.helper.Node.Get("Condition"), nil // the target is gone, but the count still follows its condition
 	}
 	mayBeOff := j.conditions != nil && wiring.CanBe(w.Template, []string{j.Condition}, j.conditions)
-	if !mayBeOff || w.isHarmlessAsWritten(j) {
+	if !mayBeOff {
 		return j.Node.Get("Condition"), nil
 	}
 	if user := w.needsWhileOff(j, helper); user != "" {
@@ -47,34 +45,6 @@ func (w *wirer) switchHandoff(j *job, helper *template.Resource) (*tree.Node, er
 		j.initial = whenAnyOn(j.initial, j.conditions)
 	}
 	return tree.String(name), nil
-}
-
-// isHarmlessAsWritten recognises a handoff that an earlier release wired for these conditions,
-// and that cannot overrule a count of the template's while autoscaling is off. It stays as it is.
-func (w *wirer) isHarmlessAsWritten(j *job) bool {
-	if !j.has(handoff) || j.helper.Condition != j.Condition {
-		return false
-	}
-	boundsAreWrapped := j.maximum == nil || forkOf(j.kept("MaxCapacity")) != nil
-	if !boundsAreWrapped {
-		return false
-	}
-	offCount := whenOff(j.ownCount, j.conditions)
-	if offCount == nil {
-		return true
-	}
-	// Any other policy carries the old service's count over to its replacement.
-	policy := whenOff(w.setting(j, onReplacement), j.conditions)
-	return policy.Text() == string(count.Initial) && isAtMost(whenOff(j.initial, j.conditions), offCount)
-}
-
-func isAtMost(a, b *tree.Node) bool {
-	if a == nil || tree.Equal(a, b) {
-		return true
-	}
-	low, lowErr := strconv.Atoi(a.Text())
-	high, highErr := strconv.Atoi(b.Text())
-	return lowErr == nil && highErr == nil && low <= high
 }
 
 // needsWhileOff returns a resource or an output that would break if the handoff were gone, or "".

@@ -13,7 +13,7 @@ import (
 var (
 	switched = conditional.With(settings+".Wiring = Handoff", "/Conditions.B = !Equals [!Ref AWS::Region, b]", "/Conditions.C = !Equals [!Ref AWS::StackName, c]")
 	// earlier is the handoff as the first release wired it: always there.
-	earlier = switched.Wired().With("WebHandoff/Condition =",
+	earlier = switched.Protected().With("WebHandoff/Condition =",
 		"WebHandoff.MinCapacity = !If [Auto, 2, !Ref AWS::NoValue]", "WebHandoff.MaxCapacity = !If [Auto, 100, !Ref AWS::NoValue]")
 )
 
@@ -35,33 +35,20 @@ func TestHandoffExistsOnlyWithAutoscaling(t *testing.T) {
 		"targets that cover every case":      {several.With("/Conditions.B = !Not [!Condition Auto]"), []string{"WebHandoff/Condition ="}},
 		"a count on the service's condition": {switched.With("Web/Condition = C", "Web.DesiredCount = !If [C, !Ref AWS::NoValue, 4]"), []string{"WebHandoff/Condition = WebIsAutoscaled"}},
 		"an output awaits it":                {switched.With("/Outputs.O.Value = !GetAtt WebHandoff.Reason"), []string{"WebHandoff/Condition =", "WebHandoff.ServiceArn = !Ref Web"}},
-		"a target is added": {switched.Wired().With(otherTarget("Other", "B")), []string{
+		"a target is added": {switched.Protected().With(otherTarget("Other", "B")), []string{
 			"WebHandoff/Condition = WebIsAutoscaled", "Web.DesiredCount = !If [Auto, !Ref AWS::NoValue, !If [B, !Ref AWS::NoValue, 4]]",
 		}},
-		"one of two goes":              {several.Wired().With("Scaling ="), []string{"WebHandoff/Condition = B", generated + " =", "Web.DesiredCount = !If [B, !Ref AWS::NoValue, 4]"}},
-		"the only one goes":            {switched.Wired().With("Scaling ="), []string{"WebHandoff/Condition = Auto"}},
-		"a target loses its condition": {switched.Wired().With("Scaling/Condition ="), []string{"WebHandoff/Condition =", "Web.DesiredCount ="}},
-		"a target gains a condition":   {switched.With("Scaling/Condition =").Wired().With("Scaling/Condition = B"), []string{"WebHandoff/Condition = B"}},
-		"switch to attribute":          {several.Wired().With(settings + ".Wiring = Attribute"), []string{"WebDesiredCount/Condition =", generated + " ="}},
-		"switch to none":               {several.Wired().With(settings + ".Wiring = None"), []string{generated + " ="}},
-		"its condition is used":        {several.Wired().With(settings+".Wiring = None", "Task/Condition = WebIsAutoscaled"), []string{generated + " = !Or [!Condition Auto, !Condition B]"}},
+		"one of two goes":              {several.Protected().With("Scaling ="), []string{"WebHandoff/Condition = B", generated + " =", "Web.DesiredCount = !If [B, !Ref AWS::NoValue, 4]"}},
+		"the only one goes":            {switched.Protected().With("Scaling ="), []string{"WebHandoff/Condition = Auto"}},
+		"a target loses its condition": {switched.Protected().With("Scaling/Condition ="), []string{"WebHandoff/Condition =", "Web.DesiredCount ="}},
+		"a target gains a condition":   {switched.With("Scaling/Condition =").Protected().With("Scaling/Condition = B"), []string{"WebHandoff/Condition = B"}},
+		"switch to attribute":          {several.Protected().With(settings + ".Wiring = Attribute"), []string{"WebDesiredCount/Condition =", generated + " ="}},
+		"switch to none":               {several.Protected().With(settings + ".Wiring = None"), []string{generated + " ="}},
+		"its condition is used":        {several.Protected().With(settings+".Wiring = None", "Task/Condition = WebIsAutoscaled"), []string{generated + " = !Or [!Condition Auto, !Condition B]"}},
 		"an earlier one is corrected":  {earlier, []string{"WebHandoff/Condition = Auto", "WebHandoff.MinCapacity = 2"}},
-		"that starts above the count":  {earlier.With("WebHandoff.OnReplacement = Initial", "WebHandoff.InitialDesiredCount = 5"), []string{"WebHandoff/Condition = Auto"}},
 		"with an output that follows":  {earlier.With("/Outputs.O.Value = !If [Auto, !GetAtt WebHandoff.Reason, none]"), []string{"WebHandoff/Condition = Auto"}},
 	} {
 		t.Run(name, c.check)
-	}
-}
-
-func TestEarlierHandoffStaysWhereItIsRight(t *testing.T) {
-	for name, template := range map[string]testkit.Template{
-		"no count to overrule":     earlier.With("Web.DesiredCount ="),
-		"it gives the same count":  earlier.With("WebHandoff.OnReplacement = Initial"),
-		"it gives a smaller count": earlier.With("WebHandoff.OnReplacement = Initial", "WebHandoff.InitialDesiredCount = 3"),
-	} {
-		if string(template.Wired()) != string(template) {
-			t.Errorf("%s:\n%s", name, template.Wired())
-		}
 	}
 }
 
@@ -83,7 +70,7 @@ func TestManyConditionsFitFnOr(t *testing.T) {
 	for i := range 11 {
 		template = template.With(otherTarget(fmt.Sprint("T", i), fmt.Sprint("C", i)))
 	}
-	operands := template.Wired().Get("/Conditions.WebIsAutoscaled.Fn::Or")
+	operands := template.Protected().Get("/Conditions.WebIsAutoscaled.Fn::Or")
 	if len(operands.Items()) != 10 || len(operands.Item(9).Get("Fn::Or").Items()) != 3 {
 		t.Errorf("got %s", operands.JSON())
 	}
@@ -92,9 +79,9 @@ func TestManyConditionsFitFnOr(t *testing.T) {
 func TestReplacementGetsTheTemplatesCountWithAutoscalingOff(t *testing.T) {
 	off := switched.With("/Parameters.Scaled.Default = 'no'")
 	for name, template := range map[string]testkit.Template{
-		"wire":            off.Wired(),
-		"macro":           off.ByMacro(),
-		"several targets": off.With(otherTarget("Other", "B")).ByMacro(),
+		"wire":            off.Protected(),
+		"macro":           off.BareMacro(),
+		"several targets": off.With(otherTarget("Other", "B")).BareMacro(),
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := testkit.NewAccount(t, sandbox.Options{})

@@ -32,6 +32,10 @@ func (w *wirer) writeHelper(j *job) error {
 	node := withBefore(helper.Node, tree.Field{Key: "Condition", Value: condition}, "Properties")
 	if j.kind == attribute {
 		node = node.With("DependsOn", w.dependsOn(j, helper, properties))
+		properties, err = w.withRefresh(j, properties)
+		if err != nil {
+			return err
+		}
 	}
 	node = node.With("Properties", properties)
 
@@ -39,14 +43,6 @@ func (w *wirer) writeHelper(j *job) error {
 	countStays := tree.Equal(desired, j.Properties.Get("DesiredCount"))
 	w.remarkOnCount(j)
 	w.warnOfFixedBranch(j, desired, helper.ID)
-	if j.kind == attribute {
-		upToDate := countStays && tree.Equal(node, helper.Node)
-		properties, err = w.withRefresh(j, properties, upToDate)
-		if err != nil {
-			return err
-		}
-		node = node.With("Properties", properties)
-	}
 	w.tidyRefreshParameter(j)
 	w.setCount(j.Resource, desired)
 
@@ -126,7 +122,8 @@ func (w *wirer) helperProperties(j *job, helper *template.Resource) (*tree.Node,
 		if value, found := workedOut[property.Name]; found {
 			properties = properties.With(property.Name, value)
 		} else if property.Setting {
-			properties = properties.With(property.Name, w.setting(j, property.Name))
+			setting := tree.Field{Key: property.Name, Value: w.setting(j, property.Name)}
+			properties = withBefore(properties, setting, "Refresh", "Service")
 		}
 	}
 	return properties, nil

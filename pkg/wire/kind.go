@@ -3,8 +3,10 @@ package wire
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	"github.com/headcount/headcount/pkg/internal/advice"
+	"github.com/headcount/headcount/pkg/internal/count"
 	"github.com/headcount/headcount/pkg/internal/tree"
 	"github.com/headcount/headcount/pkg/internal/wiring"
 )
@@ -13,17 +15,34 @@ import (
 type kind struct {
 	resourceType string
 	name         string
-	suffix       string // of a new helper's logical id
-	timeout      int    // a new helper's ServiceTimeout
+	suffix       string     // of a new helper's logical id
+	timeout      int        // a new helper's ServiceTimeout
+	defaults     *tree.Node // the settings that are written where the template states none
 }
 
 var (
-	attribute = kind{resourceType: wiring.AttributeType, name: "attribute", suffix: "DesiredCount", timeout: 600}
-	handoff   = kind{resourceType: wiring.HandoffType, name: "handoff", suffix: "Handoff", timeout: 3600}
+	keepLiveCount = tree.Pair(onReplacement, tree.String(string(count.Live)))
+
+	// An attribute does not get OnCountEdit: Apply, which there also lowers the count.
+	attribute = kind{
+		resourceType: wiring.AttributeType,
+		name:         "attribute",
+		suffix:       "DesiredCount",
+		timeout:      600,
+		defaults:     keepLiveCount,
+	}
+	handoff = kind{
+		resourceType: wiring.HandoffType,
+		name:         "handoff",
+		suffix:       "Handoff",
+		timeout:      3600,
+		defaults:     keepLiveCount.With(onCountEdit, tree.String(string(count.Apply))),
+	}
 )
 
 // chooseKindAndInitial settles which helper the service gets, and its InitialDesiredCount.
 func (w *wirer) chooseKindAndInitial(j *job) error {
+	j.kind = w.preferredKind(j)
 	j.initialIsOwn = w.startsAtOwnCount(j)
 	if j.initialIsOwn {
 		// Where the service gave no count, ECS gave 1, and the resource alone could answer 0.
@@ -32,12 +51,12 @@ func (w *wirer) chooseKindAndInitial(j *job) error {
 		j.initial = w.setting(j, initialCount)
 	}
 
-	j.kind = w.preferredKind(j)
-	isHandWritten := j.has(handoff) && j.settings == nil
-	if j.kind == handoff && !isHandWritten && w.MayBe("0", j.initial) {
+	// A handoff that is there already keeps its kind, and plan reports one that is asked for 0.
+	isAskedFor := j.settings.Get("Wiring") != nil
+	isSettled := j.has(handoff) && !isAskedFor
+	if j.kind == handoff && !isSettled && w.mayBeZero(j.initial) {
 		const cause = "a handoff cannot give an initial count of 0, since a service without a count starts at 1"
-		isOnlyDefault := j.settings.Get("Wiring") == nil && w.askedWiring(j) == byHandoff
-		if !isOnlyDefault {
+		if isAskedFor {
 			return advice.Refusal{Cause: j.Node.Errorf("%s: %s", j.ID, cause), Remedy: "use Wiring: Attribute"}
 		}
 		j.kind = attribute
@@ -51,6 +70,25 @@ func (w *wirer) chooseKindAndInitial(j *job) error {
 	return nil
 }
 
+func (w *wirer) preferredKind(j *job) kind {
+	switch w.askedWiring(j) {
+	case byAttribute:
+		return attribute
+	case byHandoff:
+		return handoff
+	}
+	if j.has(attribute) || w.awaitsAttribute(j) {
+		return attribute
+	}
+	return handoff
+}
+
+// awaitsAttribute reports whether the template refers to an attribute that wiring is yet to add.
+func (w *wirer) awaitsAttribute(j *job) bool {
+	id := j.ID + attribute.suffix
+	return j.helper == nil && w.holderOf(id) == nil && w.usersOf(id) != nil
+}
+
 // startsAtOwnCount reports whether the service's own DesiredCount is its initial count.
 func (w *wirer) startsAtOwnCount(j *job) bool {
 	if j.leavesCountToHelper() {
@@ -59,31 +97,17 @@ func (w *wirer) startsAtOwnCount(j *job) bool {
 	if w.setting(j, initialCount) == nil {
 		return j.givesCount() || !j.scaled
 	}
-	return j.countIsWrittenAgain() && j.settings.Get(initialCount) == nil && w.mayApplyEdits(j)
+	return j.countIsWrittenAgain() && j.settings.Get(initialCount) == nil && w.mayApplyEdit(j)
 }
 
-func (w *wirer) preferredKind(j *job) kind {
-	switch w.askedWiring(j) {
-	case byAttribute:
-		return attribute
-	case byHandoff:
-		return handoff
-	}
-	if j.has(handoff) {
-		return handoff
-	}
-	if j.has(attribute) || w.needsStoredCount(j) {
-		return attribute
-	}
-	return handoff
-}
-
-// needsStoredCount sees to it that no service gains a stored count unasked, not even in one
-// branch, unless a handoff cannot serve.
-func (w *wirer) needsStoredCount(j *job) bool {
-	if w.setting(j, initialCount) != nil {
-		return true
-	}
-	alwaysGivesCount := !slices.Contains(j.scaledCounts(), nil)
-	return alwaysGivesCount || (j.givesCount() && w.MayBe("0", j.ownCount))
+// mayBeZero goes by a parameter's value where the macro is given one, and else by all that the template allows.
+func (w *wirer) mayBeZero(initial *tree.Node) bool {
+	return slices.ContainsFunc(branches(initial), func(branch *tree.Node) bool {
+		given := w.parameters.Get(branch.Get("Ref").Text())
+		value, err := strconv.ParseFloat(given.Text(), 64)
+		if err != nil {
+			return w.MayBe("0", branch)
+		}
+		return value == 0
+	})
 }

@@ -30,7 +30,7 @@ func measure(t *template.Template, size int) []usage {
 	})
 	return []usage{
 		{what: "resources", used: len(t.Resources), limit: 500, named: "500 resources", remedy: split},
-		{what: "parameters", used: len(t.Root.Get("Parameters").Fields()), limit: 200, named: "200 parameters", remedy: "use the macro or Wiring: Handoff, which need no parameter"},
+		{what: "parameters", used: len(t.Root.Get("Parameters").Fields()), limit: 200, named: "200 parameters", remedy: "use the macro, which needs no parameter"},
 		{what: "dynamic references", used: references, limit: 60, named: "60 dynamic references", remedy: copyNothing},
 		{what: "bytes", used: size, limit: 1_000_000, named: "1 MB", remedy: copyNothing + ", or " + split},
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/headcount/headcount/pkg/internal/advice"
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/internal/wiring"
 )
 
 // Macro is the Lambda behind Transform: Headcount. It implements lambda.Handler.
@@ -18,18 +19,21 @@ type Macro struct {
 	Log *slog.Logger
 }
 
+type macroRequest struct {
+	RequestID  string          `json:"requestId"`
+	Fragment   json.RawMessage `json:"fragment"`
+	Parameters json.RawMessage `json:"templateParameterValues"`
+}
+
 // Invoke reports a bad template in its response, since CloudFormation shows the user
 // nothing of an error that the function returns.
 func (m Macro) Invoke(_ context.Context, payload []byte) ([]byte, error) {
-	var request struct {
-		RequestID string          `json:"requestId"`
-		Fragment  json.RawMessage `json:"fragment"`
-	}
+	var request macroRequest
 	if err := json.Unmarshal(payload, &request); err != nil || request.RequestID == "" {
 		return nil, errors.New("not a macro request: it has no requestId")
 	}
 	response := tree.Pair("requestId", tree.String(request.RequestID))
-	expanded, err := expandFragment(request.Fragment, request.RequestID)
+	expanded, err := expandFragment(request)
 	if err != nil {
 		message := withoutLine(err)
 		m.log("failure", request.RequestID, Note{Message: message})
@@ -58,18 +62,29 @@ func (m Macro) log(event, requestID string, note Note) {
 	}
 }
 
-func expandFragment(fragment []byte, requestID string) (expanded outcome, err error) {
+func expandFragment(request macroRequest) (expanded outcome, err error) {
 	defer func() {
 		cause := recover()
 		if cause != nil {
 			err = fmt.Errorf("internal error, please report it as a bug in Headcount: panic: %v", cause)
 		}
 	}()
-	t, err := template.Parse(fragment)
+	t, err := template.Parse(request.Fragment)
 	if err != nil {
 		return outcome{}, err
 	}
-	return expand(t, run{requestID: requestID})
+	if err := wiring.CheckKeys(t); err != nil {
+		return outcome{}, err
+	}
+	r := run{requestID: request.RequestID}
+	if request.Parameters != nil {
+		values, err := tree.Parse(request.Parameters)
+		if err != nil {
+			return outcome{}, err
+		}
+		r.parameters = values.Root
+	}
+	return expand(t, r)
 }
 
 // expand is all that the macro does to a template.

@@ -20,7 +20,7 @@ func TestOptions(t *testing.T) {
 		want     string
 	}{
 		"a default":                  {byHandoff, shop, handoff},
-		"switches a wired service":   {byHandoff, shop.Wired(), handoff},
+		"switches a wired service":   {byHandoff, shop.Protected(), handoff},
 		"over the template's":        {byHandoff, shop.With("/Metadata.Headcount.Wiring = Attribute"), handoff},
 		"but not over None":          {byHandoff, shop.With("/Metadata.Headcount.Wiring = None"), "WebHandoff ="},
 		"under the service's":        {byHandoff, shop.With(settings + ".Wiring = Attribute"), attribute},
@@ -28,13 +28,12 @@ func TestOptions(t *testing.T) {
 		"gives way to a count of 0":  {byHandoff, shop.With("Web.DesiredCount = 0"), attribute},
 		"as does the template's":     {wire.Options{}, shop.With("Web.DesiredCount = 0", "/Metadata.Headcount.Wiring = Handoff"), attribute},
 		"a named service":            {named, unscaled, attribute},
-		"named, over a default None": {named, unscaled.With("/Metadata.Headcount.Wiring = None"), attribute},
-		"named, beside the macro":    {wire.Options{Services: named.Services, TrustMacro: true}, unscaled.ByMacro(), attribute},
-		"OnReplacement":              {live, shop, "WebDesiredCount.OnReplacement = Live"},
-		"over a wired service's":     {live, shop.Wired().With("WebDesiredCount.OnReplacement = Initial"), "WebDesiredCount.OnReplacement = Live"},
+		"named, over a default None": {named, unscaled.With("/Metadata.Headcount.Wiring = None"), handoff},
+		"named, beside the macro":    {wire.Options{Services: named.Services, TrustMacro: true}, unscaled.BareMacro(), attribute},
+		"OnReplacement":              {wire.Options{OnReplacement: "Minimum"}, shop, "WebDesiredCount.OnReplacement = Minimum"},
+		"over a wired service's":     {live, shop.Protected().With("WebDesiredCount.OnReplacement = Initial"), "WebDesiredCount.OnReplacement = Live"},
 		"over a default policy":      {live, shop.With("/Metadata.Headcount.OnReplacement = Initial"), "WebDesiredCount.OnReplacement = Live"},
 		"under a stated policy":      {live, shop.With(settings + ".OnReplacement = Initial"), "WebDesiredCount.OnReplacement = Initial"},
-		"OnChange over Refresh":      {wire.Options{Refresh: true}, shop.With(settings + ".Refresh = OnChange"), "/Parameters ="},
 	} {
 		t.Run(name, func(t *testing.T) {
 			wired := testkit.Template(add(t, c.options, c.template).Text)
@@ -50,31 +49,21 @@ func TestOptions(t *testing.T) {
 	refuses(t, named, shop.With(settings+".Wiring = None"), "its Wiring is None")
 }
 
-func TestTheRecommendedOptionsOutlastTheRun(t *testing.T) {
-	recommended := wire.Options{Wiring: "Handoff", OnReplacement: "Live", Refresh: true}
-	for _, c := range []struct {
-		template testkit.Template
-		want     []string
-	}{
-		{shop, []string{"WebHandoff.OnReplacement = Live", "/Parameters ="}},
-		{shop.Wired(), []string{"WebHandoff.OnReplacement = Live", "WebDesiredCount ="}},
-		{shop.With("Web.DesiredCount = 0"), []string{"WebDesiredCount.OnReplacement = Live", "WebDesiredCount.Refresh = !Ref HeadcountRefresh"}},
-	} {
-		wired := testkit.Template(add(t, recommended, c.template).Text)
-		expect(t, wired, c.want...)
-		if plain := add(t, wire.Options{}, wired); string(plain.Text) != string(wired) {
-			t.Errorf("a run without options:\n%s", plain.Text)
-		}
+func TestOptionsOutlastTheRun(t *testing.T) {
+	wired := testkit.Template(add(t, wire.Options{Wiring: "Attribute", OnReplacement: "Minimum"}, bare).Text)
+	expect(t, wired, "WebDesiredCount.OnReplacement = Minimum")
+	if string(wired.Protected()) != string(wired) {
+		t.Errorf("a run without options:\n%s", wired.Protected())
 	}
 }
 
 func TestTheMacroDoesNotGetOnReplacement(t *testing.T) {
-	options := wire.Options{OnReplacement: "Live", TrustMacro: true}
-	const warning = "put OnReplacement: Live in the template's Metadata.Headcount"
-	if notes := add(t, options, shop.ByMacro()).Notes; !strings.Contains(fmt.Sprint(notes), warning) {
+	options := wire.Options{OnReplacement: "Minimum", TrustMacro: true}
+	const warning = "put OnReplacement: Minimum in the template's Metadata.Headcount"
+	if notes := add(t, options, shop.BareMacro()).Notes; !strings.Contains(fmt.Sprint(notes), warning) {
 		t.Errorf("got %v", notes)
 	}
-	stated := shop.ByMacro().With("/Metadata.Headcount.OnReplacement = Live")
+	stated := shop.BareMacro().With("/Metadata.Headcount.OnReplacement = Minimum")
 	if notes := add(t, options, stated).Notes; strings.Contains(fmt.Sprint(notes), warning) {
 		t.Errorf("got %v", notes)
 	}
@@ -110,9 +99,9 @@ Resources:
   Fn::ForEach::Services: [Name, !Ref Names, {"Web${Name}": {Type: AWS::ECS::Service, Properties: {InitialDesiredCount: 3}}}]
 `)
 	for want, template := range map[string]testkit.Template{
-		"Web the macro will wire it by attribute": shop.ByMacro(),
+		"Web the macro will wire it by attribute": shop.BareMacro(),
 		"WebSample the macro will wire it":        looped,
-		"Web what Fn::Transform adds":             shop.ByMacro().With(settings+" = {}", "Web.Fn::Transform = {Name: AWS::Include}"),
+		"Web what Fn::Transform adds":             shop.BareMacro().With(settings+" = {}", "Web.Fn::Transform = {Name: AWS::Include}"),
 		"Services not checked":                    looped.Renamed("!Ref Names", "!Split [',', !Ref AWS::Region]"),
 	} {
 		result := add(t, trusting, template)
@@ -121,7 +110,7 @@ Resources:
 		}
 	}
 	expect(t, add(t, trusting, shop).Text, "WebDesiredCount.ServiceLogicalId = Web")
-	refuses(t, trusting, shop.ByMacro().With("Web.SchedulingStrategy = DAEMON", settings+" = {}"), "the macro would fail")
+	refuses(t, trusting, shop.BareMacro().With("Web.SchedulingStrategy = DAEMON", settings+" = {}"), "the macro would fail")
 	refuses(t, trusting, looped.With("/Transform = [Headcount, AWS::LanguageExtensions]"), "has not been expanded")
 	refuses(t, trusting, looped.Renamed("Count: 3", "Count: -3"), "InitialDesiredCount must be")
 }
@@ -135,7 +124,7 @@ func TestCloudFormationsLimits(t *testing.T) {
 		return out.String()
 	}
 	withResources := func(n int) testkit.Template {
-		return testkit.Template(string(shop) + repeat(n-4, "  Q%d: {Type: AWS::SQS::Queue}\n"))
+		return testkit.Template(string(bare) + repeat(n-4, "  Q%d: {Type: AWS::SQS::Queue}\n"))
 	}
 	withParameters := func(n int) testkit.Template {
 		return testkit.Template(string(shop.With(everyDeploy)) + "Parameters:\n" + repeat(n, "  P%d: {Type: String}\n"))

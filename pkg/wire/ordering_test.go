@@ -15,41 +15,40 @@ func orderings() map[string]wiringCase {
 		unordered = "Scaling/DependsOn ="
 		queue     = "Queue/Type = AWS::SQS::Queue"
 	)
-	plain := testkit.Shop.With("/Metadata.Headcount.Wiring = Handoff")
-	withConditions := plain.With("/Conditions = {A: !Equals [!Ref AWS::Region, us-east-1], B: !Equals [!Ref AWS::StackName, b]}")
+	withConditions := bare.With("/Conditions = {A: !Equals [!Ref AWS::Region, us-east-1], B: !Equals [!Ref AWS::StackName, b]}")
 	byName := []string{"Web.ServiceName = web", "Scaling.ResourceId = service/prod/web", "Web.Cluster = prod"}
 	shared := withConditions.With("Twin = {Type: AWS::ECS::Service, Properties: {TaskDefinition: !Ref Task}}",
 		"Scaling.ResourceId = !If [A, !Sub 'service/c/${Web.Name}', !Sub 'service/c/${Twin.Name}']")
-	crossed := plain.With(byName...).With("Api = {Type: AWS::ECS::Service, DependsOn: Scaling, Properties: {ServiceName: api, Cluster: prod}}",
+	crossed := bare.With(byName...).With("Api = {Type: AWS::ECS::Service, DependsOn: Scaling, Properties: {ServiceName: api, Cluster: prod}}",
 		"ApiScaling = {Type: AWS::ApplicationAutoScaling::ScalableTarget, Properties: {ResourceId: service/prod/api}}", "Web/DependsOn = ApiScaling")
 
 	return map[string]wiringCase{
-		"a target":                {plain, []string{ordered}},
-		"one that names it":       {plain.With(byName...), []string{ordered}},
-		"an attribute's":          {plain.With(settings + ".Wiring = Attribute"), []string{unordered}},
-		"beside a name":           {plain.With(queue, "Scaling/DependsOn = Queue"), []string{"Scaling/DependsOn = [Queue, WebHandoff]"}},
-		"beside a list":           {plain.With(queue, "Scaling/DependsOn = [Queue, Task]"), []string{"Scaling/DependsOn = [Queue, Task, WebHandoff]"}},
-		"stated already":          {plain.Wired().With(queue, "Scaling/DependsOn = [WebHandoff, Queue]"), []string{"Scaling/DependsOn = [WebHandoff, Queue]"}},
-		"a hand-written handoff":  {plain.With("Mine = {Type: Custom::DesiredCountHandoff, Properties: {ServiceArn: !Ref Web}}"), []string{"Scaling/DependsOn = Mine"}},
-		"implied by a reference":  {plain.Wired().With(unordered, "Scaling.RoleARN = !GetAtt WebHandoff.Reason"), []string{unordered}},
-		"a service left alone":    {plain.Wired().With(unordered, "/Hooks.H.Type = AWS::CodeDeploy::BlueGreen"), []string{unordered}},
+		"a target":                {bare, []string{ordered}},
+		"one that names it":       {bare.With(byName...), []string{ordered}},
+		"an attribute's":          {bare.With(settings + ".Wiring = Attribute"), []string{unordered}},
+		"beside a name":           {bare.With(queue, "Scaling/DependsOn = Queue"), []string{"Scaling/DependsOn = [Queue, WebHandoff]"}},
+		"beside a list":           {bare.With(queue, "Scaling/DependsOn = [Queue, Task]"), []string{"Scaling/DependsOn = [Queue, Task, WebHandoff]"}},
+		"stated already":          {bare.Protected().With(queue, "Scaling/DependsOn = [WebHandoff, Queue]"), []string{"Scaling/DependsOn = [WebHandoff, Queue]"}},
+		"a hand-written handoff":  {bare.With("Mine = {Type: Custom::DesiredCountHandoff, Properties: {ServiceArn: !Ref Web}}"), []string{"Scaling/DependsOn = Mine"}},
+		"implied by a reference":  {bare.Protected().With(unordered, "Scaling.RoleARN = !GetAtt WebHandoff.Reason"), []string{unordered}},
+		"a service left alone":    {bare.Protected().With(unordered, "/Hooks.H.Type = AWS::CodeDeploy::BlueGreen"), []string{unordered}},
 		"a conditional target":    {withConditions.With("Scaling/Condition = A"), []string{ordered}},
 		"one condition for both":  {withConditions.With("Scaling/Condition = A", "Web/Condition = A"), []string{ordered}},
 		"one of two targets":      {withConditions.With("Scaling/Condition = A", otherTarget("Other", "B")), []string{ordered, "Other/DependsOn = WebHandoff"}},
 		"a narrower condition":    {withConditions.With("/Conditions.Both = !And [!Condition A, !Condition B]", "Scaling/Condition = Both", "Web/Condition = A"), []string{ordered}},
 		"a conditional service":   {withConditions.With(byName...).With("Web/Condition = A"), []string{unordered}},
 		"unrelated conditions":    {withConditions.With(byName...).With("Web/Condition = A", "Scaling/Condition = B"), []string{unordered}},
-		"a condition comes later": {withConditions.With(byName...).Wired().With("Web/Condition = A"), []string{unordered}},
+		"a condition comes later": {withConditions.With(byName...).Protected().With("Web/Condition = A"), []string{unordered}},
 		"shared":                  {shared, []string{"Scaling/DependsOn = [TwinHandoff, WebHandoff]"}},
 		"shared, taking turns":    {shared.With("/Conditions.B = !Not [!Condition A]", "Web/Condition = A", "Twin/Condition = B"), []string{unordered}},
-		"the service follows it":  {plain.With(byName...).With("Web/DependsOn = Scaling"), []string{unordered}},
-		"the handoff follows it":  {plain.Wired().With("WebHandoff/DependsOn = Scaling"), []string{unordered}},
+		"the service follows it":  {bare.With(byName...).With("Web/DependsOn = Scaling"), []string{unordered}},
+		"the handoff follows it":  {bare.Protected().With("WebHandoff/DependsOn = Scaling"), []string{unordered}},
 		"the handoff refers to it": {
-			plain.With(queue, "Queue.QueueName = !Ref Scaling", "/Metadata.Headcount.InitialDesiredCount = !GetAtt Queue.QueueName"), []string{unordered},
+			bare.With(queue, "Queue.QueueName = !Ref Scaling", "/Metadata.Headcount.InitialDesiredCount = !GetAtt Queue.QueueName"), []string{unordered},
 		},
 		"two that would cross": {crossed, []string{ordered, "ApiScaling/DependsOn ="}},
-		"switch to attribute":  {plain.Wired().With(settings + ".Wiring = Attribute"), []string{unordered}},
-		"switch to none":       {plain.With(queue, "Scaling/DependsOn = Queue").Wired().With(settings + ".Wiring = None"), []string{"Scaling/DependsOn = [Queue]"}},
+		"switch to attribute":  {bare.Protected().With(settings + ".Wiring = Attribute"), []string{unordered}},
+		"switch to none":       {bare.With(queue, "Scaling/DependsOn = Queue").Protected().With(settings + ".Wiring = None"), []string{"Scaling/DependsOn = [Queue]"}},
 	}
 }
 
@@ -57,10 +56,10 @@ func TestTargetsFollowTheHandoff(t *testing.T) {
 	for name, c := range orderings() {
 		t.Run(name, func(t *testing.T) {
 			c.check(t)
-			if _, err := parse(t, c.template.Wired()).Waves(); err != nil {
+			if _, err := parse(t, c.template.Protected()).Waves(); err != nil {
 				t.Error(err)
 			}
-			unwired, err := wire.Remove(c.template.Wired())
+			unwired, err := wire.Remove(c.template.Protected())
 			if err == nil && strings.Contains(string(unwired.Text), "WebHandoff") {
 				t.Errorf("unwire leaves:\n%s", unwired.Text)
 			}
@@ -72,7 +71,7 @@ func TestCfnLintTakesEachDependency(t *testing.T) {
 	t.Parallel()
 	templates := map[string][]byte{}
 	for name, c := range orderings() {
-		templates[name+".yaml"] = c.template.Wired()
+		templates[name+".yaml"] = c.template.Protected()
 	}
 	dependencyRules := []string{"E3004", "E3005", "W3005"}
 	for name, findings := range testkit.Lint(t, templates) {

@@ -48,7 +48,7 @@ func TestWiringGivesCfnLintNothingNew(t *testing.T) {
 	before, after := map[string][]byte{}, map[string][]byte{}
 	public := testkit.PublicTemplates(t)
 	for name, source := range public {
-		if wired := testkit.Template(source).Wired(); !bytes.Equal(wired, source) {
+		if wired := testkit.Template(source).Protected(); !bytes.Equal(wired, source) {
 			after[name] = wired
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/advice"
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
 	"github.com/headcount/headcount/pkg/internal/wiring"
@@ -25,60 +24,24 @@ var (
 	refreshValue = template.Ref(refreshParameter.name)
 )
 
-// withRefresh gives an attribute's properties their Refresh. upToDate says that nothing else
-// about the service's wiring changes.
-func (w *wirer) withRefresh(j *job, properties *tree.Node, upToDate bool) (*tree.Node, error) {
+// withRefresh gives an attribute's properties their Refresh.
+func (w *wirer) withRefresh(j *job, properties *tree.Node) (*tree.Node, error) {
 	refresh := properties.Get("Refresh")
-	asked := w.askedRefresh(j)
-	// Refresh: EveryDeploy once spoke only to the macro. Any wiring may be from then, so the
-	// parameter alone fails no check. One with another timeout is not edited for it either.
-	isEarlierWiring := upToDate && !tree.Equal(properties.Get("ServiceTimeout"), tree.Int(attribute.timeout))
-	staysAsItIs := isEarlierWiring || (upToDate && w.Check)
-	mayAddParameter := w.Refresh || !staysAsItIs
-
+	asked := cmp.Or(j.settings.Get("Refresh").Text(), w.defaults.Get("Refresh").Text(), everyDeploy)
 	switch {
 	case w.isMacro():
 		refresh = w.macroRefresh(refresh, asked)
-	case asked == everyDeploy && mayAddParameter:
+	case asked == everyDeploy:
 		if err := w.declareRefreshParameter(j); err != nil {
 			return nil, err
 		}
 		if !refersTo(refresh, refreshParameter.name) {
 			refresh = beside(refresh, refreshValue)
 		}
-	case j.settings.Get("Refresh").Text() == onChange && w.hasRefreshParameter():
+	case w.hasRefreshParameter():
 		refresh = withoutRefreshValue(refresh)
 	}
-
-	macroWillRefresh := w.UsesMacro() && asked != onChange
-	lacksParameter := asked == everyDeploy && !refersTo(refresh, refreshParameter.name)
-	if lacksParameter && !macroWillRefresh && !w.isMacro() {
-		j.warn("its setting Refresh: EveryDeploy is not in effect, so a change of stack tags alone would resend an old count; " + refreshRemedy)
-	} else if refresh == nil && !macroWillRefresh {
-		j.remark("it has no Refresh, so a change of stack tags alone would resend an old count" + remedyForNoRefresh(asked, isEarlierWiring))
-	}
 	return withBefore(properties, tree.Field{Key: "Refresh", Value: refresh}, "Service"), nil
-}
-
-// askedRefresh returns the Refresh setting that applies to the service, or "".
-func (w *wirer) askedRefresh(j *job) string {
-	byDefault := w.defaults.Get("Refresh").Text()
-	if w.Refresh {
-		byDefault = everyDeploy
-	}
-	return cmp.Or(j.settings.Get("Refresh").Text(), byDefault)
-}
-
-const refreshRemedy = "to prevent that, run wire with --refresh"
-
-func remedyForNoRefresh(asked string, isEarlierWiring bool) string {
-	switch {
-	case asked == onChange:
-		return "" // the user's choice
-	case isEarlierWiring:
-		return "; " + refreshRemedy
-	}
-	return "; " + refreshRemedy + ", or put " + advice.AlwaysRefresh + " in Metadata.Headcount"
 }
 
 // macroRefresh keeps a Refresh that is an expression, since a parameter can change without the macro running.

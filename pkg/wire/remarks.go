@@ -4,20 +4,16 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/advice"
 	"github.com/headcount/headcount/pkg/internal/count"
-	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
 )
 
-const applyRemedy = "put " + advice.ApplyEdits + " in Metadata.Headcount"
+const applyRemedy = "put OnCountEdit: Apply in the service's Metadata.Headcount"
 
 // remarkOnCount says which of the counts in the template will have no effect.
 func (w *wirer) remarkOnCount(j *job) {
 	w.remarkOnOwnCount(j)
-	if j.helper == nil {
-		w.remarkOnParameter(j)
-	} else {
+	if j.helper != nil {
 		w.remarkOnEdit(j)
 		w.warnOfDefaults(j)
 	}
@@ -27,9 +23,14 @@ func (w *wirer) remarkOnCount(j *job) {
 	}
 }
 
-// mayApplyEdits reports whether OnCountEdit is Apply, or an expression that could give it.
-func (w *wirer) mayApplyEdits(j *job) bool {
-	return slices.ContainsFunc(branches(w.setting(j, "OnCountEdit")), func(policy *tree.Node) bool {
+// mayApplyEdit reports whether OnCountEdit is Apply or an expression that could give it, or
+// else is not stated, and the edit is one from 0.
+func (w *wirer) mayApplyEdit(j *job) bool {
+	stated := w.setting(j, onCountEdit)
+	if stated == nil {
+		return j.kept(initialCount).Text() == "0"
+	}
+	return slices.ContainsFunc(branches(stated), func(policy *tree.Node) bool {
 		return policy.Text() == string(count.Apply) || isComputed(policy)
 	})
 }
@@ -44,22 +45,10 @@ func (w *wirer) remarkOnOwnCount(j *job) {
 		return
 	}
 	remedy := "to change the running count, edit InitialDesiredCount"
-	if !w.mayApplyEdits(j) {
+	if !w.mayApplyEdit(j) {
 		remedy += " and " + applyRemedy
 	}
 	j.remark(remedy)
-}
-
-func (w *wirer) remarkOnParameter(j *job) {
-	if w.setting(j, "OnCountEdit") != nil {
-		return
-	}
-	for _, name := range template.References(j.initial) {
-		if w.Root.Get("Parameters", name) != nil {
-			j.remark("a new value of the parameter " + name + " will no longer change the running count; if it should, " + applyRemedy)
-			return
-		}
-	}
 }
 
 func (w *wirer) remarkOnEdit(j *job) {
@@ -71,9 +60,11 @@ func (w *wirer) remarkOnEdit(j *job) {
 	}
 	edit := "its InitialDesiredCount becomes " + show(j.initial)
 	switch {
+	case before.Text() == "0" && w.mayApplyEdit(j):
+		j.remark(edit + ", and the deploy will start a service that runs no tasks")
 	case before == nil || !j.has(j.kind):
 		j.remark(edit + ", which a running service will not get, since the resource has no earlier value to compare")
-	case !w.mayApplyEdits(j):
+	case !w.mayApplyEdit(j):
 		j.remark(edit + ", which a running service will not get; if it should, " + applyRemedy + " before you deploy")
 	case j.kind == handoff:
 		j.remark(edit + ", and the deploy will raise a running service to that, but not lower it")
@@ -85,7 +76,7 @@ func (w *wirer) remarkOnEdit(j *job) {
 // warnOfDefaults names each default that the service's resource overrules. Otherwise an edit
 // of a default would do nothing, and pass every check.
 func (w *wirer) warnOfDefaults(j *job) {
-	for _, key := range []string{initialCount, onReplacement, "OnCountEdit"} {
+	for _, key := range []string{initialCount, onReplacement, onCountEdit} {
 		inEffect := w.setting(j, key)
 		if key == initialCount {
 			inEffect = j.initial

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/headcount/headcount/pkg/internal/advice"
+	"github.com/headcount/headcount/pkg/internal/count"
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
 	"github.com/headcount/headcount/pkg/internal/wiring"
@@ -75,9 +76,19 @@ func (j *job) has(k kind) bool {
 	return j.helper != nil && j.helper.Type == k.resourceType
 }
 
-// setting prefers the service's word, then the options, then what its helper already says, then the template's.
+// setting prefers the service's word, then the options, then what its helper already says, then
+// the template's word, and last the default for its kind.
 func (w *wirer) setting(j *job, key string) *tree.Node {
-	return cmp.Or(j.settings.Get(key), w.Options.settings().Get(key), j.kept(key), w.defaults.Get(key))
+	return cmp.Or(j.settings.Get(key), w.Options.settings().Get(key), j.inherited(key), w.defaults.Get(key), j.kind.defaults.Get(key))
+}
+
+// inherited is kept, except that a handoff's Apply only raises, and would make an attribute lower too.
+func (j *job) inherited(key string) *tree.Node {
+	becomesAttribute := j.has(handoff) && j.kind == attribute
+	if key == onCountEdit && becomesAttribute && j.kept(key).Text() == string(count.Apply) {
+		return nil
+	}
+	return j.kept(key)
 }
 
 func (w *wirer) newJob(service *template.Resource) (*job, error) {

@@ -12,6 +12,7 @@ import (
 const (
 	initialCount  = "InitialDesiredCount"
 	onReplacement = "OnReplacement"
+	onCountEdit   = "OnCountEdit"
 )
 
 // The values of Metadata.Headcount's Wiring and Refresh.

@@ -31,7 +31,7 @@ func TestFilesKeepTheirForm(t *testing.T) {
 		"no last newline": func(text string) string { return strings.TrimSuffix(text, "\n") },
 	} {
 		for i := 0; i < len(files); i += 2 {
-			result, err := wire.Add([]byte(saved(string(files[i].Data))))
+			result, err := wire.Options{Wiring: "Attribute"}.Add([]byte(saved(string(files[i].Data))))
 			if diff := cmp.Diff(saved(string(files[i+1].Data)), string(result.Text)); diff != "" {
 				t.Errorf("%s, %s: %v %s", files[i].Name, name, err, diff)
 			}
@@ -141,7 +141,7 @@ func FuzzSplice(f *testing.F) {
 	for _, file := range styles(f) {
 		f.Add(file.Data)
 	}
-	for _, seed := range []testkit.Template{shop, conditional, conditional.Wired().With(settings + ".Wiring = Handoff"), shop.With(everyDeploy), namesakes, earlier} {
+	for _, seed := range []testkit.Template{shop, conditional, conditional.Protected().With(settings + ".Wiring = Handoff"), shop.With(everyDeploy), namesakes, earlier} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, source []byte) {
@@ -193,7 +193,7 @@ func BenchmarkWire(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				source.Wired()
+				source.Protected()
 			}
 			b.ReportMetric(float64(len(source))/1e6, "MB-in")
 		})

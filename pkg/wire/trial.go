@@ -47,9 +47,6 @@ func lostOptions(t *template.Template, tried outcome, options Options) []Note {
 	if options.OnReplacement != "" {
 		warnIfItMatters(Options{OnReplacement: options.OnReplacement}, "OnReplacement: "+options.OnReplacement)
 	}
-	if options.Refresh {
-		warnIfItMatters(Options{Refresh: true}, "Refresh: "+everyDeploy)
-	}
 	return notes
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/internal/wiring"
 )
 
 // MaxBytes is the size of the largest template that is read.
@@ -38,17 +39,13 @@ type Options struct {
 	// OnReplacement, "Live", "Minimum" or "Initial", is given to each wired service whose own
 	// Metadata.Headcount states none.
 	OnReplacement string
-	// Refresh makes each attribute wake on every deploy, through the HeadcountRefresh parameter.
-	Refresh bool
 	// Services are wired though no scalable target points at them. An id that the template
 	// lacks is passed over and gets no Note, so that one Options can serve many templates.
 	Services []string
 	// TrustMacro leaves the text as it is where the template's macro will do the wiring, and
 	// returns an error where the macro would fail.
 	TrustMacro bool
-	// Check is for a caller that only asks whether the text would change. The notes say what
-	// would be done, and an attribute that lacks only the parameter for its Refresh setting
-	// gets a warning rather than an edit.
+	// Check is for a caller that only asks whether the text would change. The notes say what would be done.
 	Check bool
 }
 
@@ -131,7 +128,10 @@ func parse(source []byte) (*tree.Document, *template.Template, error) {
 		return nil, nil, err
 	}
 	t, err := template.New(doc.Root)
-	return doc, t, err
+	if err != nil {
+		return nil, nil, err
+	}
+	return doc, t, wiring.CheckKeys(t)
 }
 
 // outcome is a template after wiring or unwiring.
@@ -143,8 +143,9 @@ type outcome struct {
 // run says who is wiring.
 type run struct {
 	Options
-	requestID string // the macro's, or "" for the CLI
-	isTrial   bool   // the CLI asks what the macro will do
+	requestID  string     // the macro's, or "" for the CLI
+	parameters *tree.Node // their values in this deploy, which only the macro gets
+	isTrial    bool       // the CLI asks what the macro will do
 }
 
 func (r run) isMacro() bool { return r.requestID != "" }

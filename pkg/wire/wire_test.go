@@ -14,7 +14,9 @@ import (
 func TestMain(m *testing.M) { testkit.Main(m) }
 
 var (
-	shop        = testkit.Shop
+	// shop asks for the attribute, which has the most to copy. bare states nothing.
+	shop        = bare.With("/Metadata.Headcount.Wiring = Attribute")
+	bare        = testkit.Shop
 	conditional = shop.With("/Parameters.Scaled = {Type: String, Default: 'yes'}", "/Conditions.Auto = !Equals [!Ref Scaled, 'yes']", "Scaling/Condition = Auto")
 	unscaled    = shop.With("Scaling =")
 )
@@ -60,7 +62,7 @@ type wiringCase struct {
 }
 
 func (c wiringCase) check(t *testing.T) {
-	expect(t, c.template.Wired(), c.want...)
+	expect(t, c.template.Protected(), c.want...)
 	checkWiring(t, c.template)
 }
 
@@ -82,43 +84,43 @@ func TestWiring(t *testing.T) {
 			"WebDesiredCount.MaxCapacity = 100", "TrialDesiredCount.MaxCapacity = 3", "WebDesiredCount.PreviousLogicalIds =", "TrialDesiredCount.PreviousLogicalIds =",
 		}},
 		"once taken for twins": {
-			namesakes.Wired().With("WebDesiredCount.MaxCapacity = 3", "WebDesiredCount.PreviousLogicalIds = [Old, Trial]", "TrialDesiredCount.PreviousLogicalIds = [Web]"),
+			namesakes.Protected().With("WebDesiredCount.MaxCapacity = 3", "WebDesiredCount.PreviousLogicalIds = [Old, Trial]", "TrialDesiredCount.PreviousLogicalIds = [Web]"),
 			[]string{"WebDesiredCount.MaxCapacity = 100", "WebDesiredCount.PreviousLogicalIds = [Old]", "TrialDesiredCount.PreviousLogicalIds ="},
 		},
-		"a move between clusters": {namesakes.Wired().With("TrialDesiredCount.PreviousLogicalIds = [Web]"), []string{"TrialDesiredCount.PreviousLogicalIds = [Web]"}},
+		"a move between clusters": {namesakes.Protected().With("TrialDesiredCount.PreviousLogicalIds = [Web]"), []string{"TrialDesiredCount.PreviousLogicalIds = [Web]"}},
 		"a helper that names the service by a parameter": {
-			shop.Wired().Renamed("WebDesiredCount", "Keeper").With("Keeper.ServiceLogicalId = !Ref Id", "Web.LaunchType ="),
+			shop.Protected().Renamed("WebDesiredCount", "Keeper").With("Keeper.ServiceLogicalId = !Ref Id", "Web.LaunchType ="),
 			[]string{"Keeper.ServiceLogicalId = !Ref Id", "Keeper.Service.LaunchType =", "WebDesiredCount ="},
 		},
 		"a count": {shop.With("Queue/Type = AWS::SQS::Queue", "Web/DependsOn = [Task, Queue]"), []string{
 			"Web.DesiredCount = " + attribute,
 			`WebDesiredCount = {Type: Custom::DesiredCount, DependsOn: [Queue], Properties: {ServiceToken: !ImportValue headcount-ServiceToken,
-				ServiceTimeout: 600, ServiceLogicalId: Web, InitialDesiredCount: 4, MinCapacity: 2, MaxCapacity: 100,
+				ServiceTimeout: 600, ServiceLogicalId: Web, InitialDesiredCount: 4, MinCapacity: 2, MaxCapacity: 100, OnReplacement: Live, Refresh: !Ref HeadcountRefresh,
 				Service: {Cluster: !Ref Cluster, TaskDefinition: !Ref Task, LaunchType: FARGATE}}}`,
 		}},
-		"no count": {shop.With("Web.DesiredCount =", "Web/DependsOn = Task"), []string{
+		"no count": {bare.With("Web.DesiredCount =", "Web/DependsOn = Task"), []string{
 			"Web.DesiredCount =",
 			`WebHandoff = {Type: Custom::DesiredCountHandoff, Properties: {ServiceToken: !ImportValue headcount-ServiceToken,
-				ServiceTimeout: 3600, ServiceArn: !Ref Web, Cluster: !Ref Cluster, MinCapacity: 2, MaxCapacity: 100}}`,
+				ServiceTimeout: 3600, ServiceArn: !Ref Web, Cluster: !Ref Cluster, MinCapacity: 2, MaxCapacity: 100, OnReplacement: Live, OnCountEdit: Apply}}`,
 		}},
 		"inline initial count": {unscaled.With("Web.InitialDesiredCount = 7"), []string{
 			"WebDesiredCount.InitialDesiredCount = 7", "Web.InitialDesiredCount =", "WebDesiredCount.Service.InitialDesiredCount =",
 		}},
 		"settings over defaults": {
-			shop.With("/Metadata.Headcount = {OnReplacement: Live, InitialDesiredCount: 5}", settings+" = {InitialDesiredCount: 6, PreviousLogicalIds: [Old]}"),
-			[]string{"WebDesiredCount.InitialDesiredCount = 6", "WebDesiredCount.OnReplacement = Live", "WebDesiredCount.PreviousLogicalIds = [Old]"},
+			shop.With("/Metadata.Headcount = {Wiring: Attribute, OnReplacement: Initial, InitialDesiredCount: 5}", settings+" = {InitialDesiredCount: 6, PreviousLogicalIds: [Old]}"),
+			[]string{"WebDesiredCount.InitialDesiredCount = 6", "WebDesiredCount.OnReplacement = Initial", "WebDesiredCount.PreviousLogicalIds = [Old]"},
 		},
 		"no properties": {unscaled.With("Web/Properties =", settings+".Wiring = Attribute"), []string{
 			"Web/Properties = {DesiredCount: " + attribute + "}", "WebDesiredCount.InitialDesiredCount = 1",
 		}},
-		"a count in one branch": {shop.With("Web.DesiredCount = !If [C, 3, !Ref AWS::NoValue]"), []string{
+		"a count in one branch": {bare.With("Web.DesiredCount = !If [C, 3, !Ref AWS::NoValue]"), []string{
 			"WebHandoff.InitialDesiredCount = !If [C, 3, 1]", "Web.DesiredCount =",
 		}},
-		"which may be 0":               {shop.With("Web.DesiredCount = !If [C, 0, !Ref AWS::NoValue]"), []string{"WebDesiredCount.InitialDesiredCount = !If [C, 0, 1]"}},
-		"a target loses its condition": {conditional.Wired().With("Scaling/Condition ="), []string{"Web.DesiredCount = " + attribute}},
-		"a target gets another":        {conditional.Wired().With("Scaling/Condition = B"), []string{"Web.DesiredCount = !If [B, " + attribute + ", 4]"}},
+		"which may be 0":               {bare.With("Web.DesiredCount = !If [C, 0, !Ref AWS::NoValue]"), []string{"WebDesiredCount.InitialDesiredCount = !If [C, 0, 1]"}},
+		"a target loses its condition": {conditional.Protected().With("Scaling/Condition ="), []string{"Web.DesiredCount = " + attribute}},
+		"a target gets another":        {conditional.Protected().With("Scaling/Condition = B"), []string{"Web.DesiredCount = !If [B, " + attribute + ", 4]"}},
 		"a dependency turns round": {
-			shop.With("Queue/Type = AWS::SQS::Queue", "Web/DependsOn = Queue").Wired().With("Web/DependsOn =", "Queue/DependsOn = Web"),
+			shop.With("Queue/Type = AWS::SQS::Queue", "Web/DependsOn = Queue").Protected().With("Web/DependsOn =", "Queue/DependsOn = Web"),
 			[]string{"WebDesiredCount/DependsOn ="},
 		},
 		"target by name": {byName.With("Namesake = {Type: AWS::ECS::Service, Properties: {Cluster: other, ServiceName: !Sub '${Name}-web'}}"), []string{
@@ -129,7 +131,7 @@ func TestWiring(t *testing.T) {
 		"conditional target": {conditional, []string{
 			"Web.DesiredCount = !If [Auto, " + attribute + ", 4]", "WebDesiredCount.MaxCapacity = !If [Auto, 100, !Ref AWS::NoValue]",
 		}},
-		"conditional target, handoff": {conditional.With("Web.DesiredCount = !If [Auto, !Ref AWS::NoValue, 4]"), []string{
+		"conditional target, handoff": {conditional.With("/Metadata =", "Web.DesiredCount = !If [Auto, !Ref AWS::NoValue, 4]"), []string{
 			"Web.DesiredCount = !If [Auto, !Ref AWS::NoValue, 4]", "WebHandoff.InitialDesiredCount =",
 		}},
 		"one condition for both": {conditional.With("Web/Condition = Auto"), []string{
@@ -162,22 +164,22 @@ func TestWiring(t *testing.T) {
 		},
 		"CODE_DEPLOY with settings": {shop.With("Web.DeploymentController.Type = CODE_DEPLOY", settings+" = {}"), []string{"Web.DesiredCount = " + attribute}},
 		"a stale copy under any id": {
-			shop.Wired().Renamed("WebDesiredCount", "Keeper").With("Keeper.Refresh = mine", "Keeper.OnReplacement = Live", "Web.LaunchType =", "Scaling.MinCapacity = 3"),
-			[]string{"Keeper.Service.LaunchType =", "Keeper.MinCapacity = 3", "Keeper.Refresh = mine", "Keeper.OnReplacement = Live", "Keeper.InitialDesiredCount = 4", "WebDesiredCount ="},
+			shop.Protected().Renamed("WebDesiredCount", "Keeper").With("Keeper.OnReplacement = Initial", "Web.LaunchType =", "Scaling.MinCapacity = 3"),
+			[]string{"Keeper.Service.LaunchType =", "Keeper.MinCapacity = 3", "Keeper.OnReplacement = Initial", "Keeper.InitialDesiredCount = 4", "WebDesiredCount ="},
 		},
-		"a count wired by hand": {shop.Wired().With("Web.DesiredCount = !If [Parked, 0, " + attribute + "]"), []string{"Web.DesiredCount = !If [Parked, 0, " + attribute + "]"}},
-		"switch to handoff": {conditional.Wired().With(settings + ".Wiring = Handoff"), []string{
+		"a count wired by hand": {shop.Protected().With("Web.DesiredCount = !If [Parked, 0, " + attribute + "]"), []string{"Web.DesiredCount = !If [Parked, 0, " + attribute + "]"}},
+		"switch to handoff": {conditional.Protected().With(settings + ".Wiring = Handoff"), []string{
 			"WebDesiredCount =", "WebHandoff.InitialDesiredCount = 4", "Web.DesiredCount = !If [Auto, !Ref AWS::NoValue, 4]",
 		}},
-		"switch to attribute": {shop.With(settings + ".Wiring = Handoff").Wired().With(settings + ".Wiring = Attribute"), []string{
+		"switch to attribute": {shop.With(settings + ".Wiring = Handoff").Protected().With(settings + ".Wiring = Attribute"), []string{
 			"WebHandoff =", "WebDesiredCount.InitialDesiredCount = 4", "Web.DesiredCount = " + attribute,
 		}},
 		"switch to attribute, with no count at all": {
 			unscaled.With("Web.DesiredCount =", "Mine = {Type: Custom::DesiredCountHandoff, Properties: {ServiceArn: !Ref Web}}", settings+".Wiring = Attribute"),
 			[]string{"WebDesiredCount.InitialDesiredCount = 1"},
 		},
-		"switch to none":  {shop.Wired().With(settings + ".Wiring = None"), []string{"WebDesiredCount =", "Web.DesiredCount ="}},
-		"None by default": {shop.Wired().With("/Metadata.Headcount.Wiring = None"), []string{"Web.DesiredCount = " + attribute}},
+		"switch to none":  {shop.Protected().With(settings + ".Wiring = None"), []string{"WebDesiredCount =", "Web.DesiredCount ="}},
+		"None by default": {shop.Protected().With("/Metadata.Headcount.Wiring = None"), []string{"Web.DesiredCount = " + attribute}},
 	} {
 		t.Run(name, c.check)
 	}
@@ -206,10 +208,9 @@ func TestLeftAlone(t *testing.T) {
 
 func TestNotesSayWhatWasKept(t *testing.T) {
 	for want, template := range map[string]testkit.Template{
-		"run wire with --refresh, or put Refresh: EveryDeploy": shop,
 		"it may start at 0":      shop.With("Web.DesiredCount = 0", "/Metadata.Headcount.Wiring = Handoff"),
-		"no scalable target":     shop.Wired().With("Scaling ="),
-		"is not kept up to date": shop.Wired().With("Web.SchedulingStrategy = DAEMON"),
+		"no scalable target":     shop.Protected().With("Scaling ="),
+		"is not kept up to date": shop.Protected().With("Web.SchedulingStrategy = DAEMON"),
 	} {
 		message := add(t, wire.Options{}, template).Notes[0].Message
 		if !strings.Contains(message, want) {
@@ -230,8 +231,8 @@ func TestRefused(t *testing.T) {
 		"initial count of 0":               shop.With(settings+".Wiring = Handoff", "Web.DesiredCount = 0"),
 		"WebDesiredCount, and that name":   shop.With("WebDesiredCount/Type = AWS::SQS::Queue"),
 		"circular dependency":              shop.With("/Metadata.Headcount.InitialDesiredCount = !Ref Scaling"),
-		"Outputs refers to":                shop.Wired().With("/Outputs.O.Value = !GetAtt WebDesiredCount.Reason", settings+".Wiring = Handoff"),
-		"if it was renamed":                shop.Wired().With("WebDesiredCount.ServiceLogicalId = Old"),
+		"Outputs refers to":                shop.Protected().With("/Outputs.O.Value = !GetAtt WebDesiredCount.Reason", settings+".Wiring = Handoff"),
+		"if it was renamed":                shop.Protected().With("WebDesiredCount.ServiceLogicalId = Old"),
 		"anchor &web":                      append(anchored, "  Copy:\n    Type: AWS::ECS::Service\n    Properties: *web\n"...),
 		"Web: OnCountEdit must be":         shop.With(settings + ".OnCountEdit = Always"),
 		"Scaling may scale Trial or Web":   namesakes.With("Web.Cluster = !Ref A", "Trial.Cluster = !Ref B", "Scaling.ResourceId = !Sub service/${C}/web"),
@@ -246,12 +247,12 @@ func TestRefused(t *testing.T) {
 
 func TestUnwire(t *testing.T) {
 	for name, c := range map[string]struct{ template, want testkit.Template }{
-		"attribute":                   {shop.Wired(), shop.With("Web.DesiredCount =")},
-		"handoff":                     {shop.With("Web.DesiredCount =").Wired(), shop.With("Web.DesiredCount =")},
-		"macro":                       {shop.ByMacro(), shop.With("Web.DesiredCount =")},
+		"attribute":                   {shop.Protected(), shop.With("Web.DesiredCount =")},
+		"handoff":                     {bare.Protected(), bare.With("Web.DesiredCount =")},
+		"macro":                       {shop.BareMacro(), shop.With("Web.DesiredCount =")},
 		"one of many":                 {shop.With("/Transform = [AWS::LanguageExtensions, Headcount]"), shop.With("/Transform = [AWS::LanguageExtensions]", "Web.DesiredCount =")},
-		"conditional":                 {conditional.Wired(), conditional.Renamed("DesiredCount: 4", "DesiredCount: !If [Auto, !Ref AWS::NoValue, 4]")},
-		"with a condition of its own": {switched.With("Web/Condition = C").Wired(), switched.With("Web/Condition = C").Renamed("DesiredCount: 4", "DesiredCount: !If [Auto, !Ref AWS::NoValue, 4]")},
+		"conditional":                 {conditional.Protected(), conditional.Renamed("DesiredCount: 4", "DesiredCount: !If [Auto, !Ref AWS::NoValue, 4]")},
+		"with a condition of its own": {switched.With("Web/Condition = C").Protected(), switched.With("Web/Condition = C").Renamed("DesiredCount: 4", "DesiredCount: !If [Auto, !Ref AWS::NoValue, 4]")},
 		"not wired":                   {shop, shop},
 	} {
 		result, err := wire.Remove(c.template)
@@ -270,12 +271,12 @@ func TestUnwireRefusesWhatOnlyTheMacroSees(t *testing.T) {
 		"a whole resource":         unscaled.With("Scaling/" + include),
 		"any resources":            unscaled.With("/Resources." + include),
 	} {
-		_, err := wire.Remove(template.ByMacro())
+		_, err := wire.Remove(template.BareMacro())
 		if err == nil || !strings.Contains(err.Error(), "unwire cannot see") {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
-	result, err := wire.Remove(shop.With("Task." + include).ByMacro())
+	result, err := wire.Remove(shop.With("Task." + include).BareMacro())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -284,17 +285,17 @@ func TestUnwireRefusesWhatOnlyTheMacroSees(t *testing.T) {
 
 func TestWiringChangesKeepTheCount(t *testing.T) {
 	a := testkit.NewAccount(t, sandbox.Options{}).Running(conditional, 50)
-	unwired, err := wire.Remove(conditional.Wired())
+	unwired, err := wire.Remove(conditional.Protected())
 	if err != nil {
 		t.Fatal(err)
 	}
 	for i, template := range []testkit.Template{
-		conditional.Wired(), conditional.With(settings + ".Wiring = Handoff").ByMacro(), conditional.ByMacro(), unwired.Text,
+		conditional.Protected(), conditional.With(settings + ".Wiring = Handoff").BareMacro(), conditional.BareMacro(), unwired.Text,
 	} {
 		a.Succeeds(template.Image(fmt.Sprint("shop:", i)))
 		a.Expect("Web", 50)
 	}
 	// With autoscaling off, the template works as it did.
-	a.Try(sandbox.Deployment{Template: conditional.ByMacro(), Parameters: map[string]string{"Scaled": "no"}})
+	a.Try(sandbox.Deployment{Template: conditional.BareMacro(), Parameters: map[string]string{"Scaled": "no"}})
 	a.Expect("Web", 4)
 }

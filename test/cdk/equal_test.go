@@ -13,31 +13,31 @@ import (
 	"github.com/headcount/headcount/pkg/wire"
 )
 
-// handoffs is how many each app of cdk/test/equal-apps.js must get, since two templates that
+// helpers is how many Headcount resources each app of cdk/test/equal-apps.js must get, since two templates that
 // both lack one would be equal too.
-var handoffs = map[string]int{
+var helpers = map[string]int{
 	"loadBalanced": 1, "queueProcessing": 1, "ec2AndFargate": 2, "cfnServices": 2, "settings": 4, "nestedStacks": 2,
-	"stage": 2, "tokens": 4, "conditions": 6, "dependencies": 6, "importedCluster": 2, "secrets": 1,
+	"stage": 2, "tokens": 4, "conditions": 6, "dependencies": 6, "importedCluster": 2, "secrets": 1, "zero": 6,
 }
 
 func TestThePackageWritesWhatWireAndTheMacroWrite(t *testing.T) {
 	t.Parallel()
 	out := t.TempDir()
 	node(t, nil, "test/equal-apps.js", out)
-	if apps := must(os.ReadDir(out)); len(apps) != len(handoffs) {
+	if apps := must(os.ReadDir(out)); len(apps) != len(helpers) {
 		t.Errorf("the apps are %v", apps)
 	}
-	for app, want := range handoffs {
+	for app, want := range helpers {
 		t.Run(app, func(t *testing.T) {
 			unwired := templatesIn(t, filepath.Join(out, app, "metadata"))
 			found := 0
 			for name, template := range templatesIn(t, filepath.Join(out, app, "package")) {
-				found += strings.Count(string(template), "Custom::DesiredCountHandoff")
+				found += strings.Count(string(template), "Custom::DesiredCount")
 				expectEqual(t, name+" and wire's", template, must(wire.Add(unwired[name])).Text)
-				expectEqual(t, name+" and the macro's", template, byMacro(t, unwired[name]))
+				expectEqual(t, name+" and the macro's", withoutRefresh(template), withoutRefresh(byMacro(t, unwired[name])))
 			}
 			if found != want {
-				t.Errorf("it has %d handoffs, want %d", found, want)
+				t.Errorf("it has %d Headcount resources, want %d", found, want)
 			}
 		})
 	}
@@ -70,6 +70,25 @@ func byMacro(t *testing.T, template []byte) []byte {
 		t.Fatal(err, response.ErrorMessage)
 	}
 	return response.Fragment
+}
+
+// withoutRefresh leaves out the one difference: the macro uses its request id, and needs no parameter.
+func withoutRefresh(text []byte) []byte {
+	var template map[string]any
+	if err := json.Unmarshal(text, &template); err != nil {
+		panic(err)
+	}
+	parameters, _ := template["Parameters"].(map[string]any)
+	delete(parameters, "HeadcountRefresh")
+	resources, _ := template["Resources"].(map[string]any)
+	for _, value := range resources {
+		resource, _ := value.(map[string]any)
+		properties, _ := resource["Properties"].(map[string]any)
+		if properties["Refresh"] != nil {
+			properties["Refresh"] = "new on every deploy"
+		}
+	}
+	return must(json.Marshal(template))
 }
 
 func expectEqual(t *testing.T, what string, got, want []byte) {

@@ -13,6 +13,7 @@ import (
 	"github.com/headcount/headcount/pkg/internal/snapshot"
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/internal/wiring"
 )
 
 // Outline is what can be said of a stack without evaluating anything more.
@@ -137,6 +138,9 @@ func (s *Stack) planRoot(deploy Deploy) error {
 func (s *Stack) plan(in incoming) error {
 	s.incoming = in
 	s.Metadata = in.template.Root.Get("Metadata")
+	if err := wiring.CheckKeys(in.template); err != nil {
+		return err
+	}
 	in.arguments.Store = s.storeValue
 	binding, err := in.template.Bind(in.arguments)
 	if err != nil && s.Path == "" {

@@ -60,7 +60,7 @@ func TestTemplatesAndSnippets(t *testing.T) {
 		for i, snippet := range blocks(page, "yaml") {
 			whole := testkit.Template(overlay(base, testkit.Value(snippet)).JSON())
 			testkit.NewAccount(t, sandbox.Options{}).Succeeds(whole)
-			templates[fmt.Sprint(filepath.Base(path), i, ".json")] = whole.Wired()
+			templates[fmt.Sprint(filepath.Base(path), i, ".json")] = whole.Protected()
 		}
 	}
 	for name, findings := range testkit.Lint(t, templates) {
@@ -77,7 +77,7 @@ func TestCDKSnippetIsTheExamples(t *testing.T) {
 
 func TestHandWiredExamplesAreUpToDate(t *testing.T) {
 	for path, text := range files(t, "template/fargate-service.yaml", "template/handoff-service.yaml") {
-		if string(testkit.Template(text).Wired()) != text {
+		if string(testkit.Template(text).Protected()) != text {
 			t.Errorf("%s has a stale copy", path)
 		}
 	}

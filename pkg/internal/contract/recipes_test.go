@@ -118,10 +118,6 @@ func TestRecipeLeaveTheCountOut(t *testing.T) {
 // The tagging API makes the same update.
 func TestRecipePreviousTemplate(t *testing.T) {
 	byParameter := testkit.Shop.With("/Parameters.Cpu = {Type: Number, Default: 256}", "Task.Cpu = !Ref Cpu")
-	refreshed, err := wire.Options{Refresh: true}.Add(byParameter)
-	if err != nil {
-		t.Fatal(err)
-	}
 	tags := sandbox.Deployment{UsePreviousTemplate: true, Tags: map[string]string{"team": "shop"}}
 	parameter := sandbox.Deployment{UsePreviousTemplate: true, Parameters: map[string]string{"Cpu": "512"}}
 	for name, c := range map[string]struct {
@@ -131,7 +127,7 @@ func TestRecipePreviousTemplate(t *testing.T) {
 	}{
 		"a parameter":                 {byParameter.ByMacro(), parameter, 50},
 		"tags":                        {byParameter.ByMacro(), tags, 4},
-		"tags, the refresh parameter": {refreshed.Text, tags, 50},
+		"tags, the refresh parameter": {byParameter.Refreshed(), tags, 50},
 		"tags, a handoff":             {byParameter.With("/Metadata.Headcount.Wiring = Handoff").ByMacro(), tags, 50},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -45,7 +45,9 @@ func expectReleasedAnswer(t *testing.T, request, want []byte) {
 	a := testkit.NewAccount(t, sandbox.Options{}).Running(testkit.Shop.With("Web.ServiceName = web"), 50)
 	var function sandbox.Function = a.Handler
 	if strings.Contains(string(request), "transformId") {
+		// The changelog's step keeps the attribute that the bare macro once gave.
 		function = wire.Macro{}
+		request = testkit.Value(string(request)).WithAt([]string{"fragment", "Metadata", "Headcount", "Wiring"}, tree.String("Attribute")).JSON()
 	}
 	answer, err := function.Invoke(t.Context(), request)
 	for _, call := range a.TakeCalls() {

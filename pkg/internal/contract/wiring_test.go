@@ -27,7 +27,7 @@ func TestWiredPublicTemplatesLoseNoTasks(t *testing.T) {
 	t.Parallel()
 	rehearsed := 0
 	for name, source := range testkit.PublicTemplates(t) {
-		result, err := wire.Options{Refresh: true}.Add(source)
+		result, err := wire.Add(source)
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}

@@ -45,7 +45,7 @@ func (s *Scope) Process(headcount Macro) (*Template, error) {
 		case LanguageTransform:
 			t, err = NewScope(t, s.values, s.world).ExpandLoops()
 		case HeadcountTransform:
-			t, err = t.Through(headcount.Invoke, headcount.RequestID)
+			t, err = t.Through(headcount, s.parameterValues())
 		default:
 			return nil, fmt.Errorf("the transform %s %w", name, ErrForeignTransform)
 		}
@@ -56,13 +56,25 @@ func (s *Scope) Process(headcount Macro) (*Template, error) {
 	return t, nil
 }
 
+// parameterValues returns those that are known, as a macro gets them. A secret one may be masked, so it is left out.
+func (s *Scope) parameterValues() *tree.Node {
+	var values []tree.Field
+	for _, p := range s.Parameters() {
+		value := s.values[p.Name]
+		if Known(value) && !p.Secret() {
+			values = append(values, tree.Field{Key: p.Name, Value: value})
+		}
+	}
+	return tree.NewMap(values...)
+}
+
 // Through returns what a macro's function makes of the template, called as CloudFormation calls it.
-func (t *Template) Through(invoke func(context.Context, []byte) ([]byte, error), requestID string) (*Template, error) {
-	if invoke == nil {
+func (t *Template) Through(macro Macro, parameters *tree.Node) (*Template, error) {
+	if macro.Invoke == nil {
 		return nil, errors.New("the macro is not installed")
 	}
-	request := tree.Pair("requestId", tree.String(requestID)).With("fragment", t.Root)
-	payload, err := invoke(context.Background(), request.JSON())
+	request := tree.Pair("requestId", tree.String(macro.RequestID)).With("fragment", t.Root).With("templateParameterValues", parameters)
+	payload, err := macro.Invoke(context.Background(), request.JSON())
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +83,7 @@ func (t *Template) Through(invoke func(context.Context, []byte) ([]byte, error),
 		Fragment                        json.RawMessage
 	}
 	err = json.Unmarshal(payload, &response)
-	if err != nil || response.RequestID != requestID {
+	if err != nil || response.RequestID != macro.RequestID {
 		return nil, errors.New("malformed response")
 	}
 	if !strings.EqualFold(response.Status, "success") {

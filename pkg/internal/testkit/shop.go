@@ -6,7 +6,6 @@ import (
 
 	"github.com/headcount/headcount/pkg/internal/tree"
 	"github.com/headcount/headcount/pkg/sandbox"
-	"github.com/headcount/headcount/pkg/wire"
 )
 
 // Template is a template's text. Its methods panic, as only a test's own typo can fail them.
@@ -94,12 +93,6 @@ func (t Template) Broken() Template { return t.Image(sandbox.BrokenImage) }
 func (t Template) Renamed(old, renamed string) Template {
 	return Template(strings.ReplaceAll(string(t), old, renamed))
 }
-
-// Wired is the template as `headcount wire` leaves it.
-func (t Template) Wired() Template { return must(wire.Add(t)).Text }
-
-// ByMacro adds the transform.
-func (t Template) ByMacro() Template { return t.With("/Transform = Headcount") }
 
 // Times repeats the shop's service and target as Web0, Web1 and so on.
 func (t Template) Times(n int) Template {

@@ -30,6 +30,7 @@ type Node struct {
 	items  []*Node
 	fields []Field
 	stand  Placeholder
+	hidden []Field
 	origin
 }
 
@@ -101,6 +102,9 @@ func (n *Node) Items() []*Node { return n.orNull().items }
 
 // Fields returns a Map's fields in order. The caller must not change them.
 func (n *Node) Fields() []Field { return n.orNull().fields }
+
+// Hidden returns the fields of a Map's text that a later one with the same key overrides.
+func (n *Node) Hidden() []Field { return n.orNull().hidden }
 
 // Line returns where the node was read, or 0 for one that was built.
 func (n *Node) Line() int { return n.orNull().line }
@@ -187,7 +191,9 @@ func (n *Node) Rewrite(change func(key string, child *Node) *Node) *Node {
 	case !slices.Equal(items, n.Items()):
 		return NewList(items...)
 	case !slices.Equal(fields, n.Fields()):
-		return NewMap(fields...)
+		rewritten := NewMap(fields...)
+		rewritten.hidden = n.hidden
+		return rewritten
 	}
 	return n
 }

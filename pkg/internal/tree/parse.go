@@ -135,6 +135,7 @@ func (n *Node) keepLastOfEachKey() {
 	for _, f := range n.fields {
 		if i, repeated := seen[f.Key]; repeated {
 			n.frozen = fmt.Sprintf("has the key %s twice (lines %d and %d); remove one", f.Key, unique[i].Value.line, f.Value.line)
+			n.hidden = append(n.hidden, unique[i])
 			unique[i] = f
 			continue
 		}
