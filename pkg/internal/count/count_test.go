@@ -44,6 +44,14 @@ func TestDecide(t *testing.T) {
 		"Initial, not raised":          {S{OnReplacement: Initial, Initial: new(0)}, replacing(50, new(9)), Replace, 0},
 		"Initial, not capped":          {S{OnReplacement: Initial, Initial: new(9), Maximum: new(5)}, replacing(50, nil), Replace, 9},
 
+		"from 0":                        {S{Initial: new(3)}, F{OldInitial: new(0), Live: new(0)}, Update, 3},
+		"from 0, capped":                {S{Initial: new(3), Maximum: new(2)}, F{OldInitial: new(0), Live: new(0)}, Update, 2},
+		"from 0, replaced":              {S{Initial: new(3)}, F{OldInitial: new(0), Live: new(0), ReplacedBy: "Cluster"}, Replace, 3},
+		"from 0, with Keep":             {S{Initial: new(3), OnCountEdit: Keep}, F{OldInitial: new(0), Live: new(0)}, Update, 0},
+		"from 0, with tasks":            {S{Initial: new(3)}, F{OldInitial: new(0), Live: new(50)}, Update, 50},
+		"from 0, a predecessor's tasks": {S{Initial: new(3), OnReplacement: Live}, F{OldInitial: new(0), Predecessor: new(50)}, Replace, 50},
+		"from 1, with no tasks":         {S{Initial: new(3)}, F{OldInitial: new(1), Live: new(0)}, Update, 0},
+
 		"outside release":                  {S{}, F{Live: new(50), Spare: true, Stored: new(2)}, Update, 2},
 		"outside release, no stored count": {S{}, F{Live: new(50), Spare: true}, Update, 50},
 		"update, not capped":               {S{Initial: new(4), Maximum: new(10)}, F{Live: new(50)}, Update, 50},

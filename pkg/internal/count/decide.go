@@ -5,7 +5,10 @@
 // error before this package is reached. Doubt keeps the live count. Writes only raise.
 package count
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
 
 // Action is what a deploy is doing to the service.
 type Action string
@@ -106,9 +109,15 @@ func Edited(s Settings, f Facts) bool {
 	return bothGiven && *s.Initial != *f.OldInitial
 }
 
-// AppliesEdit reports whether this update sets the count on purpose.
+// AppliesEdit reports whether this update sets the count on purpose. Where OnCountEdit is not
+// stated, only the edit that starts a service does: the one from 0, while it runs no tasks.
 func AppliesEdit(s Settings, f Facts) bool {
-	return s.OnCountEdit == Apply && Edited(s, f)
+	if !Edited(s, f) || s.OnCountEdit == Keep {
+		return false
+	}
+	tasks := cmp.Or(f.Predecessor, f.Live, new(0))
+	startsService := *f.OldInitial == 0 && *tasks == 0
+	return s.OnCountEdit == Apply || startsService
 }
 
 func explainIgnoredEdit(d Decision, s Settings, f Facts) Decision {
@@ -117,7 +126,7 @@ func explainIgnoredEdit(d Decision, s Settings, f Facts) Decision {
 	}
 	edit := fmt.Sprintf(" The edit of InitialDesiredCount from %d to %d is not applied", *f.OldInitial, *s.Initial)
 	switch {
-	case s.OnCountEdit != Apply:
+	case !AppliesEdit(s, f):
 		d.Reason += edit + "; set OnCountEdit to Apply for that."
 	case d.Count != s.edited(f).count:
 		d.Reason += edit + "."

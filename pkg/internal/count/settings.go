@@ -15,7 +15,7 @@ const (
 	Initial Policy = "Initial"
 )
 
-// EditPolicy is a value of OnCountEdit.
+// EditPolicy is a value of OnCountEdit, or "" where none is stated.
 type EditPolicy string
 
 // The values of OnCountEdit.

@@ -61,13 +61,24 @@ func (a *AWS) adoption(ctx context.Context, q Request) (seen HandoffObservation,
 		return HandoffObservation{}, false, nil
 	case current != nil && service.IsDaemon(current.Properties):
 		return HandoffObservation{}, false, daemonError(current.Name)
+	case isOldToECS && isOldToStack && q.mayStartService(current.Count()):
+		seen, err = Handoff(ctx, a, q)
+		if err != nil {
+			return a.adoptDespite(err, q, current), true, nil
+		}
+		return seen, true, nil
 	case isOldToECS && isOldToStack:
 		return inPlace(q, current), true, nil
 	case isOldToECS && live.IsFailedCall(stackErr), isOldToStack && ecsErr != nil:
-		a.log.Error("adoption", "service", service.Name(q.Settings.ServiceARN), "error", cmp.Or(stackErr, ecsErr).Error())
-		return inPlace(q, current), true, nil
+		return a.adoptDespite(cmp.Or(stackErr, ecsErr), q, current), true, nil
 	}
 	return HandoffObservation{}, false, cmp.Or(stackErr, ecsErr)
+}
+
+// adoptDespite leaves the service as it is, and logs the read that failed.
+func (a *AWS) adoptDespite(err error, q Request, current *live.Service) HandoffObservation {
+	a.log.Error("adoption", "service", service.Name(q.Settings.ServiceARN), "error", err.Error())
+	return inPlace(q, current)
 }
 
 func (a *AWS) changeOfService(ctx context.Context, arn string) (live.Change, error) {

@@ -31,18 +31,27 @@ func Attribute(ctx context.Context, r Reader, q Request, own live.Resource, stac
 		return Observation{}, daemonError(q.Settings.ServiceLogicalID)
 	}
 
+	mayStart := q.mayStartService(current.Count())
+	if mayStart {
+		q, err = withEditFromZero(ctx, r, q, own)
+		if err != nil {
+			return Observation{}, err
+		}
+	}
+
 	facts := count.Facts{Live: current.Count(), OldInitial: q.Old.Initial}
 	if q.IsUpdate {
 		facts.ReplacedBy = service.ReplacedBy(q.Old.Service, q.Settings.Service, current.Properties)
 	}
-	mayNeedSparing := !q.AppliesEdit() && q.leavesServiceAlone() && service.RunsOtherTask(q.Settings.Service, current.Properties)
+	appliesEdit := count.AppliesEdit(q.Settings.Settings, facts)
+	mayNeedSparing := !appliesEdit && q.leavesServiceAlone() && service.RunsOtherTask(q.Settings.Service, current.Properties)
 	switch {
-	case q.needsRange(facts.ReplacedBy != ""):
-		facts, err = withRange(ctx, r, facts, current.Address)
 	case mayNeedSparing:
 		facts.Stored, err = countThatSpares(ctx, r, q, own, current.Address, stackTags)
 		facts.Spare = facts.Stored != nil
-	default:
+	case q.needsRange(facts.ReplacedBy != ""):
+		facts, err = withRange(ctx, r, facts, current.Address)
+	case !mayStart:
 		return Observation{Facts: facts, Service: current}, nil
 	}
 	if err != nil {

@@ -163,6 +163,11 @@ func (a *AWS) Applied(ctx context.Context, resource live.Resource) (*tree.Node, 
 	return a.events.Applied(ctx, resource.LogicalID, resource.PhysicalID)
 }
 
+// AppliedBeforeDeploy reads the events from before the deploy under way.
+func (a *AWS) AppliedBeforeDeploy(ctx context.Context, resource live.Resource) (*tree.Node, error) {
+	return a.events.AppliedBeforeDeploy(ctx, resource.LogicalID, resource.PhysicalID)
+}
+
 // Change reads the events of the deploy under way.
 func (a *AWS) Change(ctx context.Context, resource live.Resource) (live.Change, error) {
 	return a.events.Change(ctx, resource)

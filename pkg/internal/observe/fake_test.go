@@ -159,6 +159,10 @@ func (f fake) Declared(_ context.Context, logicalID string) (*template.Resource,
 	return declared[f.things[path.Join(f.at, logicalID)].fate], f.read("Declared")
 }
 
+func (f fake) AppliedBeforeDeploy(ctx context.Context, resource live.Resource) (*tree.Node, error) {
+	return f.Applied(ctx, resource)
+}
+
 func (f fake) Applied(_ context.Context, resource live.Resource) (*tree.Node, error) {
 	t := f.things[path.Join(f.at, resource.LogicalID)]
 	if t.noEvents {

@@ -43,13 +43,23 @@ func Handoff(ctx context.Context, r Reader, q Request) (HandoffObservation, erro
 	}
 
 	came, err := arrival(ctx, r, q, own, current)
-	switch {
-	case err != nil:
+	if err != nil {
 		return seen, err
-	case came.Created:
+	}
+	if came.Created {
 		return asNew(ctx, r, q, seen, came.Outgoing)
-	case q.needsRange(false):
-		seen.Facts.Facts, err = withRange(ctx, r, seen.Facts.Facts, current.Address)
+	}
+	return asExisting(ctx, r, q, seen)
+}
+
+// asExisting adds what an edit of the count needs.
+func asExisting(ctx context.Context, r Reader, q Request, seen HandoffObservation) (_ HandoffObservation, err error) {
+	if q.mayStartService(seen.Service.Count()) {
+		q, err = withEditFromZero(ctx, r, q, seen.Own)
+		seen.Facts.OldInitial = q.Old.Initial
+	}
+	if err == nil && q.needsRange(false) {
+		seen.Facts.Facts, err = withRange(ctx, r, seen.Facts.Facts, seen.Service.Address)
 	}
 	return seen, err
 }
@@ -58,6 +68,10 @@ func Handoff(ctx context.Context, r Reader, q Request) (HandoffObservation, erro
 func asNew(ctx context.Context, r Reader, q Request, seen HandoffObservation, outgoing string) (HandoffObservation, error) {
 	replaced := live.Resource{LogicalID: seen.Own.LogicalID, Type: template.ServiceType, PhysicalID: outgoing}
 	old, err := successor{Request: q, properties: seen.Service.Properties, address: seen.Service.Address}.takeOver(ctx, r, replaced)
+	if err == nil && outgoing != "" && q.mayStartService(old.Facts.Predecessor) {
+		q, err = withEditFromZero(ctx, r, q, replaced)
+		old.Facts.OldInitial = q.Old.Initial
+	}
 	isFirstDeploy := r.Stack().Status == "CREATE_IN_PROGRESS" && r.Stack().ParentID == ""
 	seen.Facts = count.HandoffFacts{Facts: old.Facts, IsNew: true, MayReplace: !isFirstDeploy}
 	seen.Facts.Live = seen.Service.Count()

@@ -32,6 +32,8 @@ type Reader interface {
 	Change(ctx context.Context, resource live.Resource) (live.Change, error)
 	// Applied returns the properties that CloudFormation last applied, or nil if they are not on record.
 	Applied(ctx context.Context, resource live.Resource) (*tree.Node, error)
+	// AppliedBeforeDeploy is Applied as it stood when the deploy began.
+	AppliedBeforeDeploy(ctx context.Context, resource live.Resource) (*tree.Node, error)
 	// Parent returns the stack in which this one is nested, or nil.
 	Parent(ctx context.Context) (Reader, error)
 	// Nested returns a stack that is nested in this one. Its Stack and Declared say nothing.
@@ -56,7 +58,7 @@ type Request struct {
 	IsUpdate bool
 }
 
-// AppliesEdit reports whether the request sets the count on purpose.
+// AppliesEdit reports whether the request sets the count on purpose, or will if the service runs no tasks.
 func (q Request) AppliesEdit() bool {
 	return count.AppliesEdit(q.Settings.Settings, count.Facts{OldInitial: q.Old.Initial})
 }

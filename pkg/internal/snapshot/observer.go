@@ -213,3 +213,7 @@ func (m memory) Applied(_ context.Context, resource live.Resource) (*tree.Node, 
 	applied, err := m.Snapshot.Applied.Get(History{m.Deployed.ID, resource.LogicalID, resource.PhysicalID})
 	return applied, lack(err)
 }
+
+func (m memory) AppliedBeforeDeploy(ctx context.Context, resource live.Resource) (*tree.Node, error) {
+	return m.Applied(ctx, resource)
+}

@@ -30,7 +30,7 @@ type Settings struct {
 // ParseSettings returns the first fault, and with it all the settings that are good, since
 // an Update's old properties must never be an error.
 func ParseSettings(resourceType string, properties *tree.Node) (Settings, error) {
-	s := Settings{Settings: count.Settings{OnReplacement: count.Minimum, OnCountEdit: count.Keep}}
+	s := Settings{Settings: count.Settings{OnReplacement: count.Minimum}}
 	if resourceType != AttributeType && resourceType != HandoffType {
 		return s, fmt.Errorf("unknown resource type %s; use %s or %s", resourceType, AttributeType, HandoffType)
 	}

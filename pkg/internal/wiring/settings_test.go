@@ -24,7 +24,7 @@ func TestSettings(t *testing.T) {
 		MaxCapacity: "9000", OnReplacement: "", PreviousLogicalIds: [Old, "", Web], Refresh: x}`)
 	want := Settings{
 		ServiceLogicalID: "Web", Refresh: "x", PreviousLogicalIDs: []string{"Old", "Web"},
-		Settings: count.Settings{Minimum: new(0), Maximum: new(9000), OnReplacement: count.Minimum, OnCountEdit: count.Keep},
+		Settings: count.Settings{Minimum: new(0), Maximum: new(9000), OnReplacement: count.Minimum},
 	}
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {
 		t.Error(diff, err)
