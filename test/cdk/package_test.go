@@ -11,10 +11,11 @@ import (
 
 	"github.com/headcount/headcount/pkg/audit"
 	"github.com/headcount/headcount/pkg/plan"
+	"github.com/headcount/headcount/pkg/rehearse"
 	"github.com/headcount/headcount/pkg/wire"
 )
 
-func TestTheExampleSynthesizesWired(t *testing.T) {
+func TestTheExampleSynthesizesWiredAndLosesNoTasks(t *testing.T) {
 	t.Parallel()
 	out := t.TempDir()
 	node(t, []string{"CDK_OUTDIR=" + out}, "app.js")
@@ -22,6 +23,12 @@ func TestTheExampleSynthesizesWired(t *testing.T) {
 	result := must(wire.Add(template))
 	if string(result.Text) != string(template) || !strings.HasPrefix(result.Notes[0].Message, "already wired by handoff") {
 		t.Errorf("wire says %+v of %s", result.Notes, template)
+	}
+	report := must(rehearse.Run(template, rehearse.Options{}))
+	for row, cells := range report.Services[0].Cells {
+		if asWritten := cells[0]; asWritten.Lost || asWritten.Shrunk || asWritten.Problem != "" {
+			t.Errorf("%s: %+v", report.Steps[row], asWritten)
+		}
 	}
 }
 

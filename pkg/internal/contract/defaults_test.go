@@ -1,6 +1,7 @@
 package contract_test
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -78,6 +79,27 @@ func TestTheEditFromZeroStartsAService(t *testing.T) {
 		a.Succeeds(three.ByMacro().Image("shop:2"))
 		expectDeploy(t, a, three.BareMacro().Image("shop:2"), 0)
 	})
+}
+
+func TestAnAdoptionAtZeroDoesNotFailForLackOfARead(t *testing.T) {
+	zero := testkit.Shop.With("Scaling =", "Web.DesiredCount = 0", "Web/Metadata.Headcount = {}")
+	a := testkit.NewAccount(t, sandbox.Options{}).Running(zero, 0)
+	a.Fail("application-autoscaling:DescribeScalableTargets", sandbox.Deny)
+	a.Succeeds(zero.With("Web.DesiredCount = 3").BareMacro())
+	a.Expect("Web", 0)
+}
+
+func TestTheSharedCaseOfACountFromZero(t *testing.T) {
+	const folder = "../shared/cases/count-from-zero/"
+	if _, err := os.Stat(testkit.Path(folder)); err != nil {
+		testkit.Missing(t, folder)
+	}
+	deployed := testkit.Template(testkit.Read(t, folder+"deployed.yaml"))
+	edited := testkit.Template(testkit.Read(t, folder+"new.yaml"))
+	for _, edits := range [][]string{nil, {"/Metadata ="}} {
+		a := testkit.NewAccount(t, sandbox.Options{}).Running(deployed.With(edits...), 0)
+		expectDeploy(t, a, edited.With(edits...), 3)
+	}
 }
 
 func TestAReleasedStackGetsTheDefaults(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/headcount/headcount/pkg/internal/testkit"
+	"github.com/headcount/headcount/pkg/internal/tree"
 	"github.com/headcount/headcount/pkg/rehearse"
 	"github.com/headcount/headcount/pkg/wire"
 )
@@ -40,20 +41,29 @@ func TestWiredPublicTemplatesLoseNoTasks(t *testing.T) {
 		if wired == nil {
 			continue
 		}
-		report, err := rehearse.Run(result.Text, rehearse.Options{})
-		if err != nil {
-			t.Fatalf("%s: %v", name, err)
-		}
-		for _, service := range report.Services {
-			if slices.Contains(wired, service.LogicalID) {
-				rehearsed++
-				expectNoLoss(t, name, report, service)
+		for _, protected := range [][]byte{result.Text, withMacro(source)} {
+			report, err := rehearse.Run(protected, rehearse.Options{})
+			if err != nil {
+				t.Fatalf("%s: %v", name, err)
+			}
+			for _, service := range report.Services {
+				if slices.Contains(wired, service.LogicalID) {
+					rehearsed++
+					expectNoLoss(t, name, report, service)
+				}
 			}
 		}
 	}
-	if rehearsed != 19 {
+	if rehearsed != 2*19 {
 		t.Errorf("%d wired services were rehearsed", rehearsed)
 	}
+}
+
+// withMacro lists the macro after any others.
+func withMacro(source []byte) []byte {
+	root := testkit.Value(string(source))
+	transforms := append(root.Get("Transform").Texts(), "Headcount")
+	return root.With("Transform", tree.Strings(transforms...)).JSON()
 }
 
 func expectNoLoss(t *testing.T, name string, report *rehearse.Report, service rehearse.Service) {
@@ -62,7 +72,8 @@ func expectNoLoss(t *testing.T, name string, report *rehearse.Report, service re
 		for column, wiring := range report.Wirings {
 			cell := service.Cells[row][column]
 			failed := cell.Problem != "" && !strings.Contains(cell.Problem, "a handoff cannot give an initial count of 0")
-			if cell.Lost || failed {
+			shrinksAsWritten := column == 0 && cell.Shrunk
+			if cell.Lost || shrinksAsWritten || failed {
 				t.Errorf("%s, %s, %s, %s: %+v", name, service.LogicalID, step, wiring, cell)
 			}
 		}
