@@ -50,6 +50,9 @@ func planRelease(s *Stack, changed map[string]*tree.Node) {
 }
 
 func releasedScope(s *Stack, changed map[string]*tree.Node) (*template.Scope, error) {
+	if err := wiring.CheckKeys(s.Deployed.Template); err != nil {
+		return nil, err
+	}
 	released, err := template.New(s.Before.Root.With("Resources", releasedResources(s)))
 	if err != nil {
 		return nil, err
