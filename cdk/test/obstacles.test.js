@@ -135,3 +135,11 @@ test("an excluded stack keeps the macro and its settings", () => {
   const { Transform, Resources } = templateOf(stack);
   assert.deepEqual([Transform, Resources.Web.Metadata.Headcount, countsOf(stack)], ["Headcount", { Wiring: "Attribute" }, [4]]);
 });
+
+test("previousLogicalIds takes a path from the root stack", () => {
+  const { stack } = shop();
+  const previousLogicalIds = ["Old", "/Web", "App/Api/Web"];
+  Headcount.protect(scaled(stack, "Web"), { previousLogicalIds });
+
+  assert.deepEqual(handoffsOf(stack).Web.PreviousLogicalIds, previousLogicalIds);
+});

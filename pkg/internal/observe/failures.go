@@ -36,11 +36,7 @@ func lostPredecessorError(name string) error {
 // ErrHiddenSign is the error of a search on a template with values that are not known. The Lambda never meets one.
 var ErrHiddenSign = errors.New("which service it takes over from depends on a value that is not known")
 
-// searchError returns nil for nil.
 func searchError(err error) error {
-	if err == nil {
-		return nil
-	}
 	return fmt.Errorf("the search for the service's predecessor, which PreviousLogicalIds: [] turns off, did not finish: %w", err)
 }
 

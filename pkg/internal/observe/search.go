@@ -36,8 +36,11 @@ func (m match) rulesOut(other match) bool {
 // is the one which a condition may switch off, and the search is for those that surely go.
 func (s successor) search(ctx context.Context, r Reader, namesRunning bool) (best match, passedOver *live.Service, err error) {
 	candidates, err := s.candidates(ctx, r, !namesRunning)
-	if err != nil || len(candidates) == 0 {
+	if err != nil {
 		return match{}, nil, searchError(err)
+	}
+	if len(candidates) == 0 {
+		return match{}, nil, nil
 	}
 	// The services alone show the stronger signs, and then task definitions serve only to warn.
 	matches := alike(service.Portrait{Properties: s.properties}, candidates, make([]service.Task, len(candidates)))

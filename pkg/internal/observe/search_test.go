@@ -52,7 +52,7 @@ func (c takeover) run(t *testing.T, failAt int) (string, *account, error) {
 	if c.inDoubt {
 		s.properties = s.properties.With("ServiceName", template.Doubtful.Value("a parameter is not known"))
 	}
-	var replaced live.Resource
+	replaced := live.Resource{Type: template.ServiceType}
 	if c.replaces != "" {
 		replaced = c.things[c.replaces].resource(c.replaces)
 	}
@@ -122,7 +122,7 @@ func TestWhichServicesAreCandidates(t *testing.T) {
 		"one that is as new":     {things: things{"Web": {tasks: 9, fate: hasCondition, isNew: true}}, want: "nobody"},
 		"itself":                 {things: things{}, own: thing{tasks: 9, fate: hasCondition}, want: "nobody"},
 		"a DAEMON service":       {things: things{"Web": {tasks: 9, properties: "SchedulingStrategy: DAEMON"}}, want: "nobody"},
-		"a queue":                {things: things{"Web": {tasks: 9, kind: "AWS::SQS::Queue"}}, want: "nobody"},
+		"a queue":                {things: things{"Web": {tasks: 9, kind: "AWS::SQS::Queue"}}, own: thing{isDeleted: true}, want: "nobody", without: "Declared"},
 		"one that is deleted":    {things: things{"Web": {tasks: 9, isDeleted: true}}, want: "nobody"},
 		"one that ECS lost":      {things: things{"Web": {tasks: 9, isGone: true}}, want: "nobody", without: "Applied"},
 		"a stale read":           {things: things{"Web": {tasks: 9, isStale: true}}, want: "Web 9 by image", without: "Applied"},
@@ -189,7 +189,7 @@ func TestWhenANameEndsTheSearch(t *testing.T) {
 		"a replacement":                           {things: beside(thing{tasks: 5, fate: stays}), replaces: "Old", want: "Old 5", without: "Declared"},
 		"even with no tasks":                      {things: beside(thing{}), replaces: "Old", want: "Old 0"},
 		"a service that goes":                     {things: beside(thing{tasks: 5}), list: old, want: "Old 5", without: "List Parent"},
-		"the largest that is named":               {things: things{"A": {tasks: 5}, "B": {tasks: 9, fate: stays}, "C": {tasks: 7}}, list: []string{"A", "B", "C"}, want: "B 9", without: "List"},
+		"the largest that is named":               {things: things{"A": {tasks: 5}, "B": {tasks: 9, fate: stays}, "C": {tasks: 7, fate: stays}}, list: []string{"A", "B", "C"}, want: "B 9", without: "List"},
 		"not one with no tasks":                   {things: beside(thing{}), list: old, want: "Web 9 by image"},
 		"not one that ECS lost":                   {things: beside(thing{tasks: 5, isGone: true}), list: old, want: "Web 9 by image"},
 		"not a queue":                             {things: beside(thing{tasks: 50, kind: "AWS::SQS::Queue"}), list: old, want: "Web 9 by image", without: "Applied"},
