@@ -35,6 +35,7 @@ type thing struct {
 
 	isNew     bool // this deploy made it
 	isStale   bool // ECS does not find it at first sight
+	vanishes  bool // ECS finds it only at first sight
 	isGone    bool // ECS does not find it at all
 	isDeleted bool // CloudFormation has deleted it
 
@@ -185,7 +186,7 @@ func (f fake) Nested(stack live.Resource) Reader {
 func (f fake) active(address live.Address, atFirstSight bool) *live.Service {
 	for _, at := range slices.Sorted(maps.Keys(f.things)) {
 		t := f.things[at]
-		isUnseen := t.isGone || (t.isStale && atFirstSight)
+		isUnseen := t.isGone || (t.isStale && atFirstSight) || (t.vanishes && !atFirstSight)
 		if t.address(at) == address && !isUnseen {
 			return t.service(at)
 		}

@@ -37,9 +37,9 @@ func (s successor) takeOver(ctx context.Context, r Reader, replaced live.Resourc
 	wasFound := seen.Service == found.Service
 	if s.needsRange(true) {
 		seen.Facts, err = withRange(ctx, r, seen.Facts, seen.Service.Address)
-	}
-	if err != nil {
-		return seen, err
+		if err != nil {
+			return seen, err
+		}
 	}
 
 	// Those reads may have been slow, and the count must be the last thing read.
