@@ -11,10 +11,7 @@ import (
 	"github.com/headcount/headcount/pkg/sandbox"
 )
 
-var (
-	stepDown = testkit.Step{Adjustment: -1, Below: 30, Cooldown: 300}
-	stepUp   = testkit.Step{Adjustment: 2, Above: 70}
-)
+var stepDown = testkit.Step{Adjustment: -1, Below: 30, Cooldown: 300}
 
 // unordered wires a template as by hand, so that the new service has autoscaling while its tasks start.
 func unordered(template testkit.Template) testkit.Template {
