@@ -155,8 +155,11 @@ Resources:
                   - cloudformation:GetTemplate
                   - cloudformation:ListExports
                   - cloudformation:ListStackResources
+                  - ecs:DescribeClusters
+                  - ecs:DescribeContainerInstances
                   - ecs:DescribeServices
                   - ecs:DescribeTaskDefinition
+                  - ecs:ListContainerInstances
                   - ssm:GetParameter
                 Resource: "*"
               # The gate never asks for a SecureString's text. Without this, the key aws/ssm would let its role have it.

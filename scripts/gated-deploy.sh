@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Deploys one stack, if headcount plan --strict passes its change set. Needs headcount and the AWS CLI.
+# Deploys one stack, if headcount plan passes its change set. Needs headcount and the AWS CLI.
 #
 #   gated-deploy.sh aws ARGUMENTS    those of aws cloudformation deploy
 #   gated-deploy.sh sam ARGUMENTS    those of sam deploy
@@ -34,7 +34,7 @@ fi
 [[ $change_set != *$'\n'* ]] || fail "$tool made several change sets, and none was run; deploy one stack at a time"
 
 # The change set is for the very stack that will be deployed, so a new one is no mistake of plan's.
-headcount plan --strict --ignore new-stack --change-set "$change_set"
+headcount plan --ignore new-stack --change-set "$change_set"
 
 region=$(cut -d: -f4 <<<"$change_set")
 cloudformation() { aws cloudformation "$@" --region "$region" --output text; }

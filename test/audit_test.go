@@ -50,7 +50,7 @@ func TestAuditJSON(t *testing.T) {
 	t.Parallel()
 	out := onSandbox(t, smallEstate(t)).exits(0, "headcount audit --json --stack 'sh*' --region us-east-1 --ignore count-reset")
 	const want = `{"services":[{"account":"123456789012","region":"us-east-1","stack":"shop","logicalId":"Web","wiring":"fixed","liveCount":100,"countAfter":2,` +
-		`"minCapacity":2,"maxCapacity":100,"findings":[]}],"findings":[],"regions":[{"account":"123456789012","region":"us-east-1","provider":{"state":"installed",` +
+		`"replacementCount":2,"minCapacity":2,"maxCapacity":100,"findings":[]}],"findings":[],"regions":[{"account":"123456789012","region":"us-east-1","provider":{"state":"installed",` +
 		`"stack":"headcount-provider","version":"v1.0.0","clusters":["*"],"readOnly":false,"wiredServices":0,"shutOutServices":0},"gate":"missing"}]}`
 	compact := must(json.Marshal(json.RawMessage(out)))
 	if diff := cmp.Diff(want, string(compact)); diff != "" {
@@ -93,7 +93,7 @@ func TestAuditAsAGate(t *testing.T) {
 func auditOnMoto(t *testing.T, s *shell) {
 	out := s.exits(2, "headcount audit")
 	expectLines(t, out,
-		"shop Web fixed 2-200 100 2 site App/Web fixed - 30 2",
+		"shop Web fixed 2-200 100 2 2 site App/Web fixed - 30 2",
 		"would shrink 2 of 2 services, by 126 tasks. Provider in us-east-1: missing.",
 	)
 }

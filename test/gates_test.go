@@ -74,7 +74,7 @@ var deployTools = map[string]struct{ holdsBack, prepared, unchanged string }{
 func TestGateScript(t *testing.T) {
 	t.Parallel()
 	const (
-		planned  = "headcount plan --strict --ignore new-stack --change-set " + changeSetARN
+		planned  = "headcount plan --ignore new-stack --change-set " + changeSetARN
 		executed = "execute-change-set --change-set-name " + changeSetARN + " --region cn-north-1"
 	)
 	for name, tool := range deployTools {
@@ -107,10 +107,6 @@ func TestGateScript(t *testing.T) {
 			})
 		}
 	}
-}
-
-func TestTheWorkflowIsStrict(t *testing.T) {
-	expectLines(t, recipe(t, "docs/check.md", "GitHub Actions"), "--strict")
 }
 
 const deployedImage = `aws cloudformation describe-stacks --stack-name shop --output text \

@@ -65,7 +65,7 @@ func TestAuditOfSeveralProfiles(t *testing.T) {
 	t.Parallel()
 	s := withProfiles(t, newOrganisation(t))
 	expectLines(t, s.exits(2, auditWithProfiles+" --profile dev --profile prod"),
-		"ACCOUNT STACK SERVICE", "222222222222 shop Web fixed 2-100 100 2 111111111111 trial Web",
+		"ACCOUNT STACK SERVICE", "222222222222 shop Web fixed 2-100 100 2 2 111111111111 trial Web",
 		"222222222222 shop Web: error count-reset", "would shrink 1 of 2 services", "Provider in 111111111111 us-east-1: installed")
 	expectLines(t, s.exits(2, auditWithProfiles+" --profile dev --profile prod --json"),
 		`"account": "111111111111", "region": "us-east-1", "stack": "trial"`, `"account": "222222222222", "region": "us-east-1", "provider"`)

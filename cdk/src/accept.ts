@@ -2,7 +2,7 @@ import { CfnResource, Stack } from "aws-cdk-lib";
 import { IConstruct } from "constructs";
 import { Acceptance, acceptancesOf } from "./calls";
 import { FINDING_CODES } from "./codes";
-import { get, JsonMap, put, textOf, walk } from "./json";
+import { get, isMap, Json, JsonMap, listOf, put, textOf } from "./json";
 import { refusal } from "./messages";
 import { logicalIdOf, serviceNamedBy } from "./tree";
 
@@ -14,7 +14,8 @@ export function acceptanceOf(stack: Stack, subject: IConstruct | string, codes: 
   if (codes.length === 0) {
     throw refusal(stack, `accept needs a finding's code; ${known}`);
   }
-  for (const code of codes) {
+  for (const entry of codes) {
+    const [code = ""] = entry.split(":"); // a reason may follow
     if (!FINDING_CODES.includes(code)) {
       throw refusal(stack, `cannot accept the unknown code ${code}; ${known}`);
     }
@@ -40,10 +41,18 @@ export function writeAcceptances(stack: Stack, template: JsonMap): void {
   });
   entries.sort((a, b) => a.key.localeCompare(b.key, "en"));
   for (const { key, codes } of entries) {
-    const written = walk(get(template, "Metadata", "HeadcountAccept", key)).map(textOf).filter(Boolean);
+    const written = entriesOf(get(template, "Metadata", "HeadcountAccept", key));
     const all = new Set([...written, ...codes]);
     put(template, ["Metadata", "HeadcountAccept", key], [...all].sort());
   }
+}
+
+/** Returns each code that the app wrote itself, as text with its reason. */
+function entriesOf(written: Json): string[] {
+  if (isMap(written)) {
+    return Object.entries(written).map(([code, reason]) => `${code}: ${textOf(reason)}`);
+  }
+  return [textOf(written), ...listOf(written).flatMap(entriesOf)].filter(Boolean);
 }
 
 function pathFrom(stack: Stack, service: CfnResource): string {

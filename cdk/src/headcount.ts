@@ -46,10 +46,11 @@ export class Headcount {
 
   /**
    * Accepts findings about a service, so that they no longer fail `headcount plan`.
+   * An acceptance of a loss serves only in the deploy that adds it, or gives it a new reason.
    *
    * @param stack the stack whose template records it
    * @param service a service construct, or the logical id or path of a service, which may be gone
-   * @param codes the findings' codes, such as `service-deleted`
+   * @param codes the findings' codes, such as `service-deleted`, each of which may end in a colon and a reason
    */
   public static accept(stack: Stack, service: IConstruct | string, ...codes: string[]): void {
     const acceptance = acceptanceOf(Stack.of(stack), service, codes);

@@ -26,6 +26,15 @@ test("accept names a service by its logical id, or its path from the stack, besi
   });
 });
 
+test("accept keeps the reason of a code, and of one that the stack has", () => {
+  const { stack } = shop();
+  stack.addMetadata("HeadcountAccept", { Web: [{ drift: "released by the pipeline" }] });
+  Headcount.accept(stack, "Web", "range-cut: the sale is over");
+
+  assert.deepEqual(templateOf(stack).Metadata.HeadcountAccept, { Web: ["drift: released by the pipeline", "range-cut: the sale is over"] });
+  assert.throws(() => Headcount.accept(shop().stack, "Web", "range-cat: why"), /unknown code range-cat;/);
+});
+
 test("accept refuses what plan could not honour", () => {
   const { app, stack } = shop();
   assert.throws(() => Headcount.accept(stack, "Web"), /needs a finding's code/);

@@ -14,13 +14,15 @@ function byMacro({ stack, service }) {
   service.node.defaultChild.addMetadata("Headcount", { Wiring: "Handoff", OnReplacement: "Live" });
 }
 
-const byMacrosDefaults = ({ stack }) => stack.addTransform("Headcount");
+const byAttribute = ({ stack }) => {
+  stack.addTransform("Headcount");
+  stack.addMetadata("Headcount", { Wiring: "Attribute" });
+};
 const protect = ({ app }) => Headcount.protect(app);
 const release = ({ app }) => Headcount.release(app);
 const removeService = ({ stack }) => stack.node.tryRemoveChild("Web");
 
 // plan warns when a service loses its wiring, so the one deploy that means to says so.
-const acceptRelease = ({ stack, service }) => Headcount.accept(stack, service, "scaling-lost");
 
 const STEPS = {
   unprotected: {},
@@ -28,14 +30,13 @@ const STEPS = {
   unprotectedRenamed: { id: "Storefront" },
   unprotectedNewName: { props: { serviceName: "web" } },
   macro: { calls: [byMacro] },
-  attribute: { calls: [byMacrosDefaults] },
-  attributeNewImage: { calls: [byMacrosDefaults], image: "shop:2" },
+  attribute: { calls: [byAttribute] },
+  attributeNewImage: { calls: [byAttribute], image: "shop:2" },
   package: { calls: [protect] },
   newImage: { calls: [protect], image: "shop:2" },
-  newCount: { calls: [protect], props: { desiredCount: 150 } },
   removed: { calls: [protect, removeService] },
   renamed: { calls: [protect], id: "Storefront", image: "shop:2" },
-  released: { calls: [release, acceptRelease], id: "Storefront", image: "shop:2" },
+  released: { calls: [release], id: "Storefront", image: "shop:2" },
   newImageAfterRelease: { calls: [release], id: "Storefront", image: "shop:3" },
 };
 

@@ -3,7 +3,10 @@ package main
 // This file holds what --help says beyond the flags. An indented paragraph is printed as it stands.
 
 func (*planCommand) Help() string {
-	return `The action is create, none, update, replace, delete or unknown. It is maybe-replace where AWS does not
+	return `plan exits with 2 on an error that the template does not accept: the deploy will or may leave fewer tasks serving or less
+room to scale, or cannot succeed, or could not be judged. It exits with 1 if it could not run.
+
+The action is create, none, update, replace, delete or unknown. It is maybe-replace where AWS does not
 document the result. AFTER includes what a handoff and a scalable target do.
 
 --parameter-overrides takes any number of these, and the last value for a key wins:
@@ -28,13 +31,14 @@ so plan each account with its own --profile.
 	stack, region
 	services: logicalId, nestedStack, constructPath, action, reason,
 	          liveCount, countAfter, findings
-	findings: code, severity, message, accepted`
+	findings: code, severity, message, accepted, summary`
 }
 
 func (*auditCommand) Help() string {
 	return `WIRING is where the count comes from: fixed in the template, left-out of it, or Headcount's attribute or handoff.
 RANGE is the live scalable target's. AFTER is the count after a deploy of the deployed template that changes the
-task definition, or the tags where CodeDeploy or an external controller releases the service. DAEMON services are left out.
+task definition, or the tags where CodeDeploy or an external controller releases the service.
+REPLACED is the count that a replacement of the service would start at. DAEMON services are left out.
 
 audit lists the services, and asks CloudFormation for the stack of each. With --stack it lists each stack's resources
 instead. Only that finds a stack whose every service was deleted by hand, so --stack '*' is slower and more thorough.
@@ -43,8 +47,9 @@ An account that two profiles share counts once.
 --json prints this. A count that is not known is null, and otherServices are those in no stack that was read.
 
 	services: account, region, stack, logicalId, nestedStack, constructPath,
-	          wiring, minCapacity, maxCapacity, liveCount, countAfter, findings
-	findings: code, severity, message, accepted
+	          wiring, minCapacity, maxCapacity, liveCount, countAfter,
+	          replacementCount, findings
+	findings: code, severity, message, accepted, summary
 	regions:  account, region, provider, gate, otherServices`
 }
 

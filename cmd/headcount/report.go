@@ -10,7 +10,7 @@ import (
 // reportOptions are the flags that plan and audit share.
 type reportOptions struct {
 	Ignore   []string `placeholder:"CODE[:SERVICE]" help:"Silence a finding, for every service or for one. May be repeated."`
-	Strict   bool     `help:"Exit with 2 on a warning too."`
+	Strict   bool     `help:"Exit with 2 on a warning too, which is a standing risk or advice."`
 	JSON     bool     `xor:"format" help:"Print JSON rather than a table."`
 	Markdown bool     `xor:"format" help:"Print a pull-request comment rather than a table, cut to GitHub's limit with errors first."`
 }

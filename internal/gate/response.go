@@ -41,7 +41,7 @@ func verdict(p plan.Plan, r request) response {
 	blocking := slices.DeleteFunc(slices.Clone(all), func(f report.Finding) bool { return isGap(f) || f.Accepted })
 	gaps := slices.DeleteFunc(slices.Clone(all), func(f report.Finding) bool { return !isGap(f) })
 
-	answer := passed("it resets no ECS service's count")
+	answer := passed("it takes no tasks or scaling from an ECS service")
 	switch {
 	case len(blocking) > 0:
 		answer = response{HookStatus: "FAILED", ErrorCode: "NonCompliant", Message: summary("Headcount: ", blocking)}

@@ -18,6 +18,7 @@ const (
 
 // Markdown is the report as a pull-request comment.
 func (r Report) Markdown(o Policy) string {
+	r = r.folded()
 	paragraphs := []string{"### " + r.verdict(o) + "\n"}
 	if r.Heading != "" {
 		paragraphs = append(paragraphs, markdownText(r.Heading)+"\n")

@@ -56,7 +56,7 @@ func (r Report) text(label func(Finding) string) string {
 	if len(r.Rows) > 0 {
 		paragraphs = append(paragraphs, r.table())
 	}
-	for _, f := range r.Findings {
+	for _, f := range r.folded().Findings {
 		title := label(f)
 		if f.Subject != "" {
 			title = OneLine(f.Subject) + ": " + title

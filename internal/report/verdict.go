@@ -12,14 +12,34 @@ const (
 	Warning = "warning"
 )
 
-// NotExamined is the code of a finding about something that could not be seen.
-const NotExamined = "not-examined"
+// The codes that more than the checks give.
+const (
+	NotExamined    = "not-examined"    // something could not be seen
+	SettingsUnused = "settings-unused" // what a template says to Headcount has no effect
+)
 
 // Finding is something to know before deploying.
 type Finding struct {
 	Subject                 string // empty for a finding about no one service
 	Severity, Code, Message string
-	Accepted                bool // it is printed, and stops nothing
+	Accepted                bool   // it is printed, and stops nothing
+	Summary                 string // of a standing risk: what to say of several services at once
+}
+
+// folded returns the report with each standing risk as one finding, of all the services that have it.
+func (r Report) folded() Report {
+	var findings []Finding
+	for _, f := range r.Findings {
+		i := slices.IndexFunc(findings, func(other Finding) bool { return other.Summary == f.Summary && other.status() == f.status() })
+		if f.Summary == "" || i < 0 {
+			findings = append(findings, f)
+			continue
+		}
+		findings[i].Subject += ", " + f.Subject
+		findings[i].Message = f.Summary
+	}
+	r.Findings = findings
+	return r
 }
 
 func (f Finding) isError() bool { return f.Severity == Error && !f.Accepted }

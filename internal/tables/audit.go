@@ -26,12 +26,12 @@ func Gaps(result audit.Report) int {
 func Audit(result audit.Report, gaps int) report.Report {
 	where := placesOf(result)
 	r := report.Report{
-		Columns:  append(where.cells("Account", "Region"), "Stack", "Service", "Wiring", "Range", "Live", "After"),
+		Columns:  append(where.cells("Account", "Region"), "Stack", "Service", "Wiring", "Range", "Live", "After", "Replaced"),
 		AllClear: "The next deploy would shrink no service",
 	}
 	addFinding := func(f audit.Finding, place ...string) {
 		subject := strings.TrimSpace(strings.Join(place, " "))
-		r.Findings = append(r.Findings, report.Finding{Subject: subject, Severity: f.Severity, Code: f.Code, Message: f.Message, Accepted: f.Accepted})
+		r.Findings = append(r.Findings, report.Finding{Subject: subject, Severity: f.Severity, Code: f.Code, Message: f.Message, Accepted: f.Accepted, Summary: f.Summary})
 	}
 
 	for _, s := range result.Services {
@@ -40,7 +40,7 @@ func Audit(result audit.Report, gaps int) report.Report {
 			addFinding(f, place...)
 		}
 		r.Rows = append(r.Rows, report.Row{
-			Cells: append(place, s.Wiring, rangeText(s), countText(s.LiveCount, "-"), countText(s.CountAfter, "?")),
+			Cells: append(place, s.Wiring, rangeText(s), countText(s.LiveCount, "-"), countText(s.CountAfter, "?"), countText(s.ReplacementCount, "?")),
 			Quiet: len(s.Findings) == 0 && s.Loss() == 0,
 		})
 	}

@@ -23,7 +23,7 @@ func Plan(p plan.Plan) report.Report {
 	}
 	addFindings := func(subject string, findings []plan.Finding) {
 		for _, f := range findings {
-			r.Findings = append(r.Findings, report.Finding{Subject: subject, Severity: f.Severity, Code: f.Code, Message: f.Message, Accepted: f.Accepted})
+			r.Findings = append(r.Findings, report.Finding{Subject: subject, Severity: f.Severity, Code: f.Code, Message: f.Message, Accepted: f.Accepted, Summary: f.Summary})
 		}
 	}
 	addFindings("", p.Findings)

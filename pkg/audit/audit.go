@@ -49,10 +49,12 @@ type Service struct {
 	Wiring      string `json:"wiring"` // "fixed", "left-out", "attribute" or "handoff"
 	LiveCount   *int   `json:"liveCount"`
 	// CountAfter is the count after a deploy that changes the service's task definition.
-	CountAfter  *int      `json:"countAfter"`
-	MinCapacity *int      `json:"minCapacity"`
-	MaxCapacity *int      `json:"maxCapacity"`
-	Findings    []Finding `json:"findings"`
+	CountAfter *int `json:"countAfter"`
+	// ReplacementCount is the count that a replacement of the service would start at.
+	ReplacementCount *int      `json:"replacementCount"`
+	MinCapacity      *int      `json:"minCapacity"`
+	MaxCapacity      *int      `json:"maxCapacity"`
+	Findings         []Finding `json:"findings"`
 
 	constructPath
 }
@@ -78,6 +80,8 @@ type Finding struct {
 	Message  string `json:"message"`
 	// Accepted says that a template's Metadata.HeadcountAccept accepts it, or that nothing can avoid it.
 	Accepted bool `json:"accepted,omitempty"`
+	// Summary is set for a standing risk. It is what a report says, once, of all the services that have it.
+	Summary string `json:"summary,omitempty"`
 	// Account, Region and Stack say where a finding about no one service applies, as far as that is known.
 	Account string `json:"account,omitempty"`
 	Region  string `json:"region,omitempty"`

@@ -111,15 +111,16 @@ func (r *region) record(stack string, result checks.Result) {
 
 func (r *region) newService(stack string, s *forecast.Service, found []checks.Finding) Service {
 	service := Service{
-		Account:     r.Account,
-		Region:      r.Name,
-		Stack:       stack,
-		NestedStack: s.Stack.Path,
-		LogicalID:   s.LogicalID,
-		Wiring:      string(cmp.Or(s.Wiring, s.WiringBefore)),
-		LiveCount:   s.LiveCount,
-		CountAfter:  s.CountAfter,
-		Findings:    newFindings(found),
+		Account:          r.Account,
+		Region:           r.Name,
+		Stack:            stack,
+		NestedStack:      s.Stack.Path,
+		LogicalID:        s.LogicalID,
+		Wiring:           string(cmp.Or(s.Wiring, s.WiringBefore)),
+		LiveCount:        s.LiveCount,
+		CountAfter:       s.CountAfter,
+		ReplacementCount: s.ReplacementCount(),
+		Findings:         newFindings(found),
 	}
 	sealed.Set(&service.constructPath, s.Construct)
 	if s.Range != nil {
@@ -133,7 +134,7 @@ func (r *region) newService(stack string, s *forecast.Service, found []checks.Fi
 func newFindings(found []checks.Finding) []Finding {
 	findings := []Finding{}
 	for _, f := range found {
-		findings = append(findings, Finding{Code: f.Code, Severity: f.Severity, Message: f.Message(), Accepted: f.Accepted})
+		findings = append(findings, Finding{Code: f.Code, Severity: f.Severity, Message: f.Message(), Accepted: f.Accepted, Summary: f.Summary})
 	}
 	return findings
 }
@@ -215,6 +216,9 @@ func (r *region) provider(ctx context.Context) Provider {
 		if !found.Allows(row.address.Cluster) {
 			provider.ShutOut++
 		}
+	}
+	if outdated := found.CheckRevision(); outdated != nil && provider.Wired > 0 {
+		r.findings = append(r.findings, r.notExamined("", fmt.Errorf("what Headcount will do for its services is not known: %w", outdated)))
 	}
 	return provider
 }

@@ -86,7 +86,7 @@ func TestStacksThatAreNotAtRest(t *testing.T) {
 		"UPDATE_IN_PROGRESS":     "stack shop is in UPDATE_IN_PROGRESS; plan again when it is at rest",
 		"UPDATE_FAILED":          "Web unknown 100>? possible-reset replacement-drop",
 		"UPDATE_ROLLBACK_FAILED": "Web none 100>100; will-fail",
-		"ROLLBACK_COMPLETE":      "Web create ?>4; new-stack",
+		"ROLLBACK_COMPLETE":      "Web create ?>4 fixed-count; new-stack",
 	} {
 		if got := outcome(t, editing(a, "DescribeStacks", "CREATE_COMPLETE", status), plan.Deploy{Template: shop}); got != want {
 			t.Errorf("%s: got %s", status, got)

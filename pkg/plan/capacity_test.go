@@ -1,9 +1,9 @@
 package plan_test
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -12,7 +12,7 @@ import (
 	"github.com/headcount/headcount/pkg/sandbox"
 )
 
-// This file tells from the sandbox alone what a deploy lost, and holds plan --strict to that.
+// This file tells from the sandbox alone what a deploy lost, and holds plan's verdict to that.
 
 // capacity is what the shop can do at one time, in whichever stack and under whichever name its service is.
 type capacity struct {
@@ -63,81 +63,138 @@ func serving(a *testkit.Account, services []sandbox.Service, at time.Time) int {
 	return total
 }
 
-// lost says what the shop has lost since, or returns "".
-func (before capacity) lost(a *testkit.Account) string {
+// loss is one way in which the shop can do less than it did.
+type loss string
+
+const (
+	fewerTasks   loss = "tasks"
+	dip          loss = "tasks, for a while"
+	noTarget     loss = "its scalable target"
+	noScaleOut   loss = "its scale-out"
+	noMornings   loss = "its mornings"
+	noRoom       loss = "its room to scale out"
+	noSchedules  loss = "its schedules"
+	lowerMinimum loss = "the minimum that held it up"
+)
+
+// lost returns all that the shop has lost since.
+func (before capacity) lost(a *testkit.Account) []loss {
 	a.Sleep(time.Minute)
 	after := capacityOf(a)
 	tasks := serving(a, before.services, before.at)
 	all := slices.Concat(before.services, after.services)
+	fewest := tasks
 	for at := before.at; at.Before(after.at); at = at.Add(time.Second) {
-		if left := serving(a, all, at); left < tasks {
-			return fmt.Sprintf("%d of %d tasks served after %s", left, tasks, at.Sub(before.at))
+		fewest = min(fewest, serving(a, all, at))
+	}
+	left := serving(a, all, after.at)
+	stays := after.services != nil
+	var losses []loss
+	for kind, isLost := range map[loss]bool{
+		fewerTasks:   left < tasks,
+		dip:          fewest < min(tasks, left),
+		noTarget:     stays && before.hasTarget && !after.hasTarget,
+		noScaleOut:   stays && before.scalesOut && !after.scalesOut,
+		noMornings:   before.hasTarget && neverWakes(after) && !neverWakes(before),
+		noRoom:       after.hasTarget && !after.runsSchedules && after.maximum == tasks && before.maximum > tasks,
+		noSchedules:  before.runsSchedules && after.isPaused,
+		lowerMinimum: after.hasTarget && tasks <= before.minimum && after.minimum < tasks,
+	} {
+		if isLost {
+			losses = append(losses, kind)
 		}
 	}
-	switch {
-	case after.services == nil:
-		return "" // it had no tasks
-	case before.hasTarget && !after.hasTarget:
-		return "its scalable target"
-	case before.scalesOut && !after.scalesOut:
-		return "its scale-out"
-	case before.hasTarget && neverWakes(after) && !neverWakes(before):
-		return "its mornings"
-	case after.hasTarget && !after.runsSchedules && after.maximum == tasks && before.maximum > tasks:
-		return "its room to scale out"
-	case before.runsSchedules && after.isPaused:
-		return "its schedules"
-	case tasks <= before.minimum && after.minimum < tasks:
-		return "the minimum that held it up"
-	}
-	return ""
+	return losses
 }
 
-// risks are the findings that may fail --strict though the deploy at hand loses nothing, by their code
-// and a phrase. Each is about a later deploy, a failure of this one, or an edit that does not do what it seems to.
-var risks = map[string]string{
-	"unguarded-rollback": "",
-	"fixed-count":        "",
-	"stale-copy":         "",
-	"range-reset":        "",
-	"likely-rename":      "",
-	"equivalent-edit":    "",
-	"drift":              "",
-	"stopped":            "",
-	"count-edit-ignored": "",
-	"settings-unused":    "",
-	"will-fail":          "may fail|unless the scalable target",
-	"scaling-lost":       "drops out of Headcount's wiring",
+// outcomeOfEdit is a deploy that succeeded, as the templates and the sandbox show it.
+type outcomeOfEdit struct {
+	first, next   testkit.Template // the shop before and after, in one template
+	wired         testkit.Template // next, as it was deployed
+	before, after capacity
+	losses        []loss
+	isKnown       bool // no value is hidden from plan
+}
+
+var choosesLowStart = regexp.MustCompile(`OnReplacement"?: "?(Minimum|Initial)`)
+
+// isAskedFor reports whether the template plainly asks for a loss.
+func (o outcomeOfEdit) isAskedFor(lost loss) bool {
+	if o.after.services == nil {
+		return false
+	}
+	old, now := o.before.services[0], o.after.services[0]
+	isChosenDrop := old.ARN != now.ARN && choosesLowStart.Match(o.wired)
+	stored := o.first.Get("Web.DesiredCount").Text()
+	ranItsTemplate := stored == strconv.Itoa(old.Count()) || (stored == "" && o.first.Get("Web.DesiredCount") != nil)
+	isOnlyTemplates := !o.before.hasTarget && !o.after.hasTarget && ranItsTemplate
+	switch lost {
+	case fewerTasks:
+		return isChosenDrop || isOnlyTemplates
+	case dip:
+		return isChosenDrop || isOnlyTemplates || strings.Contains(string(o.next), "MinimumHealthyPercent")
+	}
+	return lost == lowerMinimum
 }
 
 // dormant matches the findings about a scale-out that was off already, or that only an undeclared policy could give.
 var dormant = regexp.MustCompile(`no policy is left|the policy \S+ |DynamicScalingOutSuspended`)
 
-type gateCounts struct {
-	Deploys, Losses                     int
-	HarmlessAndPassed, HarmlessButRisky int // of the deploys whose every value is known
+// isAboutMore reports whether an error is right though the deploy, as it went, lost nothing.
+func (o outcomeOfEdit) isAboutMore(f plan.Finding) bool {
+	switch f.Code {
+	case "unguarded-rollback", "settings-unused": // had it failed; the protection that was asked for
+		return true
+	case "stopped":
+		return o.after.services[0].Count() == 0
+	case "range-reset":
+		return o.after.minimum < o.before.minimum
+	}
+	return !o.before.scalesOut && dormant.MatchString(f.Message)
 }
 
-// judge requires that a deploy which loses anything fails --strict, and that any other passes it, but for risks.
-func (c *gateCounts) judge(t testkit.T, p plan.Plan, before capacity, lost string, isKnown bool) {
-	isAlarm := func(f plan.Finding) bool {
-		if !before.scalesOut && dormant.MatchString(f.Message) {
-			return false
-		}
-		phrase, isRisk := risks[f.Code]
-		return !f.Accepted && (!isRisk || !regexp.MustCompile(phrase).MatchString(f.Message))
-	}
+// verdictCounts is what a run of the property test saw. A miss and a false alarm also fail it.
+type verdictCounts struct {
+	Deploys, Losses, LossesAskedFor, Misses int
+
+	// Of the deploys that lose nothing, and whose every value is known.
+	Harmless, FalseAlarms, PrintAnything int
+	Refused, Printed                     map[string]int // by code: the errors that isAboutMore allows, and all findings
+}
+
+// judge requires that plan refuses each loss which the template does not ask for, and passes a deploy that loses nothing.
+func (c *verdictCounts) judge(t testkit.T, p plan.Plan, o outcomeOfEdit) {
+	errors := slices.DeleteFunc(findingsOf(p), func(f plan.Finding) bool { return f.Severity != "error" || f.Accepted })
+	// An error about something else must not hide a miss.
+	alarms := slices.DeleteFunc(slices.Clone(errors), func(f plan.Finding) bool { return f.Code == "unguarded-rollback" || f.Code == "settings-unused" })
+	unasked := slices.DeleteFunc(slices.Clone(o.losses), o.isAskedFor)
 	c.Deploys++
 	switch {
-	case lost != "" && passes(p):
-		t.Fatalf("it passed as %s, yet lost: %s", messages(p), lost)
-	case lost != "":
+	case len(unasked) > 0 && len(alarms) == 0:
+		c.Misses++
+		t.Fatalf("it passed as %s, yet lost: %q", messages(p), unasked)
+	case len(unasked) > 0:
 		c.Losses++
-	case isKnown && slices.ContainsFunc(findingsOf(p), isAlarm):
-		t.Fatalf("it lost nothing, yet gave %s", messages(p))
-	case isKnown && passes(p):
-		c.HarmlessAndPassed++
-	case isKnown:
-		c.HarmlessButRisky++
+	case len(o.losses) > 0:
+		c.LossesAskedFor++
+	case o.isKnown:
+		c.judgeHarmless(t, p, errors, o)
+	}
+}
+
+func (c *verdictCounts) judgeHarmless(t testkit.T, p plan.Plan, errors []plan.Finding, o outcomeOfEdit) {
+	c.Harmless++
+	for _, f := range errors {
+		if !o.isAboutMore(f) {
+			c.FalseAlarms++
+			t.Fatalf("it lost nothing, yet gave %s", messages(p))
+		}
+		c.Refused[f.Code]++
+	}
+	for _, f := range findingsOf(p) {
+		c.Printed[f.Code]++
+	}
+	if len(findingsOf(p)) > 0 {
+		c.PrintAnything++
 	}
 }

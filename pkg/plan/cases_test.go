@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/headcount/headcount/pkg/internal/testkit"
+	"github.com/headcount/headcount/pkg/plan"
 	"github.com/headcount/headcount/pkg/sandbox"
 )
 
@@ -47,9 +48,9 @@ func TestSharedCases(t *testing.T) {
 		"service-gone-live":              {then: deletedByHand, want: "Web unknown ?>? will-fail"},
 		"az-rebalancing-spelled-out":     {outside: "AvailabilityZoneRebalancing: DISABLED", want: "Web update 40>40"}, // it starts no deployment
 		"count-edit-ignored":             {live: 3, want: "Web none 3>3 count-edit-ignored"},
-		"target-elsewhere":               {then: scaled, want: "Web update 40>2 count-reset unguarded-rollback", words: "Metadata.Headcount"},
+		"target-elsewhere":               {then: scaled, want: "Web update 40>2 count-reset unguarded-rollback?", words: "Metadata.Headcount"},
 		"handoff-acts-with-scaling-off":  {live: 20, want: "Web replace 20>2 replacement-drop"},
-		"express-service":                {want: "Site unknown ?>? not-examined?", words: "not covered"},
+		"express-service":                {want: "Site unknown ?>? not-examined", words: "not covered"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			shared(t, "cases/"+name)
@@ -72,19 +73,19 @@ func TestSharedCasesOfLostCapacity(t *testing.T) {
 	for name, s := range map[string]scenario{
 		"service-deleted":                  {want: "Web delete 40>0 service-deleted"},
 		"rollout-stops-all":                {want: "Web update 40>40 rollout-dip", words: "down to 0 of 40"},
-		"hotswap-left-zero":                {outside: zero, want: "Web update 40>40 rollout-dip"},
+		"hotswap-left-zero":                {outside: zero, want: "Web update 40>40 rollout-dip!"},
 		"hotswap-left-zero, at 100":        {want: "Web update 40>40"},
 		"rollout-100-100":                  {want: "Web update 40>40 will-fail"},
 		"last-policy-removed":              {want: "Web none 40>40 scaling-lost"},
 		"policy-left-behind":               {want: "Web replace 40>40 scaling-lost", words: "still names web-a"},
 		"scale-out-suspended":              {want: "Web none 40>40 scaling-lost"},
 		"morning-removed":                  {want: "Web none 40>40 scaling-lost"},
-		"minimum-cut":                      {live: 100, want: "Web none 100>100 range-cut"},
+		"minimum-cut":                      {live: 100, want: "Web none 100>100 range-cut?"},
 		"leave-codedeploy":                 {then: released, want: "Web update 40>40 drift"},
 		"lambda-code-false-alarm":          {want: "Web none 40>40"},
 		"adoption":                         {live: 100, want: "Web update 100>100 (unguarded-rollback)"},
 		"own-count-resource":               {options: sandbox.Options{MakeUpCounts: true}, want: "Web update 40>? possible-reset?", words: "up to that resource"},
-		"remedy-does-nothing":              {want: "Web update 40>2 count-reset unguarded-rollback", words: "--service Web"},
+		"remedy-does-nothing":              {want: "Web update 40>2 count-reset unguarded-rollback?", words: "Metadata.Headcount"},
 		"remedy-does-nothing, drift-aware": {driftAware: true, want: "Web update 40>40"},
 		"codedeploy-remedies-conflict":     {want: "Web update 40>40 will-fail? (unguarded-rollback)"},
 		"remedy-stopped":                   {then: stoppedByHand, want: "Web update 0>0 stopped", words: "--desired-count 3"},
@@ -103,6 +104,32 @@ func TestSharedCasesOfLostCapacity(t *testing.T) {
 			s.live = cmp.Or(s.live, 40)
 			s.run(t)
 		})
+	}
+}
+
+func TestSharedCasesOfOneVerdict(t *testing.T) {
+	for name, s := range map[string]scenario{
+		"bare-transform-rename":     {want: "Site create ?>40; Web delete 40>0"},
+		"count-from-zero":           {then: stoppedByHand, want: "Web update 0>3"},
+		"acceptance-left-behind":    {want: "Web none 40>6 range-cut", words: "spent"},
+		"count-raised-below-live":   {want: "Web none 40>40"},
+		"fixed-count-lowered":       {live: 4, want: "Web update 4>3"},
+		"unprotected-service-added": {want: "Web create ?>2 fixed-count"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s.before = sharedTemplate(t, name+"/deployed.yaml")
+			s.after = sharedTemplate(t, name+"/new.yaml")
+			s.live = cmp.Or(s.live, 40)
+			s.run(t)
+		})
+	}
+}
+
+func TestSharedCaseOfARepeatedTransform(t *testing.T) {
+	a := testkit.NewAccount(t, sandbox.Options{}).Running(sharedTemplate(t, "transform-repeated/deployed.yaml"), 40)
+	got := outcome(t, a.Config(), plan.Deploy{Template: sharedTemplate(t, "transform-repeated/new.yaml")})
+	if !strings.Contains(got, "lines 1 and 3") {
+		t.Errorf("got %s", got)
 	}
 }
 
@@ -129,7 +156,7 @@ func TestSharedNestedCase(t *testing.T) {
 	a.Try(deployment)
 	a.Scale(a.Get("App/Web"), 100)
 	d.Parameters = map[string]string{"Image": "nginx:2"}
-	if got := summary(forecast(t, a, d)); got != "App/Web update 100>2 count-reset unguarded-rollback" {
+	if got := summary(forecast(t, a, d)); got != "App/Web update 100>2 count-reset unguarded-rollback?" {
 		t.Errorf("got %s", got)
 	}
 }

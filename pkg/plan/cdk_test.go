@@ -30,7 +30,7 @@ func speaksCDK(t testkit.T, p plan.Plan) {
 }
 
 func TestRemediesSpeakCDK(t *testing.T) {
-	const reset = "Web update 100>4 count-reset unguarded-rollback"
+	const reset = "Web update 100>4 count-reset unguarded-rollback?"
 	app := byCDK(shop)
 	protected := protect(app, "Web", "")
 	half := protected.With(percentages(50, 200))
@@ -40,15 +40,15 @@ func TestRemediesSpeakCDK(t *testing.T) {
 	tags := map[string]string{"a": "b"}
 	for name, s := range map[string]scenario{
 		"a fixed count":    {before: app, after: app.With(newImage), want: reset, words: "call Headcount.protect(service), or call Headcount.release(service)"},
-		"protect goes":     {before: protected, after: app, want: "Web update 100>4 count-reset scaling-lost", words: "Headcount.release(service)"},
+		"protect goes":     {before: protected, after: app, want: "Web update 100>4 count-reset", words: "Headcount.release(service)"},
 		"a replacement":    {before: app, after: app.With(newName), want: "Web replace 100>4 replacement-drop", words: "call Headcount.protect(service);"},
-		"that starts low":  {before: small, after: small.With(newName), want: "Web replace 100>2 replacement-drop", words: "{ onReplacement: OnReplacement.LIVE }), with any other"},
+		"that starts low":  {before: small, after: small.With(newName), want: "Web replace 100>2 replacement-drop?", words: "{ onReplacement: OnReplacement.LIVE }), with any other"},
 		"a rename":         {before: app, after: app.Renamed("Web", "Site"), want: "Site create ?>4 replacement-drop likely-rename; Web delete 100>0", words: `{ previousLogicalIds: ["Web"] }`},
-		"an ignored edit":  {before: protected, live: 5, after: protect(app.With("Web.DesiredCount = 8"), "Web", ""), want: "Web none 5>5 count-edit-ignored", words: "OnCountEdit.APPLY"},
+		"an ignored edit":  {before: protected, live: 5, after: protect(app.With("Web.DesiredCount = 8"), "Web", "onCountEdit: Keep"), want: "Web none 5>5 count-edit-ignored", words: "OnCountEdit.APPLY"},
 		"a range":          {before: protected, after: protect(app.With("Scaling.MaxCapacity = 9"), "Web", ""), want: "Web none 100>9 range-cut"},
 		"the CDK's 50%":    {before: half, after: half.With(newImage), want: "Web update 100>100 rollout-dip", words: "minHealthyPercent: 100"},
 		"a deletion":       {before: app, after: app.With("Web =", "Scaling ="), want: "Web delete 100>0 service-deleted", words: `call Headcount.accept(stack, "Web", "service-deleted")`},
-		"a count of 0":     {before: parked, after: parked.With(newImage), want: "Web update 100>0 count-reset unguarded-rollback stopped", words: "take its desiredCount out"},
+		"a count of 0":     {before: parked, after: parked.With(newImage), want: "Web update 100>0 count-reset unguarded-rollback? stopped", words: "call Headcount.protect(service)"},
 		"unused settings":  {before: forgotten, after: forgotten, want: "Web none 100>100 settings-unused", words: "into a call of Headcount.protect"},
 		"its own resource": {before: app.Wired(), after: app.Wired(), tags: tags, want: "Web update 100>4 count-reset stale-copy unguarded-rollback", words: "take WebDesiredCount out of the app"},
 		// protect refuses a stack that has the macro.

@@ -60,7 +60,7 @@ func TestImports(t *testing.T) {
 		"an import":           {planImport(t, deployed, next, "Scaling", asItIs), "Web none 40>40"},
 		"by ARN and cluster":  {planImport(t, deployed, next, "Scaling", withCluster), "Web none 40>40"},
 		"that makes a stack":  {planImport(t, nil, alone, "Scaling", asItIs), "Web none 40>40"},
-		"a create, otherwise": {planImport(t, deployed, next, "Scaling", nil), "Web create ?>4 name-collision"},
+		"a create, otherwise": {planImport(t, deployed, next, "Scaling", nil), "Web create ?>4 name-collision fixed-count"},
 	} {
 		if c.got != c.want {
 			t.Errorf("%s: got %s", name, c.got)
@@ -74,7 +74,7 @@ func TestPlaceholdersProveNoChange(t *testing.T) {
 	wired["app"] = wired["app"].Wired()
 	for name, s := range map[string]scenario{
 		"no false alarm": {children: apart(shop), want: "App/Web none 100>100"},
-		"a real edit":    {children: apart(shop), childrenAfter: apart(shop.With(newImage)), want: "App/Web update 100>4 count-reset unguarded-rollback"},
+		"a real edit":    {children: apart(shop), childrenAfter: apart(shop.With(newImage)), want: "App/Web update 100>4 count-reset unguarded-rollback?"},
 		"an edit beyond ASCII": {
 			children: apart(shop.With("Web.Tags = [{Key: a, Value: é}]")), childrenAfter: apart(shop.With("Web.Tags = [{Key: a, Value: è}]")), want: "App/Web unknown 100>? possible-reset",
 		},

@@ -62,7 +62,7 @@ func TestValuesThatCannotBeKnown(t *testing.T) {
 			want: "Web none 100>100; Api create ?>1 name-collision?",
 		},
 		"or is not sent":            {before: hiddenCount, after: hiddenCount, want: "Web none 100>100"},
-		"or nothing autoscales":     {before: hiddenCount.With("Scaling ="), after: hiddenCount.With("Scaling =", newImage), want: "Web update 100>? possible-reset?"},
+		"or nothing autoscales":     {before: hiddenCount.With("Scaling ="), after: hiddenCount.With("Scaling =", newImage), want: "Web update 100>? possible-reset"},
 		"or Headcount answers":      {before: hiddenCount.Wired(), after: hiddenCount.With(newImage).Wired(), want: "Web update 100>100"},
 		"a hidden key's entry":      {before: mapped, after: mapped.With("/Mappings.Grace.a.Seconds = 60"), want: "Web unknown 100>? possible-reset"},
 		"another entry":             {before: mapped, after: mapped.With("/Mappings.Grace.a.Other = 2"), want: "Web none 100>100"},
@@ -75,12 +75,12 @@ func TestValuesThatCannotBeKnown(t *testing.T) {
 		"or not, as it is stale":    {before: shop.With(key).Wired().With("Web.PropagateTags = !Ref Key"), after: shop.With(key).Wired().With("Web.PropagateTags = !Ref Key"), parameters: given, want: "Web unknown 100>? possible-reset"},
 		"or may not, beside a stack tag": {
 			before: inTask.Wired(), after: inTask.Wired(), parameters: given, tags: given, want: "Web update 100>? possible-reset",
-			words: "--refresh", remedied: inTask.Refreshed(),
+			words: "gives it a Refresh", remedied: inTask.Refreshed(),
 		},
 		"a hidden cluster moves": {before: inCluster.ByMacro(), after: inCluster.ByMacro(), parameters: given, want: "Web replace 100>2 replacement-drop"},
 		"a count from a resource": {
 			before: shop, after: shop.With("Size = {Type: Custom::Size}", "Web.DesiredCount = !GetAtt Size.Count"),
-			want: "Web update 100>? possible-reset? unguarded-rollback", unmodelled: true,
+			want: "Web update 100>? possible-reset? unguarded-rollback?", unmodelled: true,
 		},
 	})
 }
@@ -108,7 +108,7 @@ func TestValuesFromOutsideTheStack(t *testing.T) {
 		"a secret stays":       {before: secret, after: secret, want: "Web none 100>100"},
 		"another secret":       {before: secret, after: secret.Renamed("manager:a", "manager:b"), want: "Web unknown 100>? possible-reset"},
 		"an output stays":      {first: network("a"), before: subnet, after: subnet, want: "Web none 100>100"},
-		"an output changes":    {first: network("a"), then: network("b"), before: subnet, after: subnet, want: "Web update 100>4 count-reset unguarded-rollback"},
+		"an output changes":    {first: network("a"), then: network("b"), before: subnet, after: subnet, want: "Web update 100>4 count-reset unguarded-rollback?"},
 		"an output is missing": {first: network("a"), before: subnet, after: output("OutputName: Typo"), want: "Web unknown 100>? will-fail", unmodelled: true},
 		"read through a role":  {first: network("a"), before: byRole, after: byRole, want: "Web unknown 100>? possible-reset"},
 		"a parameter is missing": {
@@ -121,7 +121,7 @@ func TestValuesFromOutsideTheStack(t *testing.T) {
 func TestTextThatAWSReturnsDifferently(t *testing.T) {
 	tagged := func(text string) testkit.Template { return shop.With("Web.Tags = [{Key: team, Value: " + text + "}]") }
 	inTask := func(text string) testkit.Template { return shop.Image(text) }
-	const reset = "Web update 100>4 count-reset unguarded-rollback"
+	const reset = "Web update 100>4 count-reset unguarded-rollback?"
 	executes := testkit.Template(strings.Replace(string(shop), "DesiredCount: 4", "DesiredCount: 4\n      EnableExecuteCommand: yes", 1))
 	conditional := shop.With("/Parameters.City = {Type: String, Default: Zürich}", "/Conditions.Swiss = !Equals [!Ref City, Zürich]", "Task.Cpu = !If [Swiss, 1, 2]")
 	rebalancing := func(value string) testkit.Template { return leftOut.With("Web.AvailabilityZoneRebalancing = " + value) }
@@ -167,7 +167,7 @@ func TestHeadcountResourcesThatWillFail(t *testing.T) {
 		"in a race with the target": {before: leftOut.Wired(), live: 2, then: readOnly, after: leftOut.With(newName).Wired(), want: "Web replace 2>2 will-fail?"},
 		"with nothing to raise":     {before: handoff.Wired(), then: readOnly, after: live.Wired(), want: "Web none 100>100"},
 		"a read-only guard":         {before: shop.Wired(), then: readOnly, after: shop.With(newTag).Wired(), want: "Web update 100>100 unguarded-rollback", words: "read-only"},
-		"a provider out of sight":   {before: shop.Wired(), then: denied("cloudformation:ListExports"), after: shop.With(newTag).Wired(), want: "Web update 100>100"},
+		"a provider out of sight":   {before: shop.Wired(), then: denied("cloudformation:ListExports"), after: shop.With(newTag).Wired(), want: "Web update 100>100; not-examined"},
 		"a logical id by Ref":       {before: byRef, after: byRef.With(newTag), want: "Web update 100>4 count-reset stale-copy unguarded-rollback"},
 	})
 }
@@ -187,7 +187,7 @@ func TestServicesAndTargetsThatWillFail(t *testing.T) {
 	runAll(t, map[string]scenario{
 		"CodeDeploy's task":         {before: codeDeploy, after: codeDeploy.With(newImage), want: "Web update 100>100 will-fail", remedied: codeDeploy},
 		"CodeDeploy's count alone":  {before: fixedCodeDeploy, after: codeDeploy, want: "Web update 100>100 will-fail? (unguarded-rollback)", words: "change one of the service's Tags", remedied: codeDeploy.With(newTag)},
-		"CodeDeploy's fixed count":  {before: fixedCodeDeploy, after: fixedCodeDeploy.With(newTag), want: "Web update 100>4 count-reset unguarded-rollback", words: "leave DesiredCount out and,", remedied: codeDeploy.With(newTag)},
+		"CodeDeploy's fixed count":  {before: fixedCodeDeploy, after: fixedCodeDeploy.With(newTag), want: "Web update 100>4 count-reset unguarded-rollback?", words: "leave DesiredCount out and,", remedied: codeDeploy.With(newTag)},
 		"a Service Connect name":    {before: connected.Wired(), after: moved.Wired(), want: "Web replace 100>100 will-fail", remedied: moved.Renamed("Name: web}", "Name: next}").Wired()},
 		"that stays in place":       {before: connected.Wired(), after: connected.With(newTag).Wired(), want: "Web update 100>100"},
 		"a deleted service":         {before: leftOut, then: deletedByHand, after: leftOut.With(newTag), want: "Web unknown ?>? will-fail", words: "new logical id", remedied: leftOut.With(newTag).Renamed("Web", "Site")},
@@ -260,7 +260,7 @@ func TestCapacityLostThroughTheTarget(t *testing.T) {
 		"or is another stack's":   {before: unscaled, live: 4, then: scaledFromElsewhere, after: unscaled.With(newName), want: "Web replace 4>4 scaling-lost"},
 		"the target is removed":   {before: leftOut, after: leftOut.With("Scaling ="), want: "Web none 100>100 scaling-lost", remedied: leftOut},
 		"but retained":            {before: leftOut.With("Scaling/DeletionPolicy = Retain"), after: leftOut.With("Scaling ="), want: "Web none 100>100"},
-		"the wiring is dropped":   {before: handoff.Wired(), after: leftOut, want: "Web none 100>100 scaling-lost", remedied: leftOut.Wired()},
+		"the wiring is dropped":   {before: handoff.Wired(), after: leftOut, want: "Web none 100>100"},
 	})
 }
 
@@ -270,15 +270,15 @@ func TestFixedCountsAndEdits(t *testing.T) {
 	selected := unscaled.With(newImage, settings+" = {}")
 	optedOut := shop.With(settings + ".Wiring = None").ByMacro()
 	onChange := shop.With(settings + ".Refresh = OnChange").ByMacro()
-	const reset = "Web update 100>4 count-reset unguarded-rollback"
+	const reset = "Web update 100>4 count-reset unguarded-rollback?"
 	runAll(t, map[string]scenario{
 		"the count is the live one": {before: shop, live: 4, after: shop.With(newTag), want: "Web update 4>4 fixed-count", remedied: shop.With(newTag).Wired()},
 		"or is left out":            {before: shop, live: 4, after: shop.With(newTag), want: "Web update 4>4 fixed-count", words: "or leave DesiredCount out", remedied: leftOut.With(newTag)},
 		"nothing autoscales it":     {before: unscaled, live: 4, after: unscaled.With(newTag), want: "Web update 4>4"},
-		"it is lowered on purpose":  {before: unscaled, live: 4, after: unscaled.With("Web.DesiredCount = 2"), want: "Web update 4>2 count-reset", words: "--ignore count-reset"},
+		"it is lowered on purpose":  {before: unscaled, live: 4, after: unscaled.With("Web.DesiredCount = 2"), want: "Web update 4>2"},
 		"the target is elsewhere": {
 			before: unscaled, then: scaledFromElsewhere, after: unscaled.With(newImage), want: reset,
-			words: "--service Web", remedied: wiredWith(wire.Options{Services: []string{"Web"}}, unscaled.With(newImage)),
+			words: "Metadata.Headcount", remedied: wiredWith(wire.Options{Services: []string{"Web"}}, unscaled.With(newImage)),
 		},
 		"under the macro": {
 			before: unscaled, then: scaledFromElsewhere, after: unscaled.With(newImage).ByMacro(), want: reset, words: "Metadata.Headcount", remedied: selected.ByMacro(),
@@ -297,12 +297,12 @@ func TestFixedCountsAndEdits(t *testing.T) {
 		},
 		"by the macro":       {before: shop.ByMacro(), live: 5, after: shop.With(eight).ByMacro(), want: "Web update 5>5 count-edit-ignored", words: "changes its initial count", remedied: shop.With(eight, apply).ByMacro()},
 		"by a handoff":       {before: handoff.ByMacro(), live: 5, after: handoff.With(eight).ByMacro(), want: "Web none 5>5 count-edit-ignored", remedied: handoff.With(eight, apply).ByMacro()},
-		"while it is wired":  {before: shop, live: 4, after: shop.With(eight).ByMacro(), want: "Web none 4>4 count-edit-ignored", words: "so with the old count"},
+		"while it is wired":  {before: shop, live: 4, after: shop.With(eight).ByMacro(), want: "Web none 4>4 count-edit-ignored", words: "--desired-count 8"},
 		"it is the live one": {before: shop.ByMacro(), live: 8, after: shop.With(eight).ByMacro(), want: "Web update 8>8"},
 		"it is applied":      {before: shop.ByMacro(), live: 5, after: shop.With(eight, apply).ByMacro(), want: "Web update 5>8"},
-		"and lowers":         {before: shop.ByMacro(), after: shop.With(eight, apply).ByMacro(), want: "Web update 100>8 count-reset?"},
-		"a handoff cannot":   {before: handoff.ByMacro(), after: handoff.With(eight, apply).ByMacro(), want: "Web none 100>100 count-edit-ignored", words: "--desired-count 8"},
-		"autoscaling goes":   {before: shop.Wired(), after: shop.Wired().With("Scaling ="), want: "Web none 100>100 scaling-lost count-edit-ignored", words: "--desired-count 4"},
+		"and lowers":         {before: shop.ByMacro(), after: shop.With(eight, apply).ByMacro(), want: "Web update 100>8 count-reset"},
+		"a rise that is met": {before: handoff.ByMacro(), after: handoff.With(eight, apply).ByMacro(), want: "Web none 100>100"},
+		"autoscaling goes":   {before: shop.Wired(), after: shop.Wired().With("Scaling ="), want: "Web none 100>100 scaling-lost count-edit-ignored"},
 		"nothing is edited":  {before: shop.ByMacro(), after: shop.ByMacro(), want: "Web update 100>100", words: "has no edit"},
 	})
 }
@@ -312,7 +312,7 @@ func TestWhatIsNotCovered(t *testing.T) {
 	module := unscaled.With("Web =", "W/Type = My::Own::Thing::MODULE")
 	runAll(t, map[string]scenario{
 		"Express Mode": {before: express, after: express, want: "Site none ?>?", words: "not covered"},
-		"that changes": {before: express, after: express.With("Site.ServiceName = next"), want: "Site unknown ?>? not-examined?", words: "not covered"},
+		"that changes": {before: express, after: express.With("Site.ServiceName = next"), want: "Site unknown ?>? not-examined", words: "not covered"},
 		"a module":     {before: unscaled, after: module, want: "Web unknown 100>? possible-reset", unmodelled: true},
 		"an inclusion": {before: leftOut, after: leftOut.With("Web.Fn::Transform = {Name: AWS::Include}"), want: "Web unknown 100>? possible-reset replacement-drop", unmodelled: true},
 	})
@@ -324,7 +324,7 @@ func TestChangeSets(t *testing.T) {
 	sized := shop.With("/Parameters.Cpu.Type = String", "Task.Cpu = !Ref Cpu")
 	picking := secret.With("/Conditions.First = !Equals [!Ref Key, a]", "Web.ServiceName = !If [First, web, other]").ByMacro()
 	unrelated := secret.With("Queue/Type = AWS::SQS::Queue")
-	const reset = "Web update 100>4 count-reset unguarded-rollback"
+	const reset = "Web update 100>4 count-reset unguarded-rollback?"
 	scenarios := map[string]scenario{
 		"no change":                  {before: shop, after: shop, want: "Web none 100>100"},
 		"a parameter":                {before: secret, after: secret, parameters: map[string]string{"Cpu": "2"}, want: reset},

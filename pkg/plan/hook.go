@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/headcount/headcount/internal/hook"
+	"github.com/headcount/headcount/internal/report"
 	"github.com/headcount/headcount/pkg/internal/changes"
 	"github.com/headcount/headcount/pkg/internal/checks"
 	"github.com/headcount/headcount/pkg/internal/live"
@@ -52,7 +53,7 @@ func (h hooked) judge(ctx context.Context) (checks.Result, error) {
 	if err != nil {
 		return checks.Result{}, err
 	}
-	holders := deployed.OfType(template.ServiceType, template.StackType, template.ApplicationType)
+	holders := deployed.OfType(template.ServiceType, template.ExpressType, template.TargetType, template.StackType, template.ApplicationType)
 	mayHoldServices := len(holders) > 0 || len(deployed.Loops) > 0
 	if !mayHoldServices {
 		return checks.Result{}, errNoService
@@ -81,6 +82,10 @@ func (h hooked) judge(ctx context.Context) (checks.Result, error) {
 	var failure error
 	if err := h.reader.Settle(ctx, snap, func() { result, failure = checks.Gate(snap, coming) }); err != nil {
 		return checks.Result{}, err
+	}
+	if mistake, isMistake := errors.AsType[changes.Mistake](failure); isMistake {
+		refusal := checks.Finding{Code: report.SettingsUnused, Severity: report.Error, Problem: mistake.Error()}
+		return checks.Result{Findings: checks.Findings{nil: {refusal}}}, nil
 	}
 	if failure != nil {
 		return checks.Result{}, notChecked(failure)

@@ -14,7 +14,6 @@ import (
 	"github.com/headcount/headcount/internal/gate"
 	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/sandbox"
-	"github.com/headcount/headcount/pkg/wire"
 )
 
 // hookAnswer is one answer of the gate, with the calls that it took.
@@ -189,6 +188,7 @@ func marked(t testkit.Template) testkit.Template {
 }
 
 func TestGateRefusesEachBlockingFinding(t *testing.T) {
+	spent := accepting(leftOut, "[range-cut]")
 	beside := byParameter.With("App = {Type: AWS::CloudFormation::Stack, Properties: {TemplateURL: 'https://private.s3.amazonaws.com/app'}}")
 	hidden := shop.With("/Parameters.Count = {Type: Number, NoEcho: true, Default: 4}", "Web.DesiredCount = !Ref Count")
 	sam := shop.With("/Transform = AWS::Serverless-2016-10-31", "Job = {Type: AWS::Serverless::Function, Properties: {InlineCode: x, Runtime: nodejs22.x, Handler: h}}")
@@ -213,13 +213,25 @@ func TestGateRefusesEachBlockingFinding(t *testing.T) {
 		"after a byte order mark": {before: marked(shop), after: marked(shop.With(newImage)), refuses: "count-reset"},
 		"a range":                 {before: leftOut, then: scheduled, after: leftOut.With("Scaling.SuspendedState.DynamicScalingInSuspended = true"), refuses: "range-reset"},
 		"a stale copy":            {before: shop.Wired(), after: shop.Wired().With("Web.PropagateTags = SERVICE", "/Metadata.HeadcountAccept.Web = [count-reset]"), refuses: "stale-copy"},
-		"a deletion":              {before: leftOut, after: leftOut.With("Web =", "Scaling ="), refuses: "service-deleted"},
-		"a replacement":           {before: leftOut, after: leftOut.With(newName), refuses: "replacement-drop", words: "starts at 2, where the old one has 100"},
+		"a cut":                   {before: leftOut, after: leftOut.With("Scaling.MaxCapacity = 9"), refuses: "range-cut"},
+		"a lost policy":           {before: leftOut.With(policy), after: leftOut, refuses: "scaling-lost"},
+		"a drop in spite of Live": {before: recommended, after: recommended.With(newName, "Scaling.MaxCapacity = 2"), refuses: "replacement-drop"},
+		"an adoption and an edit": {before: shop, after: recommended.With(newImage), refuses: "unguarded-rollback"},
+		"a spent acceptance":      {before: spent, after: spent.With("Scaling.MaxCapacity = 9"), refuses: "range-cut", words: "spent"},
+		"a mistyped acceptance":   {before: leftOut, after: leftOut.With("/Metadata.HeadcountAccept.Wbe = [range-cut]"), refuses: "settings-unused", words: "Wbe"},
+		"an unknown code":         {before: leftOut, after: leftOut.With("/Metadata.HeadcountAccept.Web = [typo]"), refuses: "settings-unused", words: "typo"},
+		"a hidden macro":          {before: recommended, after: testkit.Template("Transform: Headcount\nTransform: AWS::LanguageExtensions\n" + string(leftOut)), refuses: "settings-unused", words: "twice"},
+		"a mistake in a child": {
+			before: parent, children: children{"app": leftOut}, after: parent.With("App = " + holding("next")),
+			childrenAfter: children{"next": leftOut.With("/Metadata.headcount = {}")}, refuses: "settings-unused", words: "App: ",
+		},
+		"a deletion":    {before: leftOut, after: leftOut.With("Web =", "Scaling ="), refuses: "service-deleted"},
+		"a replacement": {before: leftOut, after: leftOut.With(newName), refuses: "replacement-drop", words: "starts at 2, where the old one has 100"},
 	})
 }
 
 func TestGateLetsPass(t *testing.T) {
-	const harmless = "it resets no ECS service's count"
+	const harmless = "it takes no tasks or scaling"
 	stated := handoff.With(settings + ".OnReplacement = Minimum").ByMacro()
 	recommended := handoff.With(settings + ".OnReplacement = Live").ByMacro()
 	asWritten := func(a *testkit.Account) { a.Scale(a.Get("Web"), 4) }
@@ -228,8 +240,8 @@ func TestGateLetsPass(t *testing.T) {
 		"a neighbour's edit":          {before: withParameter, after: withParameter.With("Queue.VisibilityTimeout = 5"), parameters: map[string]string{"Delay": "2"}, words: harmless},
 		"a count that is left out":    {before: leftOut, after: leftOut.With(newImage), words: harmless},
 		"the macro":                   {before: shop.ByMacro(), after: shop.With(newImage).ByMacro(), words: harmless},
-		"the remedy":                  {before: shop, after: recommended.With(newImage), words: harmless},
-		"the remedy as it is printed": {before: shop, after: wiredWith(wire.Options{Wiring: "Handoff", OnReplacement: "Live"}, shop), words: harmless},
+		"the remedy":                  {before: shop, after: recommended, words: harmless},
+		"the remedy as it is printed": {before: shop, after: shop.Protected(), words: harmless},
 		"its other remedy":            {before: shop, after: leftOut, words: harmless},
 		"a rename":                    {before: recommended, after: recommended.Renamed("Web", "Site"), words: harmless},
 		"a stated OnReplacement":      {before: stated, after: stated.With(newName), words: harmless},
@@ -237,7 +249,8 @@ func TestGateLetsPass(t *testing.T) {
 		"an accepted finding": {
 			before: shop, after: shop.With(newImage, "/Metadata.HeadcountAccept.Web = [count-reset]"), words: "the template accepts 1 finding",
 		},
-		"a finding that does not block": {before: leftOut, after: leftOut.With(newImage, percentages(0, 100)), words: harmless},
+		"what AWS will refuse": {before: leftOut, after: leftOut.With("Scaling.MinCapacity = 101"), words: harmless},
+		"a warning":            {before: leftOut, after: leftOut.With(newImage, percentages(0, 100)), words: harmless},
 	})
 }
 
@@ -298,7 +311,7 @@ func TestGateNeverRefusesARollback(t *testing.T) {
 	underEveryUnknown(t, func(t testkit.T, hook sandbox.Hook, _ bool) {
 		// Going back puts the fixed count in force, which the gate would refuse in a deploy.
 		g := installGate(testkit.NewAccount(t, sandbox.Options{}).Running(shop, 100), hook)
-		g.RollsBack(sandbox.Deployment{Template: leftOut.Broken()})
+		g.RollsBack(sandbox.Deployment{Template: leftOut.Broken().With("/Metadata.HeadcountAccept.Web = [unguarded-rollback]")})
 		last := g.answers[len(g.answers)-1]
 		if slices.ContainsFunc(g.answers, hookAnswer.refuses) || strings.Contains(last.Message, "rollback") != hook.RunsInRollback {
 			t.Fatalf("got %+v", g.answers)

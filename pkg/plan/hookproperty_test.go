@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -16,15 +17,12 @@ import (
 	"github.com/headcount/headcount/pkg/sandbox"
 )
 
-var blockingCodes = []string{"count-reset", "possible-reset", "range-reset", "stale-copy", "service-deleted", "replacement-drop"}
-
-// blockedByPlan returns the codes of plan's findings that block, less the two exceptions.
-func blockedByPlan(p plan.Plan, followsTemplate, statesPolicy bool) []string {
+// blockedByPlan returns the codes of plan's errors, less those of a deploy that AWS refuses by itself.
+func blockedByPlan(p plan.Plan) []string {
 	var found []string
 	for _, f := range findingsOf(p) {
-		isMeant := followsTemplate && slices.Contains([]string{"count-reset", "possible-reset", "replacement-drop"}, f.Code)
-		isStated := statesPolicy && f.Code == "replacement-drop"
-		if slices.Contains(blockingCodes, f.Code) && !f.Accepted && !isMeant && !isStated {
+		isLeftToAWS := f.Code == "will-fail" || f.Code == "name-collision"
+		if f.Severity == "error" && !f.Accepted && !isLeftToAWS {
 			found = append(found, f.Code)
 		}
 	}
@@ -55,10 +53,9 @@ func TestTheGateRefusesWhatPlanBlocks(t *testing.T) {
 			a.Scale(web, rapid.IntRange(10, 99).Draw(t, "live"))
 		}
 		a.Sleep(time.Minute)
-		_, _, isScaled := a.Range(web)
 
 		next := d.rename(d.shop())
-		wiring = rapid.SampledFrom([]string{wiring, wiring, "none", "macro"}).Draw(t, "next wiring")
+		wiring = rapid.SampledFrom([]string{wiring, wiring, wiring, "none", "macro", "bare macro"}).Draw(t, "next wiring")
 		deployment := sandbox.Deployment{Stack: testkit.Stack, Template: lay(next, wiring, "next")}
 		byChangeSet := rapid.Bool().Draw(t, "change set")
 		deploy := plan.Deploy{Template: deployment.Template}
@@ -73,9 +70,7 @@ func TestTheGateRefusesWhatPlanBlocks(t *testing.T) {
 		hook := unknowns(rapid.IntRange(0, 1<<unknownSwitches-1).Draw(t, "unknowns"))
 		hook.SkipsSameTemplate = false
 		answer := installGate(a, hook).deploy(t, deployment, byChangeSet)
-		followsTemplate := !isScaled && !isScaledByHand && next.Get("Scaling") == nil && next.Get("Bounds") == nil
-		statesPolicy := strings.Contains(string(next), "OnReplacement") && wiring != "none"
-		blocked := blockedByPlan(p, followsTemplate, statesPolicy)
+		blocked := blockedByPlan(p)
 		if answer.refuses() != (len(blocked) > 0) {
 			t.Fatalf("plan blocks %v: %s\nthe gate: %+v\n%s\n%s", blocked, messages(p), answer, first, deployment.Template)
 		}
@@ -85,6 +80,32 @@ func TestTheGateRefusesWhatPlanBlocks(t *testing.T) {
 		t.Errorf("the verdicts were %v", verdicts)
 	}
 	t.Log(verdicts)
+}
+
+// Here the edits use a parameter, whose new value the gate may not be shown once the change set runs.
+func TestTheGateRefusesNoChangeSetThatPlanPasses(t *testing.T) {
+	passed := 0
+	rapid.Check(t, func(t *rapid.T) {
+		d := draw{T: t, edits: slices.Concat(edits, hiddenEdits, hiddenEdits), layout: "flat"}
+		d.common = append(slices.DeleteFunc(d.someEdits("common"), removesService), fmt.Sprint("/Parameters.Key.NoEcho = ", d.oneIn(3, "NoEcho")))
+		wiring := rapid.SampledFrom(slices.Sorted(maps.Keys(wirings))).Draw(t, "wiring")
+		a := testkit.NewAccount(t, sandbox.Options{HookEvents: true})
+		a.Succeeds(d.lay(a, d.running(), wiring))
+		d.disturb(a, "Web")
+
+		deployment := sandbox.Deployment{Stack: testkit.Stack, Template: d.lay(a, d.rename(d.shop()), wiring)}
+		deployment.Parameters = rapid.SampledFrom([]map[string]string{nil, {"Key": "3"}, {"Key": "5"}}).Draw(t, "parameters")
+		p, err := plan.Run(t.Context(), a.Config(), withStack(plan.Deploy{ChangeSet: createChangeSet(t, a, deployment)}))
+		if err != nil || p.Serious() {
+			return
+		}
+		hook := unknowns(rapid.IntRange(0, 1<<unknownSwitches-1).Draw(t, "unknowns"))
+		if answer := installGate(a, hook).deploy(t, deployment, true); answer.refuses() {
+			t.Fatalf("plan passes: %s\nthe gate, under %+v: %s\n%s", messages(p), hook, answer.Message, deployment.Template)
+		}
+		passed++
+	})
+	t.Logf("plan and the gate passed %d change sets", passed)
 }
 
 func withStack(d plan.Deploy) plan.Deploy {

@@ -147,7 +147,6 @@ func TestWhatTheGateCannotReadPassesAsNotChecked(t *testing.T) {
 	for words, text := range map[string]string{
 		"cannot read the template": "Resources: [",
 		"Theirs":                   string(shop.With(newImage, "/Transform = Theirs")),
-		"HeadcountAccept":          string(shop.With(newImage, "/Metadata.HeadcountAccept.Web = [typo]")),
 	} {
 		g, request := resetAttempt(t, sandbox.Options{}, shop, "Web")
 		answer := g.ask(t, g.withTemplate(request, text))

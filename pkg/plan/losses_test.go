@@ -74,7 +74,7 @@ func TestRollouts(t *testing.T) {
 		"blue and green":         {before: blueGreen, after: blueGreen.With(newImage), want: quiet},
 		"with a hook's details":  {before: hooked, after: hooked.With(newImage), want: quiet},
 		"a replacement":          {before: recommended.With(percentages(0, 100)), after: recommended.With(percentages(0, 100), newName, newImage), want: "Web replace 100>100"},
-		"left at 0 by a hotswap": {before: leftOut, outside: hotswap, after: leftOut.With(newImage), want: dips, words: "down to 0 of 100"},
+		"left at 0 by a hotswap": {before: leftOut, outside: hotswap, after: leftOut.With(newImage), want: dips + "!", words: "down to 0 of 100"},
 		"and then stated":        {before: leftOut, outside: hotswap, after: leftOut.With(newImage, percentages(100, 200)), want: quiet},
 		"hidden and unchanged":   {before: hidden, after: hidden.With(newImage), want: quiet},
 		"hidden and given":       {before: hidden, after: hidden.With(newImage), parameters: map[string]string{"P": "50"}, changeSet: true, want: dips, words: "not known"},
@@ -170,7 +170,7 @@ func TestRangesThatAreLost(t *testing.T) {
 		"a renamed service":       {before: recommended, live: 50, then: moved, after: renamed, want: "Site create ?>50 range-reset; Web delete 50>0"},
 		"and its target":          {before: recommended, live: 50, then: moved, after: both, want: "Site create ?>50 range-reset; Web delete 50>0"},
 		"whose range is as it is": {before: recommended, live: 50, after: both, want: "Site create ?>50; Web delete 50>0"},
-		"a minimum that holds":    {before: high, live: 40, after: leftOut, want: "Web none 40>40 range-cut"},
+		"a minimum that holds":    {before: high, live: 40, after: leftOut, want: "Web none 40>40 range-cut?"},
 		"one that does not":       {before: high, live: 41, after: leftOut, want: "Web none 41>41"},
 	})
 }
@@ -192,7 +192,7 @@ func TestNeighbours(t *testing.T) {
 	const edit = "Queue.DelaySeconds = 5"
 	runAll(t, map[string]scenario{
 		"it stays":             {before: byARN, after: byARN.With(edit), want: "Web none 100>100"},
-		"it is replaced":       {before: byARN, after: byARN.With("Queue.FifoQueue = true"), want: "Web update 100>4 count-reset unguarded-rollback"},
+		"it is replaced":       {before: byARN, after: byARN.With("Queue.FifoQueue = true"), want: "Web update 100>4 count-reset unguarded-rollback?"},
 		"not all of it stays":  {before: byRevision, after: byRevision.With(edit), want: doubt, words: "may change its RevisionId"},
 		"a type with no rules": {before: unlisted, after: unlisted.With(edit), want: doubt, words: "or plan a change set"},
 	})
@@ -261,11 +261,11 @@ func TestAcceptedFindings(t *testing.T) {
 	}
 	runAll(t, map[string]scenario{
 		"a service that is gone": {before: leftOut, after: leftOut.With("Web =", "Scaling =", accept+".Web = [service-deleted]"), want: "Web delete 100>0 (service-deleted)"},
-		"an error":               {before: shop, after: shop.With(newTag, accept+".Web = [count-reset]"), want: "Web update 100>4 (count-reset) unguarded-rollback"},
-		"another service's":      {before: half, after: half.With(newImage, accept+".Api = [rollout-dip]"), want: "Web update 100>100 rollout-dip"},
+		"an error":               {before: shop, after: shop.With(newTag, accept+".Web = [count-reset]"), want: "Web update 100>4 (count-reset) unguarded-rollback?"},
+		"another service's":      {before: half, after: half.With(newImage, accept+".Task = [rollout-dip]"), want: "Web update 100>100 rollout-dip"},
 		"by its path":            with(parent.With(accept+" = {App/Web: [rollout-dip]}"), released, "(rollout-dip)"),
 		"in its own template":    with(parent, children{"app": released["app"].With(accept + ".Web = [rollout-dip]")}, "(rollout-dip)"),
-		"not by its id above":    with(parent.With(accept+".Web = [rollout-dip]"), released, "rollout-dip"),
+		"not by its id above":    with(parent.With("Web/Type = AWS::SQS::Queue", accept+".Web = [rollout-dip]"), released, "rollout-dip"),
 		"adoption and an edit":   {before: shop, after: shop.With(newImage).ByMacro(), want: "Web update 100>100 unguarded-rollback", words: "first deploy only"},
 		"and a stack tag":        {before: shop, after: shop.ByMacro(), tags: map[string]string{"a": "b"}, want: "Web update 100>100 unguarded-rollback"},
 		"a move to the handoff":  {before: shop.ByMacro(), after: handoff.ByMacro(), want: "Web update 100>100 (unguarded-rollback)"},
@@ -278,7 +278,10 @@ func TestAcceptancesThatAreRefused(t *testing.T) {
 		"{Web: [rolout-dip]}": `Metadata.HeadcountAccept: Web: no finding is called "rolout-dip"`,
 		"{Web: rollout-dip}":  "must be a list",
 		"[rollout-dip]":       "must map each service",
-		"{Web: [no-refresh]}": "Web create", // an audit's
+		"{Web: [{cut: why}]}": `no finding is called {"cut":"why"}`,
+		"{Wbe: [range-cut]}":  "names Wbe, which neither",
+		"{Web/Api: [drift]}":  "names Web/Api, which neither",
+		"{Scaling: [drift]}":  "Web create",
 	} {
 		if got := outcome(t, a.Config(), plan.Deploy{Template: shop.With("/Metadata.HeadcountAccept = " + section)}); !strings.Contains(got, want) {
 			t.Errorf("%s: got %s", section, got)
@@ -297,14 +300,14 @@ func TestIgnoringOneService(t *testing.T) {
 }
 
 func TestRemediesForAwkwardServices(t *testing.T) {
-	const reset = "Web update 100>0 count-reset unguarded-rollback stopped"
+	const reset = "Web update 100>0 count-reset unguarded-rollback? stopped"
 	parked := shop.With("Web.DesiredCount = 0", "Scaling.MinCapacity = 0")
 	hidden := recommended.With("/Parameters.P = {Type: String, NoEcho: true, Default: Initial}", settings+".OnReplacement = !Ref P")
 	foreign := shop.With("Size = {Type: Custom::Size}", "Web.DesiredCount = !GetAtt Size.Count")
 	runAll(t, map[string]scenario{
-		"one that starts at 0":     {before: parked, after: parked.With(newImage), want: reset, words: "--wiring attribute --on-replacement live --refresh"},
+		"one that starts at 0":     {before: parked, after: parked.With(newImage), want: reset, words: "headcount wire -w FILE"},
 		"an unknown OnReplacement": {before: hidden, after: hidden.With(newName), want: "Web replace 100>? replacement-drop", words: "OnReplacement of WebHandoff is not known"},
-		"a count of its own":       {before: leftOut, after: foreign.With("Web.LaunchType = EC2"), want: "Web replace 100>? replacement-drop", words: "up to that resource", unmodelled: true},
+		"a count of its own":       {before: leftOut, after: foreign.With("Web.LaunchType = EC2"), want: "Web replace 100>? replacement-drop?", words: "up to that resource", unmodelled: true},
 		"stopped by hand": {
 			before: leftOut, then: stoppedByHand, after: leftOut.With(newImage), want: "Web update 0>0 stopped", words: "first run aws ecs update-service --cluster prod",
 		},

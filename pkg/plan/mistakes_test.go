@@ -170,7 +170,7 @@ func TestAChangeSetSettlesWhetherAResourceIsReplaced(t *testing.T) {
 }
 
 func TestRemediesFitHowTheTemplateIsMade(t *testing.T) {
-	const reset = "Web update 100>4 count-reset unguarded-rollback"
+	const reset = "Web update 100>4 count-reset unguarded-rollback?"
 	looped := func(whole testkit.Template) testkit.Template {
 		body := "{'${N}': " + string(whole.Get("Web").JSON()) + "}"
 		return whole.With("/Transform = [AWS::LanguageExtensions]", "Web =", "Fn::ForEach::Each = [N, [Web], "+body+"]")

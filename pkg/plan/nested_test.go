@@ -45,7 +45,7 @@ func (c children) with(key string, template testkit.Template) children {
 }
 
 func TestNestedStacks(t *testing.T) {
-	const reset = "App/Web update 100>4 count-reset unguarded-rollback"
+	const reset = "App/Web update 100>4 count-reset unguarded-rollback?"
 	sized := shop.With("/Parameters.Cpu = {Type: String, Default: 1}", "Task.Cpu = !Ref Cpu")
 	hidden := sized.With("/Parameters.Cpu.NoEcho = true")
 	passing := parent.With("/Parameters.Cpu = {Type: String, Default: 1}", "App.Parameters.Cpu = !Ref Cpu")
@@ -65,7 +65,7 @@ func TestNestedStacks(t *testing.T) {
 		"which stays":           {before: passing, children: children{"app": hidden}, want: "App/Web none 100>100"},
 		"an unseen value stays": {before: passingUnseen, children: children{"app": sized}, want: "App/Web none 100>100"},
 		"back to its default":   {before: parent.With("App.Parameters.Cpu = 2"), after: parent, children: children{"app": sized}, want: reset},
-		"the root's tags":       {children: children{"app": deep, "api": shop}, service: "App/Api/Web", tags: two, want: "App/Api/Web update 100>4 count-reset unguarded-rollback"},
+		"the root's tags":       {children: children{"app": deep, "api": shop}, service: "App/Api/Web", tags: two, want: "App/Api/Web update 100>4 count-reset unguarded-rollback?"},
 		"the child's tags":      {after: parent.With("App.Tags = [{Key: a, Value: b}]"), children: children{"app": shop}, want: reset},
 		"the child is removed":  {after: parent.With("App =", "Q/Type = AWS::SQS::Queue"), children: children{"app": shop}, want: "App/Web delete 100>0 service-deleted"},
 		"or renamed":            {after: parent.Renamed("App:", "Site:"), children: children{"app": shop}, want: "Site/Web create ?>4 replacement-drop likely-rename; App/Web delete 100>0"},
@@ -152,7 +152,7 @@ func TestLocalChildrenAreRelativeToTheirParent(t *testing.T) {
 	a.Scale(a.Get("Top/App/Web"), 100)
 	writeFiles(folder, map[string]string{"b/shop.yaml": string(shop.With(newImage))})
 	p := forecast(t, a, d)
-	if summary(p) != "Top/App/Web update 100>4 count-reset unguarded-rollback" || p.Services[0].NestedStack != "Top/App" {
+	if summary(p) != "Top/App/Web update 100>4 count-reset unguarded-rollback?" || p.Services[0].NestedStack != "Top/App" {
 		t.Errorf("got %+v", p)
 	}
 	check(os.Remove(filepath.Join(folder, "a/mid.yaml")))

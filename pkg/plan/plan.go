@@ -85,6 +85,8 @@ type Finding struct {
 	Message  string `json:"message"`
 	// Accepted says that a template's Metadata.HeadcountAccept accepts it, or that nothing can avoid it.
 	Accepted bool `json:"accepted,omitempty"`
+	// Summary is set for a standing risk. It is what a report says, once, of all the services that have it.
+	Summary string `json:"summary,omitempty"`
 }
 
 // Codes returns every finding code.

@@ -12,8 +12,8 @@ func TestCountFindings(t *testing.T) {
 	tags := map[string]string{"team": "shop"}
 	high, parkable := shop.With("Web.DesiredCount = 100"), shop.With("Scaling.MinCapacity = 0")
 	runAll(t, map[string]scenario{
-		"only a tag changes":         {before: shop, after: shop.With(newTag), want: "Web update 100>4 count-reset unguarded-rollback", words: "from 100 to 4; run headcount wire -w --wiring handoff --on-replacement live", remedied: shop.With(newTag).Wired()},
-		"only a stack tag changes":   {before: shop, after: shop, tags: tags, want: "Web update 100>4 count-reset unguarded-rollback"},
+		"only a tag changes":         {before: shop, after: shop.With(newTag), want: "Web update 100>4 count-reset unguarded-rollback?", words: "from 100 to 4; add Headcount to the template's Transform, or run headcount wire -w FILE", remedied: shop.With(newTag).Wired()},
+		"only a stack tag changes":   {before: shop, after: shop, tags: tags, want: "Web update 100>4 count-reset unguarded-rollback?"},
 		"nothing changes":            {before: shop, after: shop, want: "Web none 100>100"},
 		"the count is the live one":  {before: high, after: high.With(newTag), want: "Web update 100>100"},
 		"the count is left out":      {before: leftOut, after: leftOut.Image("shop:2"), want: "Web update 100>100", words: "TaskDefinition"},
@@ -22,7 +22,7 @@ func TestCountFindings(t *testing.T) {
 		"wired, and nothing changes": {before: shop.Wired(), after: shop.Wired(), want: "Web none 100>100"},
 		"wired by this deploy":       {before: shop, after: shop.ByMacro(), want: "Web update 100>100 (unguarded-rollback)"},
 		"stale copy":                 {before: shop.Wired(), after: shop.Wired().With(newTag), want: "Web update 100>4 count-reset stale-copy unguarded-rollback", words: "wire -w)", remedied: shop.Wired().With(newTag).Wired()},
-		"stack tags, no Refresh":     {before: shop.Wired(), after: shop.Wired(), tags: tags, want: "Web update 100>4 count-reset stale-copy unguarded-rollback", words: "wire -w --refresh", remedied: shop.Refreshed()},
+		"stack tags, no Refresh":     {before: shop.Wired(), after: shop.Wired(), tags: tags, want: "Web update 100>4 count-reset stale-copy unguarded-rollback", words: "gives it a Refresh", remedied: shop.Refreshed()},
 		"stack tags, macro":          {before: shop.ByMacro(), after: shop.ByMacro(), tags: tags, want: "Web update 100>100"},
 		"stack tags, macro, release": {before: shop.ByMacro(), after: shop.ByMacro(), tags: tags, outside: "TaskDefinition: pipeline:7", want: "Web update 100>100 drift"},
 		"macro spares a release":     {before: shop.ByMacro(), after: shop.ByMacro(), outside: "TaskDefinition: pipeline:7", want: "Web none 100>100"},
@@ -43,13 +43,13 @@ func TestReplacementFindings(t *testing.T) {
 	}
 	runAll(t, map[string]scenario{
 		"a construct moves": {before: shop, after: moved(shop), want: "Site create ?>4 replacement-drop likely-rename; Web delete 100>0",
-			words: "OnReplacement: Live, PreviousLogicalIds: [Web] in", remedied: moved(shop).With("Site/Metadata.Headcount = {PreviousLogicalIds: [Web], OnReplacement: Live}").Wired()},
+			words: "set PreviousLogicalIds: [Web] in", remedied: moved(shop).With("Site/Metadata.Headcount = {PreviousLogicalIds: [Web], OnReplacement: Live}").Wired()},
 		"with a fixed name": {before: named, after: moved(named), want: "Site create ?>2 name-collision replacement-drop likely-rename; Web delete 100>0"},
 		"with the hint": {
 			before: shop, after: moved(shop).With("Site/Metadata.Headcount = {PreviousLogicalIds: [Web], OnReplacement: Live}").ByMacro(),
 			want: "Site create ?>100; Web delete 100>0",
 		},
-		"an unlike service comes": {before: shop, after: moved(shop.Image("other:1")).Renamed("  Scaling:", "  Range:"), want: "Site create ?>4; Web delete 100>0 service-deleted"},
+		"an unlike service comes": {before: shop, after: moved(shop.Image("other:1")).Renamed("  Scaling:", "  Range:"), want: "Site create ?>4 fixed-count; Web delete 100>0 service-deleted"},
 		"the name stays": {before: named, after: named.With("Web.LaunchType = EC2"), want: "Web replace 100>2 name-collision replacement-drop",
 			words: "change ServiceName", remedied: onEC2.With(newName, settings+".OnReplacement = Live").Wired()},
 		"in another cluster": {before: named, after: named.With("Cluster.ClusterName = next"), want: "Web replace 100>2 replacement-drop"},
@@ -117,7 +117,7 @@ func TestUnknowns(t *testing.T) {
 	given := map[string]string{"Secret": "y"}
 	nested := shop.With("Base = {Type: AWS::CloudFormation::Stack, Properties: {TemplateURL: a}}", "Web.Cluster = !GetAtt Base.Outputs.Cluster", "Web.ServiceName = web", "Scaling =")
 	runAll(t, map[string]scenario{
-		"a reset whatever the action": {before: nested, after: nested.Image("shop:2").With("Base.TemplateURL = b"), want: "Web unknown 100>4 count-reset replacement-drop unguarded-rollback; not-examined?"},
+		"a reset whatever the action": {before: nested, after: nested.Image("shop:2").With("Base.TemplateURL = b"), want: "Web unknown 100>4 count-reset replacement-drop unguarded-rollback?; not-examined?"},
 		"a name in an unseen cluster": {before: nested, after: nested.With("Web.LaunchType = EC2"), want: "Web replace 100>4 name-collision replacement-drop; not-examined?"},
 		"a mistyped logical id":       {before: shop.Wired(), after: shop.Wired().With("WebDesiredCount.ServiceLogicalId = Wbe"), want: "Web unknown 100>? will-fail", words: "no such resource"},
 		"a NoEcho parameter stays":    {before: secret, after: secret, want: "Web none 100>100"},

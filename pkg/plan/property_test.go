@@ -40,10 +40,12 @@ var (
 		"Scaling.ScheduledActions = [" + night + ", !If [Three, " + morning + ", !Ref AWS::NoValue]]",
 	}
 	wirings = map[string]func(testkit.Template) testkit.Template{
-		"none":    func(t testkit.Template) testkit.Template { return t },
-		"wire":    testkit.Template.Wired,
-		"refresh": testkit.Template.Refreshed,
-		"macro":   testkit.Template.ByMacro,
+		"none":       func(t testkit.Template) testkit.Template { return t },
+		"wire":       testkit.Template.Wired,
+		"refresh":    testkit.Template.Refreshed,
+		"protected":  testkit.Template.Protected,
+		"bare macro": testkit.Template.BareMacro,
+		"macro":      testkit.Template.ByMacro,
 	}
 )
 
@@ -148,9 +150,9 @@ func (d draw) disturb(a *testkit.Account, path string) {
 	a.Sleep(time.Minute)
 }
 
-// TestForecastIsWhatTheDeployDoes also holds the gate, both ways: see gateCounts.judge.
+// TestForecastIsWhatTheDeployDoes also holds the verdict, both ways: see verdictCounts.judge.
 func TestForecastIsWhatTheDeployDoes(t *testing.T) {
-	var counts gateCounts
+	counts := verdictCounts{Refused: map[string]int{}, Printed: map[string]int{}}
 	defer func() { t.Logf("%+v", counts) }()
 	rapid.Check(t, func(t *rapid.T) {
 		d := draw{T: t, edits: edits, layout: rapid.SampledFrom([]string{"flat", "flat", "child", "siblings"}).Draw(t, "layout")}
@@ -196,7 +198,7 @@ func TestForecastIsWhatTheDeployDoes(t *testing.T) {
 		if isCDK {
 			next = byCDK(next)
 		}
-		wiring = rapid.SampledFrom([]string{wiring, wiring, "none", "macro"}).Draw(t, "next wiring")
+		wiring = rapid.SampledFrom([]string{wiring, wiring, wiring, "none", "macro", "bare macro"}).Draw(t, "next wiring")
 		deployment := sandbox.Deployment{Stack: testkit.Stack, Template: d.lay(a, next, wiring)}
 		deployment.Tags = rapid.SampledFrom([]map[string]string{nil, nil, {"k": "v"}}).Draw(t, "tags")
 		if hides {
@@ -224,8 +226,12 @@ func TestForecastIsWhatTheDeployDoes(t *testing.T) {
 			before := capacityOf(a)
 			succeeded := bearOut(t, a, p, deployment)
 			if succeeded {
-				isKnown := !isObscured && s.Action != plan.MaybeReplace
-				counts.judge(t, p, before, before.lost(a), isKnown)
+				losses := before.lost(a)
+				counts.judge(t, p, outcomeOfEdit{
+					first: first, next: next, wired: wirings[wiring](next),
+					before: before, after: capacityOf(a), losses: losses,
+					isKnown: !isObscured && s.Action != plan.MaybeReplace,
+				})
 			}
 		}
 	})

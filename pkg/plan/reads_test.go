@@ -77,7 +77,7 @@ func TestReadsAreThoseInTheManual(t *testing.T) {
 
 func TestEveryCodeIsInTheManual(t *testing.T) {
 	for _, code := range plan.Codes() {
-		if !strings.Contains(string(testkit.Read(t, "docs/check.md")), "| `"+code+"` |") {
+		if !strings.Contains(string(testkit.Read(t, "docs/check.md")), " `"+code+"`") {
 			t.Error(code)
 		}
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/plan"
-	"github.com/headcount/headcount/pkg/wire"
 )
 
 // This file follows the remedies that plan prints, by their words alone. Every scenario goes through it.
@@ -79,7 +78,7 @@ var steps = []step{
 		}
 		return t.With(m[1] + " =")
 	}},
-	{`; leave DesiredCount out|take its desiredCount out`, func(t testkit.Template, service string, _ []string) testkit.Template {
+	{`; leave DesiredCount out`, func(t testkit.Template, service string, _ []string) testkit.Template {
 		return t.With(service + ".DesiredCount =")
 	}},
 	{`change one of the service's Tags`, func(t testkit.Template, service string, _ []string) testkit.Template {
@@ -91,7 +90,9 @@ var steps = []step{
 	{`list Headcount after`, func(t testkit.Template, _ string, _ []string) testkit.Template {
 		return t.With("/Transform = [AWS::LanguageExtensions, Headcount]")
 	}},
-	{`headcount wire -w( --wiring \w+)?( --on-replacement live)?( --refresh)?(?: FILE)?( --service \w+)?`, runWire},
+	{`headcount wire -w`, func(t testkit.Template, _ string, _ []string) testkit.Template {
+		return t.Protected()
+	}},
 }
 
 // undoings are the phrases that ask to keep something as it is deployed, each with the path of that.
@@ -129,28 +130,16 @@ func undo(deployed, t testkit.Template, service, message string) (edited testkit
 	return t, paths != nil
 }
 
-func runWire(t testkit.Template, service string, m []string) testkit.Template {
-	var options wire.Options
-	options.Wiring = map[string]string{" --wiring handoff": "Handoff", " --wiring attribute": "Attribute"}[m[1]]
-	if m[2] != "" {
-		options.OnReplacement = "Live"
-	}
-	if m[4] != "" {
-		options.Services = []string{service}
-	}
-	return wiredWith(options, t)
-}
-
 // protect does to a template what Headcount.protect(service, { props }) does, which is to write what wire writes.
 func protect(t testkit.Template, service, props string) testkit.Template {
 	asSettings := strings.NewReplacer("OnReplacement.LIVE", "Live", "OnReplacement.MINIMUM", "Minimum", "OnCountEdit.APPLY", "Apply",
 		"onReplacement", "OnReplacement", "onCountEdit", "OnCountEdit", "previousLogicalIds", "PreviousLogicalIds")
 	at := service + "/Metadata.Headcount"
-	t = t.With("/Metadata.Headcount =", at+" = {Wiring: Handoff, OnReplacement: Live}")
+	t = t.With("/Metadata.Headcount =", at+" = {OnReplacement: Live}")
 	for _, setting := range testkit.Value("{" + asSettings.Replace(props) + "}").Fields() {
 		t = t.With(fmt.Sprintf("%s.%s = %s", at, setting.Key, setting.Value.JSON()))
 	}
-	return t.Wired().With(at + " =")
+	return t.Protected().With(at + " =")
 }
 
 func targetIn(t testkit.Template) string {
@@ -201,8 +190,8 @@ func followAll(p plan.Plan, deployed, next testkit.Template) (first, second test
 				return nil, nil, false
 			}
 			next = edited
-			if byItself.MatchString(f.Message) {
-				deployed = deployed.With("/Transform =" + valueAt(next, "/Transform"))
+			if byItself.MatchString(f.Message) && next.Get(s.Path()) != nil {
+				deployed = deployed.With("/Transform ="+valueAt(next, "/Transform"), "/Metadata.Headcount ="+valueAt(next, "/Metadata.Headcount"))
 				deployed, _ = follow(deployed, s.Path(), f.Message)
 				first = deployed
 			}

@@ -147,7 +147,7 @@ func newPlan(result checks.Result) Plan {
 func newFindings(found []checks.Finding) []Finding {
 	findings := []Finding{}
 	for _, f := range found {
-		findings = append(findings, Finding{Code: f.Code, Severity: f.Severity, Message: f.Message(), Accepted: f.Accepted})
+		findings = append(findings, Finding{Code: f.Code, Severity: f.Severity, Message: f.Message(), Accepted: f.Accepted, Summary: f.Summary})
 	}
 	return findings
 }

@@ -41,7 +41,8 @@ func forecast(t testkit.T, a *testkit.Account, d plan.Deploy) plan.Plan {
 }
 
 // summary is one "path action live>after codes" for each service, then the codes about none.
-// A warning whose code is usually an error ends in a question mark, and an accepted finding is in brackets.
+// A warning whose code is usually an error ends in a question mark, the reverse in an exclamation mark,
+// and an accepted finding is in brackets.
 func summary(p plan.Plan) string {
 	count := func(n *int) string {
 		if n == nil {
@@ -61,14 +62,17 @@ func summary(p plan.Plan) string {
 }
 
 func codes(findings []plan.Finding) string {
-	usualErrors := plan.Codes()[:slices.Index(plan.Codes(), "replacement-drop")]
+	usualWarnings := []string{"rollout-dip", "equivalent-edit", "drift", "fixed-count", "count-edit-ignored", "new-stack", "no-refresh"}
 	var words []string
 	for _, f := range findings {
-		if f.Severity == "warning" && slices.Contains(usualErrors, f.Code) {
-			f.Code += "?"
-		}
-		if f.Accepted {
+		isUsualWarning := slices.Contains(usualWarnings, f.Code)
+		switch {
+		case f.Accepted:
 			f.Code = "(" + f.Code + ")"
+		case f.Severity == "warning" && !isUsualWarning:
+			f.Code += "?"
+		case f.Severity == "error" && isUsualWarning:
+			f.Code += "!"
 		}
 		words = append(words, f.Code)
 	}
@@ -222,7 +226,7 @@ func bearOut(t testkit.T, a *testkit.Account, p plan.Plan, d sandbox.Deployment)
 		old := before[s.Path()]
 		now, exists := a.Service(testkit.Stack, s.Path())
 		if !exists {
-			if s.Action != plan.Delete && !strings.Contains(s.Reason, "Express") && !p.Serious() {
+			if s.Action != plan.Delete && !strings.Contains(s.Reason, "Express") && !p.Serious() && !hasAccepted(p) {
 				t.Fatalf("forecast %s, but %s is gone", summary(p), s.Path())
 			}
 			continue
@@ -240,7 +244,8 @@ func bearOut(t testkit.T, a *testkit.Account, p plan.Plan, d sandbox.Deployment)
 			t.Fatalf("forecast %s with no reason", summary(p))
 		}
 		isAllClear := passes(p) && !hasAccepted(p)
-		if isAllClear && old.ARN != "" && now.Count() < old.Count() {
+		_, _, isScaled := a.Range(now)
+		if isAllClear && isScaled && old.ARN != "" && now.Count() < old.Count() {
 			t.Fatalf("forecast %s, but %s fell from %d to %d", summary(p), s.Path(), old.Count(), now.Count())
 		}
 	}

@@ -89,7 +89,7 @@ func (s *subject) wire() rehearsal.Advice {
 
 // edits ends the sentence that wire starts.
 func (s *subject) edits(template, where string) string {
-	edits := fmt.Sprintf("\nset Metadata: {Headcount: {%s}} %s", strings.Join(s.recommended.Entries(), ", "), where)
+	edits := fmt.Sprintf("\nset Metadata: {Headcount: {%s}} %s", strings.Join(recommendedSettings(s.mayStartAtZero), ", "), where)
 	switch {
 	case s.stack.template.UsesMacro():
 		// The settings are enough.
@@ -100,7 +100,7 @@ func (s *subject) edits(template, where string) string {
 	default:
 		edits = " list Headcount last under Transform in " + template + ", and" + edits
 	}
-	return fmt.Sprintf(", use the %s:%s.", strings.ToLower(s.recommended.Wiring), edits)
+	return fmt.Sprintf(", use the %s:%s.", s.recommendedWiring(), edits)
 }
 
 // takesDefaults reports whether one line for the whole template would give the service the recommended settings.
@@ -109,5 +109,5 @@ func (s *subject) takesDefaults() bool {
 	statesPolicy := func(helper string) bool { return root.Get(propertyPath(helper, "OnReplacement")...) != nil }
 	statesSetting := func(key string) bool { return root.Get(settingPath(s.id, key)...) != nil }
 	hasOwn := statesSetting("Wiring") || statesSetting("OnReplacement") || slices.ContainsFunc(s.helpers, statesPolicy)
-	return !hasOwn && s.leftAlone == "" && s.recommended == advice.Recommended(false)
+	return !hasOwn && s.leftAlone == "" && !s.mayStartAtZero
 }

@@ -22,7 +22,7 @@ func (o outcome) assess() rehearsal.Assessment {
 		Guesses:       o.guesses(),
 		AsWritten:     o.worst(asWritten),
 		Recommended:   o.worst(asRecommended),
-		Settings:      o.recommended.Entries(),
+		Settings:      recommendedSettings(o.mayStartAtZero),
 		Advice:        o.advice(),
 	}
 }

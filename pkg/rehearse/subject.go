@@ -39,7 +39,7 @@ type subject struct {
 	strayTargets []string // targets that find no service in the model, and may be for this one
 
 	written         advice.Service
-	recommended     advice.Settings
+	mayStartAtZero  bool
 	ignoresSettings bool // its Metadata.Headcount asks for wiring that it lacks
 }
 
@@ -103,7 +103,7 @@ func linksOf(st *stack) links {
 func (s *survey) newSubject(st *stack, r *template.Resource, l links) *subject {
 	sub := &subject{place: place{st, r.ID}, helpers: slices.Clone(l.helpers[r.ID]), refusal: l.refusal}
 	written := advice.Service{Resource: r, Written: st.template, HasTarget: l.targets[r.ID] != nil, IsPicked: sub.helpers != nil}
-	sub.recommended = written.Recommended()
+	sub.mayStartAtZero = written.MayStartAtZero()
 	sub.leftAlone = written.LeftAlone()
 	var helper *template.Resource
 	if sub.helpers != nil {
@@ -126,7 +126,7 @@ func (s *survey) newSubject(st *stack, r *template.Resource, l links) *subject {
 
 	created, _ := s.aws.Service(stackName, sub.path())
 	if created.History[0].Count == 0 { // which the template alone may not show
-		sub.recommended = advice.Recommended(true)
+		sub.mayStartAtZero = true
 	}
 	targetPath, maximum := s.aws.Target(created)
 	sub.peak = max(unscaledPeak, doubled(created.Count()))
@@ -172,8 +172,8 @@ func (s *subject) notes() []string {
 	if s.ignoresSettings {
 		notes = append(notes, advice.UnusedSettings+".")
 	}
-	if s.recommended != advice.Recommended(false) {
-		notes = append(notes, "It may start at 0, which a handoff cannot do, so its recommended settings are "+strings.Join(s.recommended.Entries(), ", ")+".")
+	if s.mayStartAtZero {
+		notes = append(notes, "It may start at 0, which a handoff cannot do, so its recommended settings are "+strings.Join(recommendedSettings(true), ", ")+".")
 	}
 	if s.leftAlone != "" {
 		notes = append(notes, "The macro columns assume that you set Wiring in its own Metadata.Headcount. Otherwise the macro leaves it alone: "+string(s.leftAlone)+".")

@@ -7,15 +7,13 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
-
-	"github.com/headcount/headcount/pkg/internal/advice"
 )
 
 var legend = `! marks a loss of tasks. Brackets give the lowest count on the way. The count edit raises
 DesiredCount on a new service; Headcount applies that only with OnCountEdit: Apply. Every
 other deploy starts from the scaled-out service. This is a model: where AWS's behaviour is
 unknown, it takes the worse case unless --assume says otherwise.
-The recommended settings are ` + strings.Join(advice.Recommended(false).Entries(), " and ") + ".\n"
+The recommended settings are ` + strings.Join(recommendedSettings(false), " and ") + ".\n"
 
 // String returns the report as tables.
 func (r *Report) String() string {

@@ -76,7 +76,7 @@ func withMacro(wiring string) func(*template.Template, *subject) (*tree.Node, er
 
 // withRecommendedSettings writes the very lines that the advice prints.
 func withRecommendedSettings(t *template.Template, s *subject) (*tree.Node, error) {
-	settings, err := tree.Parse([]byte(strings.Join(s.recommended.Entries(), "\n")))
+	settings, err := tree.Parse([]byte(strings.Join(recommendedSettings(s.mayStartAtZero), "\n")))
 	if err != nil {
 		return nil, err
 	}

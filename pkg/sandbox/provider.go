@@ -29,7 +29,7 @@ type Provider struct {
 	Clusters   string // names with commas between them, each of which may hold *; the default is *
 	ReadOnly   bool
 	Version    string // the stack's Version output; it has none if this is empty
-	NoFeatures bool   // the stack lacks the Features output, as an older release does
+	IsOutdated bool   // the stack lacks the Revision output, as an older release does
 }
 
 // Install supplies the provider's code: the custom resources' function, and the macro's.
@@ -57,8 +57,8 @@ func (s *Sandbox) SetProvider(p Provider) {
 	if p.Version != "" {
 		outputs = append(outputs, output{key: "Version", value: p.Version})
 	}
-	if !p.NoFeatures {
-		outputs = append(outputs, output{key: "Features", value: "find-predecessor"})
+	if !p.IsOutdated {
+		outputs = append(outputs, output{key: "Revision", value: "1"})
 	}
 	s.setOutputs(st, outputs)
 }

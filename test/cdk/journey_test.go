@@ -75,7 +75,7 @@ func (j journey) deployment(step string) sandbox.Deployment {
 }
 
 func (j journey) gate(step string) string {
-	return "./headcount plan --strict --app '" + filepath.Join(j.folder, step) + "'"
+	return "./headcount plan --app '" + filepath.Join(j.folder, step) + "'"
 }
 
 // service returns the one that a step's template declares.

@@ -21,7 +21,6 @@ func followRemedies(t *testing.T, folder string) {
 		{"unprotected", "unprotectedNewName", "replacement-drop", tasks},
 		{"unprotected", "unprotectedRenamed", "likely-rename", tasks},
 		{"package", "unprotected", "count-reset", tasks},
-		{"package", "newCount", "count-edit-ignored", 150},
 		{"package", "removed", "service-deleted", 0},
 	} {
 		t.Run(c.step, func(t *testing.T) {

@@ -17,12 +17,13 @@ const (
 	KeepLiveCount = "OnReplacement: Live"
 	ApplyEdits    = "OnCountEdit: Apply"
 	AlwaysRefresh = "Refresh: EveryDeploy"
+
+	byAttribute = "Wiring: Attribute"
+	byHandoff   = "Wiring: Handoff"
 )
 
 // UnusedSettings is what to say of a service that IgnoresSettings.
 const UnusedSettings = "Metadata.Headcount asks for wiring that the service lacks, since neither the macro nor wire has acted on it"
-
-const handoff = "Handoff"
 
 // Service is a service as its author wrote it.
 type Service struct {
@@ -35,66 +36,44 @@ type Service struct {
 	HasHandoff bool
 }
 
-// Settings is a choice of wiring.
-type Settings struct {
-	Wiring  string
-	Refresh bool
-}
-
-// Recommended returns the one recommendation: the handoff, and the live count on a replacement.
-// A handoff cannot start a service at 0, so one that must be able to gets the attribute.
-func Recommended(mayStartAtZero bool) Settings {
-	if mayStartAtZero {
-		return Settings{Wiring: "Attribute", Refresh: true}
-	}
-	return Settings{Wiring: handoff}
-}
-
-// Entries returns the settings as they are written in Metadata.Headcount.
-func (c Settings) Entries() []string {
-	entries := []string{"Wiring: " + c.Wiring, KeepLiveCount}
-	if c.Refresh {
-		return append(entries, AlwaysRefresh)
-	}
-	return entries
-}
-
-// Command returns the command that writes the settings into a template.
-func (c Settings) Command() string {
-	command := "headcount wire -w --wiring " + strings.ToLower(c.Wiring) + " --on-replacement live"
-	if c.Refresh {
-		command += " --refresh"
-	}
-	return command + " FILE"
-}
-
-// Recommended returns the recommendation for this service.
-func (s Service) Recommended() Settings {
+// MayStartAtZero reports whether the service must be able to start with no tasks, which takes the attribute.
+func (s Service) MayStartAtZero() bool {
 	initial := cmp.Or(
 		s.settings().Get("InitialDesiredCount"),
 		s.Properties.Get("InitialDesiredCount"),
 		s.Written.Root.Get("Metadata", "Headcount", "InitialDesiredCount"),
 		s.Properties.Get("DesiredCount"),
 	)
-	return Recommended(s.Written.MayBe("0", initial))
+	return s.Written.MayBe("0", initial)
 }
 
 // CanBeWired reports whether any setting gets the service wired.
 func (s Service) CanBeWired() bool { return s.Obstacle() == "" || s.Obstacle().Yields() }
 
-// Wire says how to give a service that is not wired the recommended settings, and any more.
+// Wire says how to protect a service that is not wired, with any settings beyond the defaults.
 func (s Service) Wire(more Edit) string {
-	// wire's flags give way to what the template states.
-	statesSettings := s.settings() != nil || s.Written.Root.Get("Metadata", "Headcount") != nil
+	entries := more.entries()
+	if s.LeftAlone() != "" { // it must be picked out
+		entries = slices.Insert(entries, 0, s.wiring())
+	}
 	switch {
 	case s.NeedsProtect():
 		return s.protect(more)
-	case s.Written.UsesMacro() || s.isMadeByLoop() || statesSettings || more != Edit{}:
-		return s.setInMetadata(append(s.Recommended().Entries(), more.entries()...)...)
-	case s.Obstacle() != "":
-		return "run " + s.Recommended().Command() + " --service " + s.ID
+	case entries != nil:
+		return s.setInMetadata(entries...)
+	case s.isMadeByLoop():
+		return addMacroAfterLoops
+	case s.Written.UsesMacro():
+		return s.setInMetadata(s.wiring())
 	}
-	return "run " + s.Recommended().Command()
+	return "add Headcount to the template's Transform, or run headcount wire -w FILE"
+}
+
+func (s Service) wiring() string {
+	if s.MayStartAtZero() {
+		return byAttribute
+	}
+	return byHandoff
 }
 
 // Act says how to put into effect the settings that a template already states.
@@ -140,12 +119,18 @@ func (s Service) IgnoresSettings(helper *template.Resource) bool {
 	return slices.ContainsFunc(s.settings().Get("PreviousLogicalIds").Texts(), lacks)
 }
 
+// stated returns a setting of the service, or else of its template.
+func (s Service) stated(key string) *tree.Node {
+	return cmp.Or(s.settings().Get(key), s.Written.Root.Get("Metadata", "Headcount", key))
+}
+
 func (s Service) settings() *tree.Node { return s.Node.Get("Metadata", "Headcount") }
 
 // Edit is a change of a service's settings.
 type Edit struct {
 	KeepLiveCount bool
 	ApplyEdits    bool
+	StartAtZero   bool
 	Predecessor   string // a logical id to take over from
 }
 
@@ -157,6 +142,9 @@ func (e Edit) entries() []string {
 	}
 	if e.ApplyEdits {
 		entries = append(entries, ApplyEdits)
+	}
+	if e.StartAtZero {
+		entries = append(entries, byAttribute)
 	}
 	if e.Predecessor != "" {
 		entries = append(entries, "PreviousLogicalIds: ["+e.Predecessor+"]")
@@ -179,12 +167,12 @@ func (s Service) setInMetadata(entries ...string) string {
 // Refresh says how to make the service's Custom::DesiredCount run on every deploy.
 func (s Service) Refresh() string {
 	switch {
-	case s.Written.UsesMacro():
-		return s.setInMetadata(AlwaysRefresh)
 	case s.NeedsProtect():
 		return s.protect(Edit{})
+	case s.Written.UsesMacro() || s.stated("Refresh") != nil:
+		return s.setInMetadata(AlwaysRefresh)
 	}
-	return "give it a Refresh that changes on every deploy (headcount wire -w --refresh)"
+	return "run headcount wire -w, which gives it a Refresh that changes on every deploy"
 }
 
 // LeaveCountOut says how to take the service's count out of its template.

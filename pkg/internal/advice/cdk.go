@@ -20,19 +20,19 @@ func isMadeByCDK(t *template.Template) bool {
 // NeedsProtect reports whether Headcount.protect is the way to wire the service. It refuses a stack that has the macro.
 func (s Service) NeedsProtect() bool { return s.IsMadeByCDK() && !s.Written.UsesMacro() }
 
-// protect says how to give the service the recommended settings, which are protect's defaults, and an edit of them.
+// protect says how to protect the service, with an edit of the defaults.
 func (s Service) protect(edit Edit) string {
 	call := "call Headcount.protect(service)"
 	if props := edit.props(); props != "" {
 		call = "call Headcount.protect(service, { " + props + " })"
 	}
 	switch {
+	case edit.StartAtZero:
+		return "give the service a desiredCount that is a plain number, so that protect can see the 0"
 	case s.Attribute != "":
 		return "take " + s.Attribute + " out of the app, give the service a plain desiredCount, and " + call
 	case s.HasHandoff:
 		return call + ", with any other settings that it has now" // the nearest call takes none from those further out
-	case s.Recommended().Wiring != handoff:
-		return "since a handoff cannot start a service at 0, take its desiredCount out and " + call
 	}
 	return call
 }

@@ -1,6 +1,7 @@
 package changes
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -25,13 +26,39 @@ func (s *Stack) declarePrevious(previous *template.Template) error {
 			s.deployedValues[parameter.Name] = parameter.ValueOf(template.Kept.Value("the last value of parameter %s is not shown", parameter.Name))
 		}
 	}
-	macro := template.Macro{Invoke: s.App.macro.Invoke, RequestID: "the last deploy"}
-	processed, err := template.NewScope(previous, s.deployedValues, deployedWorld{s}).Process(macro)
+	processed, err := s.processAsDeployed(previous)
 	if err != nil {
 		return err
 	}
 	s.redeclare(processed.Root, s.Deployed.Resources)
 	return nil
+}
+
+// processAsDeployed runs the transforms of the deployed template again. The macro that ran on it may have been older,
+// or have seen other parameters, and so have chosen another wiring. The stack's resources show which.
+func (s *Stack) processAsDeployed(previous *template.Template) (*template.Template, error) {
+	invoke := func(ctx context.Context, payload []byte) ([]byte, error) {
+		request, err := tree.Parse(payload)
+		if err != nil {
+			return nil, err
+		}
+		edited := request.Root
+		for _, resource := range request.Root.Get("fragment", "Resources").Fields() {
+			if s.holdsAttribute(resource) {
+				edited = edited.WithAt([]string{"fragment", "Resources", resource.Key, "Metadata", "Headcount", "Wiring"}, tree.String("Attribute"))
+			}
+		}
+		return s.App.macro.Invoke(ctx, edited.JSON())
+	}
+	macro := template.Macro{Invoke: invoke, RequestID: "the last deploy"}
+	return template.NewScope(previous, s.deployedValues, deployedWorld{s}).Process(macro)
+}
+
+// holdsAttribute reports whether a resource is a service, and the stack holds the Custom::DesiredCount that the macro made for it.
+func (s *Stack) holdsAttribute(resource tree.Field) bool {
+	id := resource.Key + "DesiredCount"
+	isService := resource.Value.Get("Type").Text() == template.ServiceType
+	return isService && s.Deployed.Has(id) && s.Deployed.Resources[id].Type == wiring.AttributeType
 }
 
 // shownParameters returns a text for each parameter of the planned template.

@@ -87,11 +87,11 @@ func (n nesting) planTemplate() error {
 	if n.parent.parametersInDoubt && in.changeSet == nil {
 		n.child.parametersInDoubt = n.change.Edit.Possible() && n.parent.dependsOnParameter(n.resource.Properties.Get("Parameters"))
 	}
-	if err := n.child.plan(in); err != nil {
-		n.child.Refusal = err
-		return err
+	n.child.Refusal = n.child.plan(in)
+	if mistake, isMistake := errors.AsType[Mistake](n.child.Refusal); isMistake {
+		n.parent.App.err = Mistake{fmt.Errorf("%s: %w", n.child.Path, mistake)}
 	}
-	return nil
+	return n.child.Refusal
 }
 
 // incoming finds the child's planned template, and what its parent passes to it.

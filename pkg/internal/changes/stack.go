@@ -139,7 +139,7 @@ func (s *Stack) plan(in incoming) error {
 	s.incoming = in
 	s.Metadata = in.template.Root.Get("Metadata")
 	if err := wiring.CheckKeys(in.template); err != nil {
-		return err
+		return Mistake{err}
 	}
 	in.arguments.Store = s.storeValue
 	binding, err := in.template.Bind(in.arguments)

@@ -26,15 +26,6 @@ func undeclared(_ *forecast.Forecast, stack *forecast.Stack) notes {
 	return found.advise("if a deploy is removing it, audit again afterwards").mildIf(strings.HasSuffix(deployed.Status, "_IN_PROGRESS"))
 }
 
-func noRefresh(s *forecast.Service) notes {
-	source := s.CountSource()
-	if source == nil || !source.MaySleep {
-		return nil
-	}
-	return say("%s does not run on every deploy, so a change of stack tags, or the deploy after a rollback, may send an old count", source.ID).
-		advise(author(s).Refresh())
-}
-
 // shutOut covers a Headcount resource that sleeps through this deploy, and so does not fail yet.
 func shutOut(s *forecast.Service) notes {
 	if s.Live == nil || s.Helper == nil || s.Helper.MayRun() || s.Helper.Provider.Allows(s.Cluster) {

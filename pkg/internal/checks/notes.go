@@ -3,6 +3,7 @@ package checks
 import (
 	"fmt"
 
+	"github.com/headcount/headcount/internal/report"
 	"github.com/headcount/headcount/pkg/internal/forecast"
 )
 
@@ -11,14 +12,18 @@ type check func(*forecast.Forecast) notes
 
 // note is a finding before its entry gives it a code.
 type note struct {
-	service *forecast.Service // nil for one about no one service
-	path    string            // of its service, or else of the target or nested stack that it is about
-	problem string
-	remedy  string
-	isMild  bool // only a warning, since it is deliberate or only possible
+	service  *forecast.Service // nil for one about no one service
+	path     string            // of its service, or else of the target or nested stack that it is about
+	problem  string
+	remedy   string
+	severity string // if it is not that of its entry
 
-	mayBeMeant    bool // as for its entry, where that does not say so of all
+	isStanding bool   // the deploy does not bring it in, so an acceptance of it stays
+	summary    string // its problem, as it is said of several services at once
+
 	isUnavoidable bool
+	isDoubt       bool // it rests on something that is not known
+	mayBeAskedFor bool // the template's last count is hidden, so nobody can tell whether the author is lowering it
 }
 
 type notes []note
@@ -28,11 +33,28 @@ func say(format string, args ...any) notes { return notes{{problem: fmt.Sprintf(
 // advise gives each note its remedy.
 func (all notes) advise(remedy string) notes { return all.each(func(n *note) { n.remedy = remedy }) }
 
-func (all notes) mildIf(isMild bool) notes { return all.each(func(n *note) { n.isMild = isMild }) }
+func (all notes) mildIf(isMild bool) notes {
+	if !isMild {
+		return all
+	}
+	return all.mild()
+}
 
-func (all notes) mild() notes { return all.mildIf(true) }
+func (all notes) mild() notes { return all.each(func(n *note) { n.severity = report.Warning }) }
 
-func (all notes) orAccept() notes { return all.each(func(n *note) { n.mayBeMeant = true }) }
+func (all notes) serious() notes { return all.each(func(n *note) { n.severity = report.Error }) }
+
+func (all notes) standing() notes { return all.each(func(n *note) { n.isStanding = true }) }
+
+func (all notes) summarize(summary string) notes {
+	return all.each(func(n *note) { n.summary = summary })
+}
+
+func (all notes) inDoubtIf(isDoubt bool) notes {
+	return all.each(func(n *note) { n.isDoubt = isDoubt })
+}
+
+func (all notes) inDoubt() notes { return all.inDoubtIf(true) }
 
 func (all notes) at(path string) notes { return all.each(func(n *note) { n.path = path }) }
 

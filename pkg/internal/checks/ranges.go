@@ -39,7 +39,8 @@ func rangeReset(e rangeEdit) notes {
 		return nil
 	}
 	return say("a schedule or a person has moved the range of %s to %s, and the deploy will set it to %s while %d tasks run",
-		e.Path, e.current, e.planned, e.running.Desired).advise("deploy when the range is back, or put the live range in the template" + rewire(e.Service))
+		e.Path, e.current, e.planned, e.running.Desired).advise("deploy when the range is back, or put the live range in the template" + rewire(e.Service)).
+		inDoubtIf(!e.Edit.Certain)
 }
 
 func rangeCut(e rangeEdit) notes {
@@ -48,17 +49,25 @@ func rangeCut(e rangeEdit) notes {
 	isHeldUp := e.current != nil && tasks > 0 && tasks <= e.current.Min
 	switch {
 	case e.planned == nil:
-		return say("%s is updated with a range that is not known, which may lower the count of %s from %d", e.Path, e.running.Name, tasks)
+		return say("%s is updated with a range that is not known, which may lower the count of %s from %d", e.Path, e.running.Name, tasks).inDoubt()
 	case rangeReset(e) != nil:
 		return nil
 	case e.planned.Max < tasks && !isReplaced:
 		return say("the range %s of %s lowers the count from %d to %d", e.planned, e.Path, tasks, e.planned.Max).
-			advise(setBound(e.Target, "MaxCapacity", tasks))
+			advise(setBound(e.Target, "MaxCapacity", roomFor(tasks, e.current))).inDoubtIf(!e.Edit.Certain)
 	case isHeldUp && e.planned.Min < tasks:
 		return say("the minimum of %s holds the count at %d, and the deploy lowers it to %d", e.Path, tasks, e.planned.Min).
-			advise(setBound(e.Target, "MinCapacity", e.current.Min))
+			advise(setBound(e.Target, "MinCapacity", e.current.Min)).mild()
 	}
 	return nil
+}
+
+// roomFor returns a maximum that holds a service's tasks, and that takes no room from its live range.
+func roomFor(tasks int, current *live.Range) int {
+	if current == nil {
+		return tasks
+	}
+	return max(tasks, current.Max)
 }
 
 // setBound says to edit one end of a range. t is nil for a target that is declared elsewhere.

@@ -47,6 +47,9 @@ func wireRemedy(s *forecast.Service) string {
 func withCountKept(s *forecast.Service, remedy string) string {
 	stored := forecast.Number(s.Counts.Stored)
 	planned := forecast.Number(s.Counts.Planned)
+	if s.Counts.Planned == nil && !s.IsScaled {
+		planned = new(1) // as ECS, and so wiring, takes a count that is left out
+	}
 	if s.WiringBefore != wiring.Fixed || stored == nil || planned == nil || *stored == *planned {
 		return remedy
 	}
@@ -71,9 +74,7 @@ func adviseOnReset(s *forecast.Service, found notes) notes {
 	case s.CountSource() != nil:
 		return found.advise(answerRemedy(s, s.CountSource()))
 	case s.OffHelper != nil:
-		return found.advise(turnedOff(s.OffHelper)).orAccept()
-	case s.IsLoweredOnPurpose():
-		return found.advise("to allow it once, pass --ignore count-reset:" + s.Path).orAccept()
+		return found.advise(turnedOff(s.OffHelper))
 	}
 	return found.advise(wireRemedy(s))
 }
@@ -112,24 +113,7 @@ func wakeRemedy(s *forecast.Service) string {
 	return author(s).Refresh()
 }
 
-// applyRemedy says how to make an edit of the count take effect.
-func applyRemedy(s *forecast.Service) string {
-	applyEdits := author(s).Set(advice.Edit{ApplyEdits: true})
-	settings := s.Helper.Request.Settings
-	wanted := *settings.Initial
-	isBelowRange := settings.Minimum != nil && wanted < *settings.Minimum
-	isAboveRange := settings.Maximum != nil && wanted > *settings.Maximum
-	switch {
-	case isBelowRange || isAboveRange:
-		return "that count is outside MinCapacity and MaxCapacity, so change those"
-	case s.Wiring == wiring.Handoff && wanted < *s.CountAfter:
-		return "that is right if the count is only for a new service. To stop running tasks, which a handoff never does, " + byHand(s, wanted)
-	case s.Helper.Change.IsNew:
-		return "an edit is applied only once the service is wired, so with the old count, " + applyEdits + byItself
-	}
-	return "to apply such edits, " + applyEdits
-}
-
-func byHand(s *forecast.Service, desired int) string {
+// raiseByHand is only for a count above the live one: no remedy is a command that stops tasks.
+func raiseByHand(s *forecast.Service, desired int) string {
 	return fmt.Sprintf("run aws ecs update-service --cluster %s --service %s --desired-count %d", s.Live.Cluster, s.Live.Name, desired)
 }

@@ -19,6 +19,28 @@ import (
 // This file holds the findings about a service that takes over from another.
 
 func replacementDrop(s *forecast.Service) notes {
+	found := unlessAskedFor(s, startsLow(s))
+	if found == nil {
+		return nil
+	}
+	isCertain := s.Replacement.Certain && forecast.LowestOf(s.Counts.Starts) != nil
+	return found.inDoubtIf(!isCertain).mildIf(choosesLowStart(s))
+}
+
+// choosesLowStart reports whether the template states an OnReplacement other than Live, and Live would keep the count.
+func choosesLowStart(s *forecast.Service) bool {
+	if !s.Wiring.IsWired() {
+		return false
+	}
+	stated := count.Policy(s.Helper.Change.After.Get("OnReplacement").Text())
+	if stated != count.Minimum && stated != count.Initial {
+		return false
+	}
+	underLive := s.StartUnderLive()
+	return underLive != nil && *underLive >= s.Outgoing.Live.Desired
+}
+
+func startsLow(s *forecast.Service) notes {
 	ownHelperFails := s.Helper != nil && s.Helper.Failure != ""
 	if s.Counts.Starts == nil || ownHelperFails || s.Counts.Fails || s.Outgoing == nil || !s.Outgoing.IsRunning() {
 		return nil
@@ -35,7 +57,7 @@ func replacementDrop(s *forecast.Service) notes {
 	case lowest != nil && *lowest < tasks:
 		return say("%s at %d, where the old one has %d", subject, *lowest, tasks).advise(dropRemedy(s))
 	case !template.Known(starts) && s.Counts.Foreign != "":
-		if possibleReset(s) != nil {
+		if mayLowerCount(s) != nil {
 			return nil // which has said so
 		}
 		return foreignCount(s)
@@ -71,7 +93,7 @@ func dropRemedy(s *forecast.Service) string {
 		steps = append(steps, author(s).Set(edit))
 	}
 	if s.RangeAfter != nil && s.RangeAfter.Max < outgoing.Live.Desired {
-		steps = append(steps, setBound(s.Target, "MaxCapacity", outgoing.Live.Desired))
+		steps = append(steps, setBound(s.Target, "MaxCapacity", roomFor(outgoing.Live.Desired, outgoing.Range)))
 	}
 	switch {
 	case steps != nil:
@@ -84,7 +106,16 @@ func dropRemedy(s *forecast.Service) string {
 	return "check the range of its scalable target"
 }
 
+// likelyRename is as serious as the drop that it causes.
 func likelyRename(s *forecast.Service) notes {
+	drop := replacementDrop(s)
+	if drop == nil {
+		return unannouncedRename(s).mild()
+	}
+	return unannouncedRename(s).inDoubtIf(drop[0].isDoubt).mildIf(drop[0].severity == report.Warning)
+}
+
+func unannouncedRename(s *forecast.Service) notes {
 	old := s.RenamedFrom
 	if old == nil || s.IsHandedOver || s.Names(old) {
 		return nil

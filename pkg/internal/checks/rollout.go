@@ -1,6 +1,12 @@
 package checks
 
-import "github.com/headcount/headcount/pkg/internal/forecast"
+import (
+	"cmp"
+
+	"github.com/headcount/headcount/pkg/internal/forecast"
+	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/internal/tree"
+)
 
 // This file holds the findings about a rolling update. ECS rounds its minimum up, and its maximum down.
 
@@ -10,16 +16,52 @@ func mostTasks(r *forecast.Rollout) int { return r.Tasks * *r.Maximum / 100 }
 
 func rolloutDip(s *forecast.Service) notes {
 	r := s.Rollout
+	remedy := author(s).KeepTasksInRollout
 	switch {
 	case r == nil:
-		return nil
+		return laterDip(s)
 	case r.Minimum == nil:
-		return say("MinimumHealthyPercent is not known, so the rollout may stop tasks before it starts new ones").advise(author(s).KeepTasksInRollout())
+		return say("MinimumHealthyPercent is not known, so the rollout may stop tasks before it starts new ones").advise(remedy())
 	case fewestTasks(r) >= min(r.Tasks, s.Live.Desired):
+		return laterDip(s)
+	}
+	found := say("a MinimumHealthyPercent of %d lets the rollout stop tasks before it starts new ones, down to %d of %d",
+		*r.Minimum, fewestTasks(r), r.Tasks).advise(remedy())
+	switch {
+	case statedMinimum(s.After) == nil: // ECS keeps what a hotswap or an older template left
+		return found.serious().inDoubtIf(!r.IsCertain)
+	case isSingleton(s):
+		return nil
+	case lowersMinimum(s):
+		return found
+	}
+	return found.standing().summarize("the MinimumHealthyPercent of each lets a rollout stop tasks before it starts new ones")
+}
+
+// laterDip covers a deploy that brings the risk in, and does not meet it.
+func laterDip(s *forecast.Service) notes {
+	if !lowersMinimum(s) || isSingleton(s) || s.Daemon {
 		return nil
 	}
-	return say("a MinimumHealthyPercent of %d lets the rollout stop tasks before it starts new ones, down to %d of %d",
-		*r.Minimum, fewestTasks(r), r.Tasks).advise(author(s).KeepTasksInRollout())
+	return say("MinimumHealthyPercent falls to %s, which lets a later rollout stop tasks before it starts new ones", statedMinimum(s.After).Text()).
+		advise(author(s).KeepTasksInRollout())
+}
+
+func statedMinimum(properties *tree.Node) *tree.Node {
+	return template.At(properties, "DeploymentConfiguration", "MinimumHealthyPercent")
+}
+
+func lowersMinimum(s *forecast.Service) bool {
+	const all = 100
+	before := forecast.Number(cmp.Or(statedMinimum(s.Before), tree.Int(all)))
+	after := forecast.Number(statedMinimum(s.After))
+	return s.Live != nil && before != nil && after != nil && *after < min(*before, all)
+}
+
+// isSingleton reports whether the service never runs more than one task. Its author may well want that one stopped first.
+func isSingleton(s *forecast.Service) bool {
+	mayScaleOut := s.IsScaled && (s.RangeAfter == nil || s.RangeAfter.Max > 1)
+	return s.Live.Desired <= 1 && s.CountAfter != nil && *s.CountAfter <= 1 && !mayScaleOut
 }
 
 func stuckRollout(s *forecast.Service) notes {

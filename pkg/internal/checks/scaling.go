@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/headcount/headcount/pkg/internal/advice"
 	"github.com/headcount/headcount/pkg/internal/forecast"
 	"github.com/headcount/headcount/pkg/internal/template"
 	"github.com/headcount/headcount/pkg/internal/tree"
@@ -29,9 +28,7 @@ func targetLost(s *forecast.Service) notes {
 		return say("the service's scalable target (%s) is removed, and nothing will scale it", s.Range).advise(keepTarget)
 	case s.Target == nil && s.Replacement.Possible():
 		return say("if the service is replaced, its scalable target will not follow it").
-			advise("first import the target into this stack, with the service's Name attribute in its ResourceId")
-	case s.WiringBefore.IsWired() && !s.Wiring.IsWired() && !s.Counts.Fails:
-		return say("the service is autoscaled, and drops out of Headcount's wiring").advise(author(s).Wire(advice.Edit{}))
+			advise("first import the target into this stack, with the service's Name attribute in its ResourceId").inDoubt()
 	}
 	return nil
 }
@@ -60,7 +57,7 @@ func doubtfulTargets(f *forecast.Forecast) notes {
 			found = append(found, say("the scalable target %s may be removed: %s", t.Path, t.Doubt).at(t.Path).about(t.Service)...)
 		}
 	}
-	return found.advise(changeSetRemedy)
+	return found.advise(changeSetRemedy).inDoubt()
 }
 
 // keepsTarget reports whether a service has a scalable target before the deploy and after it. Otherwise targetLost speaks.
@@ -95,7 +92,7 @@ func policyLost(s *forecast.Service) notes {
 	case isDoubtReported:
 		return nil
 	}
-	return say("the last policy that scales the service out may be removed: %s", policies.Doubt).advise(changeSetRemedy)
+	return say("the last policy that scales the service out may be removed: %s", policies.Doubt).advise(changeSetRemedy).inDoubt()
 }
 
 func suspended(s *forecast.Service) notes {
@@ -118,7 +115,7 @@ func suspended(s *forecast.Service) notes {
 		return nil
 	}
 	return say("%s turns on %s, so the service can no longer scale out as it did", s.Target.Path, strings.Join(flags, " and ")).
-		advise("take that out of its SuspendedState")
+		advise("take that out of its SuspendedState").inDoubtIf(!template.Known(template.At(s.Target.After, "SuspendedState")))
 }
 
 // mayDiffer compares values from one of a target's properties. Two unknown ones look alike even where a change set gives a new NoEcho value.

@@ -71,7 +71,8 @@ func raiseInDoubt(s *forecast.Service) notes {
 	if !mayLoseRaise || after == nil || !mayDiffer(s.Target, "ScheduledActions", before, after) {
 		return nil
 	}
-	return say("the schedules of %s may no longer raise its range: %s", s.Target.Path, template.Why(tree.NewList(before, after))).advise("check them by hand")
+	return say("the schedules of %s may no longer raise its range: %s", s.Target.Path, template.Why(tree.NewList(before, after))).
+		advise("check them by hand").inDoubt()
 }
 
 func hidesBounds(actions *tree.Node) bool {

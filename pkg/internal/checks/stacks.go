@@ -99,3 +99,11 @@ func missingMacro(f *forecast.Forecast, stack *forecast.Stack) notes {
 	}
 	return say("the template has Transform: Headcount, but %s", wiring.NoProvider(f.Region))
 }
+
+// outdatedProvider covers a deploy that the provider takes part in.
+func outdatedProvider(f *forecast.Forecast) notes {
+	if f.ProviderFault == nil {
+		return nil
+	}
+	return say("what Headcount will do in this deploy is not known: %v", f.ProviderFault)
+}

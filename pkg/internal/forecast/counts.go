@@ -41,7 +41,7 @@ func (f *Forecast) completeCount(r *Service) {
 		}
 	}
 	staysOnAttribute := r.CountSource() != nil && r.WiringBefore == wiring.Attribute
-	isUnguarded := r.Updates() && (!r.Helper.Guards() || r.Helper.Provider.ReadOnly)
+	isUnguarded := r.MayUpdate() && (!r.Helper.Guards() || r.Helper.Provider.ReadOnly)
 	if !staysOnAttribute || isUnguarded {
 		r.Counts.Stored = r.storedCount()
 	}

@@ -21,6 +21,8 @@ type Forecast struct {
 	Targets  []*Target
 	Helpers  []*Helper
 	Unscaled []Owner // the targets that go, of services that no planned template holds
+	// ProviderFault is why the provider, which takes part in the deploy, may not do what is forecast.
+	ProviderFault error
 
 	app      *changes.Application
 	helpers  map[helperKey]*Helper
@@ -43,22 +45,6 @@ func Run(snap *snapshot.Snapshot, deploy changes.Deploy) (*Forecast, error) {
 		r.IsMasked = r.stack.MayBeMasked(r.After.Get("ServiceName")) || r.stack.MayBeMasked(r.After.Get("Cluster"))
 		r.Policies = f.policiesOf(r)
 	})
-}
-
-// RunForGate is Run without the facts that no blocking finding needs, so that the gate may read less.
-func RunForGate(snap *snapshot.Snapshot, deploy changes.Deploy) (*Forecast, error) {
-	f := newForecast(snap)
-	app, err := changes.Of(snap, deploy, f.answer)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := f.fill(app, func(*Service) {}); err != nil {
-		return nil, err
-	}
-	for _, s := range f.Stacks {
-		s.PartlyHidden = s.stack.PartlyHidden()
-	}
-	return f, nil
 }
 
 // Audit forecasts a deploy of the deployed templates that gives every service a new task definition.
@@ -109,6 +95,7 @@ func (f *Forecast) fill(app *changes.Application, lookFurther func(*Service)) (*
 		f.addHelpers(stack.stack)
 		f.completeStack(stack)
 	}
+	f.ProviderFault = f.providerFault()
 	for _, r := range f.Services {
 		if r.Stack.Err != nil { // the stack is reported as not examined
 			r.set(Unknown, r.Stack.Err.Error())

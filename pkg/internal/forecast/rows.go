@@ -258,9 +258,6 @@ func (r *Service) plannedCluster() *tree.Node {
 // IsDeleted reports whether the deploy certainly deletes the service from ECS.
 func (r *Service) IsDeleted() bool { return r.Action == Delete && !r.retained }
 
-// IsLoweredOnPurpose reports whether the user edits the count of a running service that nothing else scales.
-func (r *Service) IsLoweredOnPurpose() bool { return r.Updates() && r.FollowsTemplate() }
-
 // HasNoTarget reports whether the service has no scalable target now, and the deploy declares none.
 func (r *Service) HasNoTarget() bool { return r.Range == nil && r.Target == nil }
 

@@ -2,6 +2,7 @@ package forecast
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -24,7 +25,7 @@ type Stack struct {
 	LacksMacro    bool    // it needs the macro, which is not installed, and has no Headcount resource to say so
 	BadConditions []Fault // the resources whose condition could be worked out in the last deploy, and now cannot
 	HiddenTargets []Owner // the deployed targets that only CloudFormation can find in the planned template
-	PartlyHidden  string  // for the gate alone: what only CloudFormation knows of its templates
+	PartlyHidden  string  // what only CloudFormation knows of its templates
 
 	stack *changes.Stack
 }
@@ -34,6 +35,7 @@ type Fault struct{ Path, Cause string }
 
 func (f *Forecast) completeStack(stack *Stack) {
 	s := stack.stack
+	stack.PartlyHidden = s.PartlyHidden()
 	stack.MayHoldTasks = (s.Unseen != "" || s.Deployed.Err != nil) && f.mayHoldTasks(s)
 	for _, resource := range s.After.Resources {
 		condition := changes.Change{Before: s.Before.Exists(s.Before.Resource(resource.ID)), After: s.After.Exists(resource)}
@@ -50,6 +52,19 @@ func (f *Forecast) completeStack(stack *Stack) {
 		provider, err := s.App.Snapshot.Provider.Get(snapshot.Only{})
 		stack.LacksMacro = err == nil && !provider.Installed
 	}
+}
+
+func (f *Forecast) providerFault() error {
+	// An older macro wires a service otherwise, even where this one would change nothing.
+	isWiredByMacro := func(h *Helper) bool { return h.stack.RunsMacro() }
+	if !slices.ContainsFunc(f.Helpers, (*Helper).MayRun) && !slices.ContainsFunc(f.Helpers, isWiredByMacro) {
+		return nil
+	}
+	provider, err := f.app.Snapshot.Provider.Get(snapshot.Only{})
+	if err != nil {
+		return fmt.Errorf("cannot tell whether the provider is up to date: %w", err)
+	}
+	return provider.CheckRevision()
 }
 
 func (f *Forecast) mayHoldTasks(s *changes.Stack) bool {

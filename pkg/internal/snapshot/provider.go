@@ -2,8 +2,10 @@ package snapshot
 
 import (
 	"context"
+	"fmt"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/headcount/headcount/pkg/internal/wiring"
@@ -11,13 +13,24 @@ import (
 
 // Provider is Headcount's own stack in a region.
 type Provider struct {
-	Installed        bool
-	Token            string // the ServiceToken that it exports
-	Stack            string
-	Version          string   // "" unless it was deployed from a release that has the output
-	Clusters         []string // the patterns of the clusters that it may read; nil for all
-	ReadOnly         bool
-	FindsPredecessor bool // it searches for the predecessor of a new service
+	Installed bool
+	Token     string // the ServiceToken that it exports
+	Stack     string
+	Version   string   // "" unless it was deployed from a release that has the output
+	Clusters  []string // the patterns of the clusters that it may read; nil for all
+	ReadOnly  bool
+	Revision  int // 0 for one from before it had that output
+}
+
+// ProviderRevision is the Revision output of template.yaml. Raise both when the provider or its macro comes to decide otherwise.
+const ProviderRevision = 1
+
+// CheckRevision returns an error if the provider is older than the code that forecasts it.
+func (p Provider) CheckRevision() error {
+	if p.Stack == "" || p.Revision >= ProviderRevision {
+		return nil
+	}
+	return fmt.Errorf("the provider is from an older release; upgrade its stack, %s", p.Stack)
 }
 
 // Allows reports whether the provider may read the services of a cluster.
@@ -49,7 +62,7 @@ func (r *Reader) readProvider(ctx context.Context) (Provider, error) {
 	}
 	provider.Stack = stack.Name
 	provider.Version = stack.Outputs["Version"]
-	provider.FindsPredecessor = slices.Contains(strings.Split(stack.Outputs["Features"], ","), "find-predecessor")
+	provider.Revision, _ = strconv.Atoi(stack.Outputs["Revision"]) // an older one has none
 	provider.ReadOnly = stack.Parameters["ReadOnly"] == "true"
 	if clusters, isSet := stack.Parameters["Clusters"]; isSet {
 		provider.Clusters = strings.Split(strings.ReplaceAll(clusters, " ", ""), ",")
