@@ -3,6 +3,7 @@ package resource_test
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -50,13 +51,24 @@ func TestAnAdoptionThatReadsBothSetsOffNoAlarm(t *testing.T) {
 	expectNoAlarm(t, a)
 }
 
-func TestWithoutCloudFormationAServiceAtItsMinimumIsToldByItsAge(t *testing.T) {
-	for age, want := range map[time.Duration]string{time.Hour: "UPDATE_ROLLBACK_COMPLETE", 5 * time.Hour: "UPDATE_COMPLETE"} {
-		a := running(t, shop, 2)
-		a.Sleep(age)
+func TestWithoutCloudFormationAServiceIsToldByItsTasksOrItsAge(t *testing.T) {
+	for _, c := range []struct {
+		count, tasks int
+		age          time.Duration
+		want         string
+	}{
+		{4, 4, time.Hour, "UPDATE_COMPLETE"},
+		{4, 3, time.Hour, "UPDATE_ROLLBACK_COMPLETE"},
+		{4, 3, 5 * time.Hour, "UPDATE_COMPLETE"},
+		{1, 1, time.Hour, "UPDATE_ROLLBACK_COMPLETE"},
+		{1, 2, time.Hour, "UPDATE_COMPLETE"},
+	} {
+		edits := []string{fmt.Sprint("Web.DesiredCount = ", c.count), fmt.Sprint("Scaling.MinCapacity = ", c.tasks)}
+		a := running(t, shop.With(edits...), c.tasks)
+		a.Sleep(c.age)
 		a.Fail("cloudformation:DescribeStacks", sandbox.Deny)
-		if result := a.Try(sandbox.Deployment{Template: handoff.Wired()}); result.Status != want {
-			t.Errorf("after %s: %+v", age, result)
+		if result := a.Try(sandbox.Deployment{Template: handoff.With(edits...).Wired()}); result.Status != c.want || a.Get("Web").Count() < c.tasks {
+			t.Errorf("%+v: %+v", c, result)
 		}
 	}
 }

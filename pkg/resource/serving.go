@@ -82,6 +82,9 @@ func (w *wait) describe(current *live.Service, now time.Time) string {
 	if current.Running >= wanted {
 		said = append(said, "ECS has not reported that they are in a steady state")
 	}
+	if w.CatchUps > 0 {
+		said = append(said, "The old service has scaled out meanwhile")
+	}
 	if health.Complaint != "" {
 		said = append(said, fmt.Sprintf("Its last report of unhealthy tasks, %s ago, is: %s", ago(health.Unhealthy), strings.TrimSuffix(health.Complaint, ".")))
 	}

@@ -13,7 +13,7 @@ import (
 var slowToServe = sandbox.Options{TaskWarmUp: 2 * time.Minute}
 
 func TestAScaleInStandsOnlyAsFarAsTheOldServiceHasScaledInToo(t *testing.T) {
-	for _, c := range []struct{ old, fallen, want int }{{50, 0, 50}, {50, 49, 50}, {30, 29, 50}, {30, 30, 30}, {0, 0, 0}} {
+	for _, c := range []struct{ old, fallen, want int }{{50, 0, 50}, {50, 49, 50}, {30, 29, 50}, {30, 30, 30}, {0, 4, 4}, {0, 3, 50}} {
 		a := testkit.NewAccount(t, slowToServe).Running(handoff.Wired(), 50)
 		old := a.Get("Web")
 		answer := a.Try(sandbox.Deployment{Template: replaced.Wired(), Meanwhile: duringWait(a, func() {
@@ -61,21 +61,24 @@ func TestCatchingUpNeverLowersTheNewService(t *testing.T) {
 	expectHandedOver(t, a, old, a.Get("Web"), 70)
 }
 
-func TestAnOldServiceThatOutgrowsEveryRaiseStays(t *testing.T) {
+func TestAnOldServiceThatKeepsGrowingIsOvertaken(t *testing.T) {
 	a := testkit.NewAccount(t, slowToServe).Running(handoff.Wired(), 50)
 	old := a.Get("Web")
 	a.Inject(func(call sandbox.Call) sandbox.Fault {
 		if call.Action == "ecs:UpdateService" {
-			a.Scale(old, a.Reread(old).Count()+2)
+			a.Scale(old, a.Reread(old).Count()+5)
 		}
 		return sandbox.NoFault
 	})
-	reason := a.RollsBack(sandbox.Deployment{Template: replaced.Wired()}).Reason
-	expectWords(t, reason, "raised 10 times", "68 of 70 tasks are running")
-	if strings.Contains(reason, "lowered") {
-		t.Errorf("nobody lowered it: %s", reason)
-	}
-	a.Expect("Web", 70)
+	a.Succeeds(replaced.Wired())
+	expectWrites(t, a.Get("Web"), 50, 55, 65)
+	expectHandedOver(t, a, old, a.Get("Web"), 65)
+}
+
+func TestASmallPredecessorDoesNotShortenTheWaitForTheTemplatesCount(t *testing.T) {
+	a := testkit.NewAccount(t, sandbox.Options{Room: 20}).Running(handoff.Wired(), 10)
+	merged := renamed(handoff).With("Site.DesiredCount = 20").Wired()
+	expectWords(t, a.RollsBack(sandbox.Deployment{Template: merged}).Reason, "10 of 20 tasks are running")
 }
 
 func TestATimeoutNamesItsCause(t *testing.T) {

@@ -18,6 +18,7 @@ type Wait struct {
 
 	Raises     int       // that ECS has confirmed
 	Raised     time.Time // when it confirmed the last
+	CatchUps   int
 	WasLowered bool
 	Watch      Watch
 }
@@ -80,8 +81,9 @@ func (w *Wait) needed(look Look) int {
 	if w.Settings.Maximum != nil {
 		needed = min(needed, *w.Settings.Maximum)
 	}
+	// The predecessor may be one of several, or alike by chance, so the template's own count is always waited for.
 	if look.Predecessor != nil {
-		needed = min(needed, *look.Predecessor)
+		needed = min(needed, max(*look.Predecessor, w.Settings.TemplateCount()))
 	}
 
 	// Where the deploy deletes no service, autoscaling may have the last word, as it has with a
@@ -94,15 +96,18 @@ func (w *Wait) needed(look Look) int {
 }
 
 // catchUp decides again, since the predecessor may have scaled out while the new tasks started.
+// Each time it aims further ahead, or else it would trail a predecessor that keeps growing.
 func (w *Wait) catchUp(look Look) {
-	if look.Predecessor == nil {
+	if look.Predecessor == nil || *look.Predecessor <= w.Goal.Count {
 		return
 	}
+	growth := *look.Predecessor - w.Goal.Count
 	facts := w.Facts
-	facts.Predecessor = look.Predecessor
+	facts.Predecessor = new(*look.Predecessor + w.CatchUps*growth)
 	now := decideRaise(w.Settings, facts)
 	if now.Count > w.Goal.Count {
 		w.Goal = now
+		w.CatchUps++
 		w.Watch = w.Watch.Saw(look, w.needed(look))
 	}
 }

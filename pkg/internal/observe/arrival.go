@@ -93,12 +93,13 @@ func (a *AWS) changeOfService(ctx context.Context, arn string) (live.Change, err
 }
 
 // predatesDeploy is ECS's account. Where the stack could not be read, nobody knows when the deploy began.
-// A service that it made is young, though, and has no more tasks than its target's minimum until the handoff raises it.
+// A service that it made is young, though. It starts with one task, and its handoff runs before others can serve.
 func predatesDeploy(current *live.Service, stack live.Stack, q Request, now time.Time) bool {
 	if stack.Status != "" {
 		return current.Created.Before(stack.Started)
 	}
-	unraised := max(1, *cmp.Or(q.Settings.Minimum, q.Settings.Initial, new(1)))
-	servesWithMore := current.Desired > unraised && current.Running >= current.Desired && current.Health.IsSteady()
+	// Were it new after all, SUCCESS must leave no fewer tasks than the template's count would.
+	isScaledOut := current.Desired > 1 && current.Desired >= q.Settings.TemplateCount()
+	servesWithMore := isScaledOut && current.Running >= current.Desired && current.Health.IsSteady()
 	return servesWithMore || now.Sub(current.Created) > oldestNewService
 }

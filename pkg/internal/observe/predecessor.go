@@ -59,6 +59,7 @@ func hasTasks(s *live.Service) bool { return s != nil && s.Desired > 0 }
 // named returns the largest ACTIVE service among the replaced one and those that the settings name.
 // isSettled says that one of them is surely the predecessor. A service that the template still
 // declares is not: wiring lists those that share a target, whichever of them is renamed.
+// Nor is one at a path, since another stack's next template cannot be read.
 func (s successor) named(ctx context.Context, r Reader, replaced live.Resource) (largest *live.Service, isSettled bool, err error) {
 	var logicalIDs []string
 	var elsewhere []*live.Service
@@ -83,7 +84,6 @@ func (s successor) named(ctx context.Context, r Reader, replaced live.Resource) 
 	}
 
 	largest = live.Largest(elsewhere...)
-	isSettled = hasTasks(largest)
 	for _, one := range active {
 		largest = live.Largest(largest, one.Service)
 		isSettled = isSettled || one.resource == replaced

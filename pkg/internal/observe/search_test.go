@@ -183,7 +183,7 @@ func TestWhenANameEndsTheSearch(t *testing.T) {
 		return things{"Web": {tasks: 9}, "Old": named}
 	}
 	nested := func(holder thing) things {
-		return things{"Web": {tasks: 9}, "A": holder, "A/Old": {tasks: 5, container: other}}
+		return things{"Web": {tasks: 9}, "A": holder, "A/Old": {tasks: 50, container: other}}
 	}
 	old := []string{"Old"}
 	check(t, map[string]takeover{
@@ -200,9 +200,10 @@ func TestWhenANameEndsTheSearch(t *testing.T) {
 		"which wins if it is larger":              {things: beside(thing{tasks: 50, fate: stays}), list: old, want: "Old 50"},
 		"a twin ends the search among conditions": {things: things{"Web": {tasks: 9, fate: hasCondition}, "Old": {tasks: 5, fate: hasCondition}}, list: old, want: "Old 5"},
 
-		"a path":                         {things: nested(thing{kind: stack, fate: stays}), list: []string{"A/Old"}, want: "A-Old 5", without: "List"},
-		"a path begins at the root":      {things: nested(thing{kind: stack, fate: stays}), at: "B/C/New", list: []string{"A/Old"}, want: "A-Old 5"},
-		"a service of the root":          {things: beside(thing{tasks: 5}), at: "B/New", list: []string{"/Old"}, want: "Old 5"},
+		"a path":                         {things: nested(thing{kind: stack, fate: stays}), list: []string{"A/Old"}, want: "A-Old 50"},
+		"a path begins at the root":      {things: nested(thing{kind: stack, fate: stays}), at: "B/C/New", list: []string{"A/Old"}, want: "A-Old 50"},
+		"a service of the root":          {things: beside(thing{tasks: 50}), at: "B/New", list: []string{"/Old"}, want: "Old 50"},
+		"a leftover path":                {things: beside(thing{tasks: 5, fate: stays}), at: "B/New", list: []string{"/Old"}, want: "Web 9 by image"},
 		"a path through a queue":         {things: nested(thing{kind: "AWS::SQS::Queue"}), list: []string{"A/Old"}, want: "Web 9 by image"},
 		"a path through a deleted stack": {things: nested(thing{kind: stack, isDeleted: true}), list: []string{"A/Old"}, want: "Web 9 by image"},
 
