@@ -110,8 +110,8 @@ func TestWithoutTheStackOnlyAgeOrSizeShowsThatAServiceIsOld(t *testing.T) {
 		"older":                      {S{}, live.Service{}, 4*time.Hour + time.Second, true},
 		"one task":                   {S{Minimum: new(0)}, live.Service{Desired: 1, Running: 1, Health: steady}, time.Minute, false},
 		"two tasks":                  {S{}, live.Service{Desired: 2, Running: 2, Health: steady}, time.Minute, true},
-		"at its minimum":             {S{Minimum: new(5)}, live.Service{Desired: 5, Running: 5, Health: steady}, time.Minute, false},
-		"above it":                   {S{Minimum: new(5)}, live.Service{Desired: 6, Running: 6, Health: steady}, time.Minute, true},
+		"at its minimum":             {S{Minimum: new(5)}, live.Service{Desired: 5, Running: 5, Health: steady}, time.Minute, true},
+		"below the template's count": {S{Initial: new(7)}, live.Service{Desired: 6, Running: 6, Health: steady}, time.Minute, false},
 		"with a task missing":        {S{Minimum: new(5)}, live.Service{Desired: 6, Running: 5, Health: steady}, time.Minute, false},
 		"not yet steady":             {S{Minimum: new(5)}, live.Service{Desired: 6, Running: 6}, time.Minute, false},
 	} {
