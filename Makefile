@@ -15,4 +15,4 @@ build-GateFunction:
 # The two forms of each stack that a release ships.
 VERSION = $(shell git describe --tags --always)
 release-template:
-	go run ./pkg/internal/release/generate -version "$(VERSION)" -out build
+	go run ./scripts/release/generate -version "$(VERSION)" -out build

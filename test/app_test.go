@@ -18,7 +18,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/headcount/headcount/internal/assembly"
+	"github.com/headcount/headcount/pkg/cfn/cdkout"
 	"github.com/headcount/headcount/pkg/sandbox"
 	"github.com/headcount/headcount/pkg/wire"
 )
@@ -63,7 +63,7 @@ func withApp(t *testing.T, variant string) (*shell, regions) {
 	account := regions{}
 	for _, region := range []string{"us-east-1", "eu-west-1"} {
 		account[region] = sandbox.New(sandbox.Options{Region: region})
-		account[region].SetStoreValue("/cdk-bootstrap/hnb659fds/version", "30")
+		account[region].SetSSMValue("/cdk-bootstrap/hnb659fds/version", "30")
 	}
 	server := httptest.NewServer(account)
 	t.Cleanup(server.Close)
@@ -74,7 +74,7 @@ func withApp(t *testing.T, variant string) (*shell, regions) {
 	if variant == "" {
 		return s, account
 	}
-	for _, stack := range must(assembly.Read(filepath.Join(variants, variant))).Stacks {
+	for _, stack := range must(cdkout.Read(filepath.Join(variants, variant))).Stacks {
 		aws := account["us-east-1"]
 		if stack.Region != "" {
 			aws = account[stack.Region]

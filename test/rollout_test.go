@@ -13,7 +13,7 @@ func TestStackSetScript(t *testing.T) {
 	s := onMoto(t)
 	gates(t, s) // for the folder of scripts
 	release := func(version string) {
-		generate := exec.Command("go", "run", "./pkg/internal/release/generate", "-version", version, "-out", s.folder)
+		generate := exec.Command("go", "run", "./scripts/release/generate", "-version", version, "-out", s.folder)
 		generate.Dir = ".."
 		run(t, generate)
 	}

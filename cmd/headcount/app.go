@@ -1,12 +1,12 @@
 package main
 
 import (
-	"github.com/headcount/headcount/internal/assembly"
+	"github.com/headcount/headcount/pkg/cfn/cdkout"
 )
 
 // readApp returns the stacks of a cloud assembly that match the patterns, or all.
-func readApp(folder string, patterns []string) ([]*assembly.Stack, error) {
-	read, err := assembly.Read(folder)
+func readApp(folder string, patterns []string) ([]*cdkout.Stack, error) {
+	read, err := cdkout.Read(folder)
 	if err != nil {
 		return nil, err
 	}
@@ -17,7 +17,7 @@ func readApp(folder string, patterns []string) ([]*assembly.Stack, error) {
 }
 
 // forApp returns the values for the parameters that any of the stacks declares.
-func (o *overrides) forApp(stacks []*assembly.Stack) (map[string]string, error) {
+func (o *overrides) forApp(stacks []*cdkout.Stack) (map[string]string, error) {
 	if o.given == nil {
 		return nil, nil
 	}

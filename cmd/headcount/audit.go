@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/headcount/headcount/internal/identity"
 	"github.com/headcount/headcount/internal/sealed"
 	"github.com/headcount/headcount/internal/tables"
 	"github.com/headcount/headcount/pkg/audit"
+	"github.com/headcount/headcount/pkg/awsclient/identity"
 )
 
 type auditCommand struct {

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/headcount/headcount/internal/report"
+	"github.com/headcount/headcount/pkg/report"
 	"github.com/headcount/headcount/pkg/wire"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/headcount/headcount/internal/report"
+	"github.com/headcount/headcount/pkg/report"
 )
 
 // Names and messages come from templates and from AWS, and a terminal obeys the control

@@ -11,8 +11,8 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/headcount/headcount/internal/report"
 	"github.com/headcount/headcount/pkg/plan"
+	"github.com/headcount/headcount/pkg/report"
 )
 
 const fileScheme = "file://"

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/headcount/headcount/internal/report"
+	"github.com/headcount/headcount/pkg/report"
 )
 
 // progressLine is the last line of the terminal, which each report of progress overwrites.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/headcount/headcount/internal/report"
+	"github.com/headcount/headcount/pkg/report"
 )
 
 // reportOptions are the flags that plan and audit share.

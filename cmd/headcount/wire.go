@@ -11,8 +11,8 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/headcount/headcount/internal/assembly"
-	"github.com/headcount/headcount/internal/report"
+	"github.com/headcount/headcount/pkg/cfn/cdkout"
+	"github.com/headcount/headcount/pkg/report"
 	"github.com/headcount/headcount/pkg/wire"
 )
 
@@ -215,7 +215,7 @@ func (o *editOptions) deliver(e edit, cdkRemedy string) error {
 		}
 	}
 	sayNotes(e)
-	if e.changes() && e.path != standardInput && assembly.Holds(e.path) {
+	if e.changes() && e.path != standardInput && cdkout.Holds(e.path) {
 		say("%s: warning: it is in a cloud assembly, so the next cdk synth will overwrite it; %s", e.name(), cdkRemedy)
 	}
 	if o.Check && e.changes() {

@@ -11,25 +11,25 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/headcount/headcount/internal/assembly"
-	"github.com/headcount/headcount/internal/identity"
-	"github.com/headcount/headcount/internal/report"
 	"github.com/headcount/headcount/internal/sealed"
+	"github.com/headcount/headcount/pkg/awsclient/identity"
+	"github.com/headcount/headcount/pkg/cfn/cdkout"
 	"github.com/headcount/headcount/pkg/plan"
+	"github.com/headcount/headcount/pkg/report"
 )
 
 const stacksAtOnce = 8 // more would only be throttled
 
 // Deploy is a deploy of some of an app's stacks.
 type Deploy struct {
-	Stacks     []*assembly.Stack // each after those that it depends on
+	Stacks     []*cdkout.Stack   // each after those that it depends on
 	Parameters map[string]string // for each stack that declares them
 	Tags       map[string]string // nil leaves each stack those that the app gives it
 }
 
 // Plan forecasts each stack, in its own region. One that it cannot gets a not-examined finding, and the rest go on.
 func Plan(ctx context.Context, config aws.Config, deploy Deploy) []plan.Plan {
-	p := planner{Deploy: deploy, config: config, slots: make(chan struct{}, stacksAtOnce), jobs: map[*assembly.Stack]*job{}}
+	p := planner{Deploy: deploy, config: config, slots: make(chan struct{}, stacksAtOnce), jobs: map[*cdkout.Stack]*job{}}
 	p.account = sync.OnceValues(func() (string, error) { return p.callersAccount(ctx) })
 	for _, stack := range deploy.Stacks {
 		p.jobs[stack] = &job{Stack: stack, region: cmp.Or(stack.Region, config.Region), done: make(chan struct{})}
@@ -58,16 +58,16 @@ type planner struct {
 	config  aws.Config
 	account func() (string, error)
 	slots   chan struct{}
-	jobs    map[*assembly.Stack]*job
+	jobs    map[*cdkout.Stack]*job
 }
 
 // job is the plan of one stack. Its results may be read once done is closed.
 type job struct {
-	*assembly.Stack
+	*cdkout.Stack
 	region  string
 	done    chan struct{}
 	plan    plan.Plan
-	outputs assembly.Outputs
+	outputs cdkout.Outputs
 }
 
 func (p *planner) run(ctx context.Context, j *job) {
@@ -110,7 +110,7 @@ func (p *planner) forecast(ctx context.Context, j *job) (plan.Plan, error) {
 }
 
 // checkAccount keeps a stack from being planned against its namesake in the caller's account.
-func (p *planner) checkAccount(stack *assembly.Stack) error {
+func (p *planner) checkAccount(stack *cdkout.Stack) error {
 	if stack.Account == "" {
 		return nil
 	}

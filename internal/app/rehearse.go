@@ -8,9 +8,9 @@ import (
 	"path"
 	"slices"
 
-	"github.com/headcount/headcount/internal/assembly"
 	"github.com/headcount/headcount/internal/rehearsal"
 	"github.com/headcount/headcount/internal/sealed"
+	"github.com/headcount/headcount/pkg/cfn/cdkout"
 	"github.com/headcount/headcount/pkg/rehearse"
 )
 
@@ -28,7 +28,7 @@ type RehearsedStack struct {
 
 // Rehearse rehearses the stacks that hold a service. It returns the errors of those that failed
 // with the reports on the others.
-func Rehearse(stacks []*assembly.Stack, options rehearse.Options) (Rehearsal, error) {
+func Rehearse(stacks []*cdkout.Stack, options rehearse.Options) (Rehearsal, error) {
 	parts, err := chooseParts(stacks, options.Services)
 	if err != nil {
 		return Rehearsal{}, err
@@ -49,11 +49,11 @@ func Rehearse(stacks []*assembly.Stack, options rehearse.Options) (Rehearsal, er
 
 // part is a stack, and those of its services that were asked for.
 type part struct {
-	*assembly.Stack
+	*cdkout.Stack
 	services []string
 }
 
-func chooseParts(stacks []*assembly.Stack, services []string) ([]part, error) {
+func chooseParts(stacks []*cdkout.Stack, services []string) ([]part, error) {
 	var parts []part
 	var found []string
 	for _, stack := range stacks {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/headcount/headcount/internal/report"
+	"github.com/headcount/headcount/pkg/report"
 )
 
 // mostListed is how many names a sentence holds before it only counts the rest.

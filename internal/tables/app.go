@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/headcount/headcount/internal/report"
 	"github.com/headcount/headcount/pkg/plan"
+	"github.com/headcount/headcount/pkg/report"
 )
 
 // App returns one report on the plans of several stacks, so that they get one verdict and fit one comment.

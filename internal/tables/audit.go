@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/headcount/headcount/internal/report"
 	"github.com/headcount/headcount/internal/sealed"
 	"github.com/headcount/headcount/pkg/audit"
+	"github.com/headcount/headcount/pkg/report"
 )
 
 // Gaps counts the things that an audit did not examine.

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/headcount/headcount/internal/rehearsal"
-	"github.com/headcount/headcount/internal/report"
 	"github.com/headcount/headcount/internal/sealed"
 	"github.com/headcount/headcount/pkg/rehearse"
+	"github.com/headcount/headcount/pkg/report"
 )
 
 const summaryLegend = `Each autoscaled service was scaled out in a model of AWS, and then deployed in several ways.

@@ -10,7 +10,7 @@ import (
 	"github.com/aws/aws-lambda-go/lambda"
 	"github.com/aws/aws-sdk-go-v2/config"
 
-	"github.com/headcount/headcount/internal/gate"
+	"github.com/headcount/headcount/pkg/gate"
 )
 
 func main() {

@@ -11,10 +11,10 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/headcount/headcount/internal/identity"
-	"github.com/headcount/headcount/internal/report"
 	"github.com/headcount/headcount/internal/sealed"
-	"github.com/headcount/headcount/pkg/internal/checks"
+	"github.com/headcount/headcount/pkg/awsclient/identity"
+	"github.com/headcount/headcount/pkg/forecast/checks"
+	"github.com/headcount/headcount/pkg/report"
 )
 
 // Options says what to audit. The zero value is every stack of the configuration's region.

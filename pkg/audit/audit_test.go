@@ -17,8 +17,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/headcount/headcount/pkg/audit"
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 // bothWays holds the options for each way of finding the stacks.
@@ -388,7 +388,7 @@ func TestTheManualsPolicyIsExactlyTheCallsMade(t *testing.T) {
 	e.running("placed", shop.With("Web.LaunchType = EC2", "Web.PlacementConstraints = [{Type: memberOf, Expression: attribute:a == b}]", "Web.DesiredCount = 0", "Scaling.MinCapacity = 0"), 0)
 	e.running("outside", shop.With("Web.TaskDefinition = shop:1"), 50)
 	e.deploy("nested", e.nesting("leaf", handoff))
-	e.SetStoreValue("/count", "4")
+	e.SetSSMValue("/count", "4")
 	e.running("stored", shop.With(`Web.DesiredCount = "{{resolve:ssm:/count}}"`), 50)
 	e.running("stale", shop.Wired().With("WebDesiredCount.Service.TaskDefinition ="), 50)
 	// IAM asks for this beside DescribeStacks, where that names no stack.

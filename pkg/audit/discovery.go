@@ -11,9 +11,9 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
-	"github.com/headcount/headcount/pkg/internal/live"
-	"github.com/headcount/headcount/pkg/internal/service"
-	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/awsclient"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/ecsconfig"
 )
 
 // An ECS service does not say which stack owns it. So there are two ways to the stacks that
@@ -22,7 +22,7 @@ import (
 // listedService is a service that ECS lists.
 type listedService struct {
 	arn     string
-	address live.Address
+	address awsclient.Address
 	root    string // the id of the root stack that CloudFormation names for it, or ""
 }
 
@@ -56,7 +56,7 @@ func (r *region) auditFromServices(ctx context.Context) {
 
 // hasSeen reports whether a stack that was read holds the service, if only in a cluster that is not known.
 func (r *region) hasSeen(listed listedService) bool {
-	return r.seen[listed.address] || r.seen[live.Address{Name: listed.address.Name}]
+	return r.seen[listed.address] || r.seen[awsclient.Address{Name: listed.address.Name}]
 }
 
 // hasMisplaced reports whether a service was not in the stack that was named for it. A deleted stack
@@ -86,7 +86,7 @@ func (r *region) listServices(ctx context.Context) []listedService {
 			r.findings = append(r.findings, r.notExamined("", arns.err))
 		}
 		for _, arn := range arns.value {
-			address := live.Address{Cluster: service.Name(clusters[i]), Name: service.Name(arn)}
+			address := awsclient.Address{Cluster: ecsconfig.Name(clusters[i]), Name: ecsconfig.Name(arn)}
 			services = append(services, listedService{arn: arn, address: address})
 		}
 	}
@@ -119,7 +119,7 @@ func (r *region) lookUp(ctx context.Context, services []listedService) (unread [
 
 // ownerFinder remembers the other resources that an answer names, which saves asking about them.
 type ownerFinder struct {
-	aws   *live.Client
+	aws   *awsclient.Client
 	mutex sync.Mutex
 	known map[string]string // stack ids by physical id
 }
@@ -148,7 +148,7 @@ func (f *ownerFinder) recall(physicalID string) string {
 	return f.known[physicalID]
 }
 
-func (f *ownerFinder) remember(owner live.Owner) {
+func (f *ownerFinder) remember(owner awsclient.Owner) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	for _, physicalID := range owner.PhysicalIDs {
@@ -159,7 +159,7 @@ func (f *ownerFinder) remember(owner live.Owner) {
 // physicalIDs returns what a stack may call a service. One from before 2021 keeps its short
 // ARN there, even after ECS has given it a long one.
 func physicalIDs(arn string) []string {
-	address := live.AddressOf(arn)
+	address := awsclient.AddressOf(arn)
 	if address.Cluster == "" {
 		return []string{arn}
 	}

@@ -3,7 +3,7 @@ package audit
 import (
 	"context"
 
-	"github.com/headcount/headcount/pkg/internal/live"
+	"github.com/headcount/headcount/pkg/awsclient"
 )
 
 type outcome[T any] struct {
@@ -15,13 +15,13 @@ type outcome[T any] struct {
 func each[K, T any](ctx context.Context, keys []K, done func(), read func(context.Context, K) (T, error)) []outcome[T] {
 	outcomes := make([]outcome[T], len(keys))
 	guarded := func(key K) (value T, err error) {
-		defer live.Recover(&err)
+		defer awsclient.Recover(&err)
 		if err := ctx.Err(); err != nil {
 			return value, err
 		}
 		return read(ctx, key)
 	}
-	_ = live.Each(ctx, keys, func(_ context.Context, i int, key K) error { // the errors are in the outcomes
+	_ = awsclient.Each(ctx, keys, func(_ context.Context, i int, key K) error { // the errors are in the outcomes
 		outcomes[i].value, outcomes[i].err = guarded(key)
 		done()
 		return nil

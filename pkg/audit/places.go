@@ -6,8 +6,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/headcount/headcount/internal/identity"
-	"github.com/headcount/headcount/internal/report"
+	"github.com/headcount/headcount/pkg/awsclient/identity"
+	"github.com/headcount/headcount/pkg/report"
 )
 
 // place is one region of one account.

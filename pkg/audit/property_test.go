@@ -8,8 +8,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/headcount/headcount/pkg/audit"
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 // wirings each make a template from one with a fixed count.

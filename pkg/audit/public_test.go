@@ -9,10 +9,10 @@ import (
 	"testing"
 
 	"github.com/headcount/headcount/pkg/audit"
-	"github.com/headcount/headcount/pkg/internal/madeup"
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/testkit"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/rehearse/madeup"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 // auditScaledOut scales every service to 500, and requires that those with a fixed count are reset, and no other.
@@ -78,7 +78,7 @@ func TestPublicApplicationsOfNestedStacks(t *testing.T) {
 			}
 			e.Try(sandbox.Deployment{Template: source, Files: read})
 			// A new machine image changes the cluster's stack, and not its services.
-			e.SetStoreValue("/aws/service/ecs/optimized-ami/amazon-linux/recommended/image_id", "ami-new")
+			e.SetSSMValue("/aws/service/ecs/optimized-ami/amazon-linux/recommended/image_id", "ami-new")
 
 			report := e.auditScaledOut(t)
 			if len(report.Services) != 2 || len(report.Findings) > 0 {

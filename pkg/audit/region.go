@@ -8,14 +8,14 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/headcount/headcount/internal/report"
 	"github.com/headcount/headcount/internal/sealed"
-	"github.com/headcount/headcount/pkg/internal/checks"
-	"github.com/headcount/headcount/pkg/internal/forecast"
-	"github.com/headcount/headcount/pkg/internal/live"
-	"github.com/headcount/headcount/pkg/internal/live/bucket"
-	"github.com/headcount/headcount/pkg/internal/snapshot"
-	"github.com/headcount/headcount/pkg/internal/wiring"
+	"github.com/headcount/headcount/pkg/awsclient"
+	"github.com/headcount/headcount/pkg/awsclient/bucket"
+	"github.com/headcount/headcount/pkg/forecast/checks"
+	"github.com/headcount/headcount/pkg/forecast/services"
+	"github.com/headcount/headcount/pkg/forecast/snapshot"
+	"github.com/headcount/headcount/pkg/report"
+	"github.com/headcount/headcount/pkg/wire/match"
 )
 
 // stacksAtOnce bounds the templates held in memory, and still fills ECS's batches.
@@ -25,19 +25,19 @@ const stacksAtOnce = 100
 type region struct {
 	Region
 	options Options
-	aws     *live.Client
+	aws     *awsclient.Client
 	reader  *snapshot.Reader
 
 	rows      []row
 	findings  []Finding
-	rootNames []string              // nil unless the stacks were listed
-	audited   map[string]bool       // the ids of root stacks
-	seen      map[live.Address]bool // the services in them
+	rootNames []string                   // nil unless the stacks were listed
+	audited   map[string]bool            // the ids of root stacks
+	seen      map[awsclient.Address]bool // the services in them
 }
 
 // row is a service's result, and where it runs. It holds on to no template.
 type row struct {
-	address live.Address
+	address awsclient.Address
 	Service
 }
 
@@ -45,10 +45,10 @@ func newRegion(where place, options Options) *region {
 	return &region{
 		Region:  Region{Account: where.account, Name: where.config.Region},
 		options: options,
-		aws:     live.New(where.config),
+		aws:     awsclient.New(where.config),
 		reader:  snapshot.NewReader(where.config, bucket.New(where.config)),
 		audited: map[string]bool{},
-		seen:    map[live.Address]bool{},
+		seen:    map[awsclient.Address]bool{},
 	}
 }
 
@@ -109,7 +109,7 @@ func (r *region) record(stack string, result checks.Result) {
 	}
 }
 
-func (r *region) newService(stack string, s *forecast.Service, found []checks.Finding) Service {
+func (r *region) newService(stack string, s *services.Service, found []checks.Finding) Service {
 	service := Service{
 		Account:          r.Account,
 		Region:           r.Name,
@@ -140,8 +140,8 @@ func newFindings(found []checks.Finding) []Finding {
 }
 
 // addressOf returns where a deployed service is. Its ARN alone may not say, or be another's too.
-func addressOf(service *forecast.Service) live.Address {
-	address := live.AddressOf(service.ARN)
+func addressOf(service *services.Service) awsclient.Address {
+	address := awsclient.AddressOf(service.ARN)
 	address.Cluster = cmp.Or(address.Cluster, service.Cluster)
 	return address
 }
@@ -150,7 +150,7 @@ func addressOf(service *forecast.Service) live.Address {
 // not say that a stack is nested, which is then also read as a root.
 func withoutRepeats(rows []row) []row {
 	slices.SortStableFunc(rows, func(a, b row) int { return len(b.NestedStack) - len(a.NestedStack) })
-	outermost := map[live.Address]row{}
+	outermost := map[awsclient.Address]row{}
 	var kept []row
 	for _, row := range rows {
 		address := row.address
@@ -166,7 +166,7 @@ func withoutRepeats(rows []row) []row {
 
 func (r *region) forecastStack(ctx context.Context, snap *snapshot.Snapshot) (checks.Result, error) {
 	result, err := r.settle(ctx, snap)
-	mayBeForAnother := isDenial(err) || slices.ContainsFunc(result.Services, func(s *forecast.Service) bool { return wasDenied(snap, s) })
+	mayBeForAnother := isDenial(err) || slices.ContainsFunc(result.Services, func(s *services.Service) bool { return wasDenied(snap, s) })
 	if !mayBeForAnother || snap.Root.Err != nil {
 		return result, err
 	}
@@ -179,14 +179,14 @@ func (r *region) forecastStack(ctx context.Context, snap *snapshot.Snapshot) (ch
 }
 
 // wasDenied reports whether a service or its scalable target could not be read for want of a permission.
-func wasDenied(snap *snapshot.Snapshot, service *forecast.Service) bool {
+func wasDenied(snap *snapshot.Snapshot, service *services.Service) bool {
 	_, serviceErr := snap.Services.Get(addressOf(service))
 	_, rangeErr := snap.Ranges.Get(addressOf(service))
 	return isDenial(serviceErr) || isDenial(rangeErr)
 }
 
 func isDenial(err error) bool {
-	failed, isCall := errors.AsType[*live.Error](err)
+	failed, isCall := errors.AsType[*awsclient.Error](err)
 	return isCall && failed.Denied
 }
 
@@ -209,7 +209,7 @@ func (r *region) provider(ctx context.Context) Provider {
 		provider.State = Installed
 	}
 	for _, row := range r.rows {
-		if !wiring.Mode(row.Wiring).IsWired() {
+		if !match.Mode(row.Wiring).IsWired() {
 			continue
 		}
 		provider.Wired++
@@ -233,7 +233,7 @@ func (r *region) gate(ctx context.Context) string {
 
 func (r *region) notExamined(stack string, cause error) Finding {
 	message := cause.Error()
-	if failed, isCall := errors.AsType[*live.Error](cause); isCall && failed.Denied {
+	if failed, isCall := errors.AsType[*awsclient.Error](cause); isCall && failed.Denied {
 		message += "; allow " + failed.Action + ", and audit again"
 	}
 	return Finding{Code: NotExamined, Severity: report.Error, Message: message, Account: r.Account, Region: r.Name, Stack: stack}

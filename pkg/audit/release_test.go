@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/headcount/headcount/pkg/audit"
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 const (
@@ -39,11 +39,11 @@ func (r release) check(t *testing.T) {
 		}
 		e.deploy("shop", template)
 	}
-	e.SetStoreValue("/value", r.stored)
+	e.SetSSMValue("/value", r.stored)
 	deploy("shop:1")
 	e.Scale(e.service("shop", path), 50)
 	e.Sleep(time.Minute)
-	e.SetStoreValue("/value", r.next)
+	e.SetSSMValue("/value", r.next)
 
 	expect(t, e.audit(t, audit.Options{}), "shop "+path+" "+r.want)
 	deploy("shop:2")
@@ -101,15 +101,15 @@ func TestValuesThatEachDeployReadsAnew(t *testing.T) {
 
 func TestANestedStackThatTheNextDeploySwitchesOff(t *testing.T) {
 	e := newEstate(t, sandbox.Options{})
-	e.SetStoreValue("/value", "up")
+	e.SetSSMValue("/value", "up")
 	e.deploy("shop", e.nesting("leaf", leftOut).With(storedParameter, "/Conditions.IsOn = !Equals [!Ref Value, up]", "App/Condition = IsOn"))
-	e.SetStoreValue("/value", "down")
+	e.SetSSMValue("/value", "down")
 	expect(t, e.audit(t, audit.Options{}), "shop App/Web left-out 2-100 2>0 count-reset")
 }
 
 func TestADeniedValueMattersOnlyWhereItReachesACount(t *testing.T) {
 	e := newEstate(t, sandbox.Options{})
-	e.SetStoreValue("/value", "100")
+	e.SetSSMValue("/value", "100")
 	e.running("capped", leftOut.With(storedParameter, "Scaling.MaxCapacity = !Ref Value"), 50)
 	e.running("tagged", leftOut.With(storedParameter, "Web.Tags = [{Key: build, Value: !Ref Value}]"), 50)
 	e.running("refreshed", shop.Refreshed(), 50)

@@ -3,7 +3,7 @@ package plan_test
 import (
 	"testing"
 
-	"github.com/headcount/headcount/pkg/internal/testkit"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 func accepting(template testkit.Template, codes string) testkit.Template {

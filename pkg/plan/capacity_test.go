@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/plan"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 // This file tells from the sandbox alone what a deploy lost, and holds plan's verdict to that.

@@ -5,11 +5,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/plan"
 	"github.com/headcount/headcount/pkg/resource"
 	"github.com/headcount/headcount/pkg/sandbox"
 	"github.com/headcount/headcount/pkg/wire"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 const otherStack = `Resources:
@@ -86,8 +86,8 @@ func TestValuesThatCannotBeKnown(t *testing.T) {
 }
 
 func TestValuesFromOutsideTheStack(t *testing.T) {
-	store := func(value string) func(*testkit.Account) {
-		return func(a *testkit.Account) { a.SetStoreValue("/cpu", value) }
+	parameterStore := func(value string) func(*testkit.Account) {
+		return func(a *testkit.Account) { a.SetSSMValue("/cpu", value) }
 	}
 	network := func(subnet string) func(*testkit.Account) {
 		return func(a *testkit.Account) {
@@ -102,9 +102,9 @@ func TestValuesFromOutsideTheStack(t *testing.T) {
 	subnet := output("OutputName: Subnet")
 	byRole := output("OutputName: Subnet, RoleArn: r")
 	runAll(t, map[string]scenario{
-		"a reference stays":    {first: store("1"), before: referring, after: referring, want: "Web none 100>100"},
-		"its value changes":    {first: store("1"), then: store("2"), before: referring, after: referring, want: "Web unknown 100>? possible-reset"},
-		"it may not be read":   {first: store("1"), then: denied("ssm:GetParameter"), before: referring, after: referring, want: "Web unknown 100>? possible-reset"},
+		"a reference stays":    {first: parameterStore("1"), before: referring, after: referring, want: "Web none 100>100"},
+		"its value changes":    {first: parameterStore("1"), then: parameterStore("2"), before: referring, after: referring, want: "Web unknown 100>? possible-reset"},
+		"it may not be read":   {first: parameterStore("1"), then: denied("ssm:GetParameter"), before: referring, after: referring, want: "Web unknown 100>? possible-reset"},
 		"a secret stays":       {before: secret, after: secret, want: "Web none 100>100"},
 		"another secret":       {before: secret, after: secret.Renamed("manager:a", "manager:b"), want: "Web unknown 100>? possible-reset"},
 		"an output stays":      {first: network("a"), before: subnet, after: subnet, want: "Web none 100>100"},

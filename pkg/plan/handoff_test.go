@@ -3,9 +3,9 @@ package plan_test
 import (
 	"testing"
 
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/plan"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 func TestAnEditIsForecastWithinTheLiveRange(t *testing.T) {

@@ -13,14 +13,14 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/headcount/headcount/internal/hook"
-	"github.com/headcount/headcount/internal/report"
-	"github.com/headcount/headcount/pkg/internal/changes"
-	"github.com/headcount/headcount/pkg/internal/checks"
-	"github.com/headcount/headcount/pkg/internal/live"
-	"github.com/headcount/headcount/pkg/internal/live/bucket"
-	"github.com/headcount/headcount/pkg/internal/snapshot"
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/awsclient"
+	"github.com/headcount/headcount/pkg/awsclient/bucket"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
+	"github.com/headcount/headcount/pkg/forecast/changes"
+	"github.com/headcount/headcount/pkg/forecast/checks"
+	"github.com/headcount/headcount/pkg/forecast/snapshot"
+	"github.com/headcount/headcount/pkg/report"
 )
 
 // This file turns a hook's request into the two sides of a deploy.
@@ -28,9 +28,9 @@ import (
 // runForGate gives only the findings that block, and those that say what was not examined.
 // Every read that fails is an error, also one that a plan would do without, and so is a panic.
 func runForGate(ctx context.Context, config aws.Config, deploy *hook.Deploy) (_ Plan, err error) {
-	defer live.Recover(&err)
-	config, trouble := live.Watch(config)
-	h := hooked{Deploy: deploy, aws: live.New(config), reader: snapshot.NewReader(config, allowedBuckets{bucket.New(config), deploy.Buckets})}
+	defer awsclient.Recover(&err)
+	config, trouble := awsclient.Watch(config)
+	h := hooked{Deploy: deploy, aws: awsclient.New(config), reader: snapshot.NewReader(config, allowedBuckets{bucket.New(config), deploy.Buckets})}
 	h.payload = sync.OnceValues(func() (hook.Payload, error) { return deploy.Payload(ctx) })
 	result, err := h.judge(ctx)
 	if err := cmp.Or(trouble(), err); err != nil {
@@ -41,7 +41,7 @@ func runForGate(ctx context.Context, config aws.Config, deploy *hook.Deploy) (_ 
 
 type hooked struct {
 	*hook.Deploy
-	aws     *live.Client
+	aws     *awsclient.Client
 	reader  *snapshot.Reader
 	payload func() (hook.Payload, error)
 }
@@ -61,7 +61,7 @@ func (h hooked) judge(ctx context.Context) (checks.Result, error) {
 
 	var snap *snapshot.Snapshot
 	var coming changes.Deploy
-	err = live.Together(ctx,
+	err = awsclient.Together(ctx,
 		func(ctx context.Context) (err error) {
 			snap, err = h.reader.Read(ctx, h.StackID)
 			return err
@@ -121,7 +121,7 @@ func (h hooked) incoming(ctx context.Context) (changes.Deploy, error) {
 		return changes.Deploy{}, err
 	}
 	// With this source, a nested stack's template is never looked for among the function's own files.
-	coming := changes.Deploy{Macro: macro, Source: snapshot.Source{Copy: live.Copy{Stack: h.StackID, AsWritten: true}}}
+	coming := changes.Deploy{Macro: macro, Source: snapshot.Source{Copy: awsclient.Copy{Stack: h.StackID, AsWritten: true}}}
 	coming.Template, err = parseForGate("the template", payload.Template)
 	if err != nil || h.ChangeSetID == "" {
 		return coming, err
@@ -137,7 +137,7 @@ func (h hooked) incoming(ctx context.Context) (changes.Deploy, error) {
 	for _, changed := range payload.ChangedResources {
 		_, isListed := coming.ChangeSet.Changes[changed.LogicalResourceID]
 		if !isListed {
-			coming.ChangeSet.Changes[changed.LogicalResourceID] = live.ResourceChange{Action: changed.Action}
+			coming.ChangeSet.Changes[changed.LogicalResourceID] = awsclient.ResourceChange{Action: changed.Action}
 		}
 	}
 	return coming, nil

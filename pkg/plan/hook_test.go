@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headcount/headcount/internal/gate"
-	"github.com/headcount/headcount/pkg/internal/testkit"
+	"github.com/headcount/headcount/pkg/gate"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 // hookAnswer is one answer of the gate, with the calls that it took.

@@ -10,11 +10,11 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/headcount/headcount/pkg/internal/madeup"
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/testkit"
+	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/plan"
+	"github.com/headcount/headcount/pkg/rehearse/madeup"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 // blockedByPlan returns the codes of plan's errors, less those of a deploy that AWS refuses by itself.

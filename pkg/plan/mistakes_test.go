@@ -12,9 +12,9 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/plan"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 const (
@@ -95,7 +95,7 @@ func TestValuesThatTheDeployItselfProvides(t *testing.T) {
 	storing := func(value string) testkit.Template {
 		return base.With("Size = {Type: AWS::SSM::Parameter, Properties: {Name: /cpu, Value: " + value + "}}")
 	}
-	stored := func(a *testkit.Account) { a.SetStoreValue("/cpu", "1") }
+	stored := func(a *testkit.Account) { a.SetSSMValue("/cpu", "1") }
 	reading := shop.With("/Parameters.Cpu = {Type: 'AWS::SSM::Parameter::Value<String>', Default: /cpu}", "Task.Cpu = !Ref Cpu")
 	scenarios := map[string]scenario{
 		"a new child's output":        {after: passing, childrenAfter: children{"base": base, "app": taking}, want: "App/Web update 100>100"},

@@ -6,9 +6,9 @@ import (
 	"path"
 	"slices"
 
-	"github.com/headcount/headcount/internal/report"
 	"github.com/headcount/headcount/internal/sealed"
-	"github.com/headcount/headcount/pkg/internal/checks"
+	"github.com/headcount/headcount/pkg/forecast/checks"
+	"github.com/headcount/headcount/pkg/report"
 )
 
 // Deploy is the deploy to forecast. It takes one of Template, TemplateURL and ChangeSet.

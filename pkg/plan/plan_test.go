@@ -3,9 +3,9 @@ package plan_test
 import (
 	"testing"
 
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/plan"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 func TestCountFindings(t *testing.T) {
@@ -143,12 +143,12 @@ func TestParameters(t *testing.T) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
-	a.SetStoreValue("/image", "shop:1")
+	a.SetSSMValue("/image", "shop:1")
 	expect("Web create ?>2; new-stack", nil)
 	a.Try(sandbox.Deployment{Template: template, Parameters: map[string]string{"Cpu": "2"}})
 	expect("Web none 2>2", nil)
 	expect("Web update 2>2", map[string]string{"Cpu": "1"})
-	a.SetStoreValue("/image", "shop:2")
+	a.SetSSMValue("/image", "shop:2")
 	expect("Web update 2>2", nil)
 	a.Fail("ssm:GetParameter", sandbox.Deny)
 	expect("Web unknown 2>2", nil)

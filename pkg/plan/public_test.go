@@ -5,11 +5,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headcount/headcount/pkg/internal/madeup"
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/testkit"
+	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/plan"
+	"github.com/headcount/headcount/pkg/rehearse/madeup"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 func TestPublicTemplatesPlanAsUnchanged(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/plan"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 // This file follows the remedies that plan prints, by their words alone. Every scenario goes through it.

@@ -12,11 +12,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/headcount/headcount/internal/sealed"
-	"github.com/headcount/headcount/pkg/internal/changes"
-	"github.com/headcount/headcount/pkg/internal/checks"
-	"github.com/headcount/headcount/pkg/internal/live/bucket"
-	"github.com/headcount/headcount/pkg/internal/snapshot"
-	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/awsclient/bucket"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/forecast/changes"
+	"github.com/headcount/headcount/pkg/forecast/checks"
+	"github.com/headcount/headcount/pkg/forecast/snapshot"
 	"github.com/headcount/headcount/pkg/wire"
 )
 

@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/plan"
 	"github.com/headcount/headcount/pkg/sandbox"
 	"github.com/headcount/headcount/pkg/wire"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

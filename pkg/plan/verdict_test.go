@@ -6,10 +6,10 @@ import (
 	"testing"
 
 	"github.com/headcount/headcount/internal/tables"
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/plan"
 	"github.com/headcount/headcount/pkg/sandbox"
 	"github.com/headcount/headcount/pkg/wire"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 // This file covers the line between an error, a warning and no finding.

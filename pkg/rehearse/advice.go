@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/headcount/headcount/internal/rehearsal"
-	"github.com/headcount/headcount/pkg/internal/advice"
+	"github.com/headcount/headcount/pkg/wire/advice"
 )
 
 // Each remedy that promises something is an edit that one of the columns rehearses.
@@ -93,7 +93,7 @@ func (s *subject) edits(template, where string) string {
 	switch {
 	case s.stack.template.UsesMacro():
 		// The settings are enough.
-	case len(s.helpers) > 0: // its author keeps the wiring in the file, and may not be allowed a macro
+	case len(s.customResources) > 0: // its author keeps the wiring in the file, and may not be allowed a macro
 		edits += ", and run headcount wire -w"
 	case s.stack.template.Transforms() == nil:
 		edits = " add Transform: Headcount to " + template + ", and" + edits
@@ -106,8 +106,8 @@ func (s *subject) edits(template, where string) string {
 // takesDefaults reports whether one line for the whole template would give the service the recommended settings.
 func (s *subject) takesDefaults() bool {
 	root := s.stack.template.Root
-	statesPolicy := func(helper string) bool { return root.Get(propertyPath(helper, "OnReplacement")...) != nil }
+	statesPolicy := func(custom string) bool { return root.Get(propertyPath(custom, "OnReplacement")...) != nil }
 	statesSetting := func(key string) bool { return root.Get(settingPath(s.id, key)...) != nil }
-	hasOwn := statesSetting("Wiring") || statesSetting("OnReplacement") || slices.ContainsFunc(s.helpers, statesPolicy)
+	hasOwn := statesSetting("Wiring") || statesSetting("OnReplacement") || slices.ContainsFunc(s.customResources, statesPolicy)
 	return !hasOwn && s.leftAlone == "" && !s.mayStartAtZero
 }

@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
-	"github.com/headcount/headcount/pkg/internal/wiring"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/pkg/wire/match"
 )
 
 const stackName = "rehearsal"
@@ -60,7 +60,7 @@ func parse(source []byte) (*template.Template, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t, wiring.CheckKeys(t)
+	return t, match.CheckKeys(t)
 }
 
 func load(source []byte, options Options) (*application, error) {
@@ -101,7 +101,7 @@ func (app *application) expand(st *stack, written *template.Template, given map[
 	if err := checkMacroBeforeLoops(written); err != nil {
 		return err
 	}
-	binding, err := written.Bind(template.Arguments{Given: given, Pseudo: app.pseudoParameters(), Store: storedName})
+	binding, err := written.Bind(template.Arguments{Given: given, Pseudo: app.pseudoParameters(), ParameterStore: storedName})
 	if err != nil {
 		return err
 	}

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
-	"github.com/headcount/headcount/pkg/internal/wiring"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/pkg/wire/match"
 )
 
 // create deploys the application, and tries again around each part that fails. A made-up value can
@@ -57,7 +57,7 @@ func (s *survey) workAround(failure sandbox.Result) error {
 // serviceScaledBy returns the one service of its own stack that a target is written for, or "".
 func serviceScaledBy(st *stack, targetID string) string {
 	isOff := func(id string) bool { return st.scope.Exists(st.template.Resource(id)).Text() == "false" }
-	for _, target := range wiring.Targets(st.template) {
+	for _, target := range match.Targets(st.template) {
 		services := slices.DeleteFunc(target.Services, isOff)
 		if target.ID == targetID && len(services) == 1 {
 			return services[0]

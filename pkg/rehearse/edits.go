@@ -3,8 +3,8 @@ package rehearse
 import (
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/sandbox"
 )
 
@@ -41,7 +41,7 @@ func (d *draft) changes(original bundle) bool {
 
 // setProperty changes a property of the service, and each copy of it that has been kept up to date.
 func (d *draft) setProperty(key string, value *tree.Node) {
-	for _, id := range d.helpers {
+	for _, id := range d.customResources {
 		copied := d.get(propertyPath(id, "Service")...)
 		if copied != nil && tree.Equal(copied.Get(key), d.property(key)) {
 			d.set(d.stack, propertyPath(id, "Service", key), value)
@@ -58,7 +58,7 @@ func (d *draft) setCount(count int) {
 		settingPath(d.id, initialCount),
 		{"Metadata", "Headcount", initialCount},
 	}
-	for _, id := range d.helpers {
+	for _, id := range d.customResources {
 		places = append(places, propertyPath(id, initialCount))
 	}
 	for _, path := range places {
@@ -71,14 +71,14 @@ func (d *draft) setCount(count int) {
 // withCount edits the branch that is taken, unless that leaves the count out or to Headcount.
 func (d *draft) withCount(written *tree.Node, count int) *tree.Node {
 	taken := d.stack.scope.Branch(written)
-	isHelper := func(id string) bool { return slices.Contains(d.helpers, id) }
+	isCustomResource := func(id string) bool { return slices.Contains(d.customResources, id) }
 	var edit func(_ string, n *tree.Node) *tree.Node
 	edit = func(_ string, n *tree.Node) *tree.Node {
 		if function, argument := n.Call(); function == "Fn::If" {
 			return tree.Pair(function, tree.NewList(argument.Item(0), edit("", argument.Item(1)), edit("", argument.Item(2))))
 		}
 		isTaken := taken.Contains(func(inner *tree.Node) bool { return inner == n })
-		givesCount := !tree.Equal(n, template.Ref("AWS::NoValue")) && !slices.ContainsFunc(template.References(n), isHelper)
+		givesCount := !tree.Equal(n, template.Ref("AWS::NoValue")) && !slices.ContainsFunc(template.References(n), isCustomResource)
 		if isTaken && givesCount {
 			return tree.Int(count)
 		}

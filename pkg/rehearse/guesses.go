@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/headcount/headcount/pkg/internal/madeup"
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
+	"github.com/headcount/headcount/pkg/rehearse/madeup"
 )
 
 // This file makes up what the user did not give, and says which of it a table rests on.
@@ -70,7 +70,7 @@ func (st *stack) rootParameter(name string) string {
 func (s *survey) guessedParameters(sub *subject) []string {
 	cut := slicer{survey: s, parts: map[*stack]*part{}}
 	resources := []place{sub.place}
-	for _, id := range slices.Concat(sub.helpers, sub.related) {
+	for _, id := range slices.Concat(sub.customResources, sub.related) {
 		resources = append(resources, place{sub.stack, id})
 	}
 	if sub.target.stack != nil {
@@ -102,8 +102,8 @@ func (s *survey) guessedCounts(sub *subject) []string {
 		resourcePath, _, _ := strings.Cut(name, ".")
 		st, id := s.app.find(resourcePath)
 		owner := place{st, id}
-		isHelper := st == sub.stack && s.serves(owner, sub)
-		if owner == sub.place || owner == sub.target || isHelper {
+		isCustomResource := st == sub.stack && s.serves(owner, sub)
+		if owner == sub.place || owner == sub.target || isCustomResource {
 			guessed = append(guessed, name)
 		}
 	}
@@ -111,8 +111,8 @@ func (s *survey) guessedCounts(sub *subject) []string {
 }
 
 // serves reports whether a resource is the service's Headcount resource. It reads what was deployed, since the macro may have added it.
-func (s *survey) serves(helper place, sub *subject) bool {
-	deployed, _ := s.aws.Resource(stackName, helper.path())
+func (s *survey) serves(custom place, sub *subject) bool {
+	deployed, _ := s.aws.Resource(stackName, custom.path())
 	properties, err := tree.Parse(deployed.Properties)
 	if err != nil {
 		return false // it was not deployed

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/rehearse"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 const madeUp = "Web: The table rests on made-up values: "

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/headcount/headcount/pkg/internal/snapshot"
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
+	"github.com/headcount/headcount/pkg/forecast/snapshot"
 )
 
 // findTemplate returns the file that holds a nested stack's template.

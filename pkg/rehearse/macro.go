@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/wire"
 )
 
@@ -39,5 +39,5 @@ func refusalOfSetting(t *template.Template) error {
 // isWired reports whether Headcount looks after the subject as it is written.
 func (s *subject) isWired() bool {
 	byMacro := s.stack.template.UsesMacro() && s.leftAlone == ""
-	return byMacro || len(s.helpers) > 0
+	return byMacro || len(s.customResources) > 0
 }

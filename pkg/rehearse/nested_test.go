@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/rehearse"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 const columns = " | as written | count left out | macro, attribute | macro, handoff | recommended"

@@ -1,6 +1,6 @@
 package rehearse
 
-import "github.com/headcount/headcount/pkg/internal/advice"
+import "github.com/headcount/headcount/pkg/wire/advice"
 
 // recommendedSettings returns the entries of Metadata.Headcount that the last column assumes.
 func recommendedSettings(mayStartAtZero bool) []string {

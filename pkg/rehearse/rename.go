@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/sandbox"
 )
 
@@ -20,8 +20,8 @@ func withNewIDs(d *draft, running sandbox.Service) {
 	} else {
 		d.renameInServiceConnect()
 	}
-	for _, helper := range d.helpers {
-		if path := propertyPath(helper, "ServiceLogicalId"); d.get(path...) != nil {
+	for _, custom := range d.customResources {
+		if path := propertyPath(custom, "ServiceLogicalId"); d.get(path...) != nil {
 			d.set(d.stack, path, tree.String(d.id+renamedSuffix))
 		}
 	}

@@ -3,8 +3,8 @@ package rehearse_test
 import (
 	"testing"
 
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/rehearse"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 const (

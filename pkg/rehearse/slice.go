@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 // slicer cuts out of an application what one service needs. The service, its task definition, its
@@ -32,7 +32,7 @@ type part struct {
 func cutSlice(found *survey, s *subject) bundle {
 	cut := slicer{survey: found, parts: map[*stack]*part{}}
 	core := []place{s.place}
-	for _, id := range slices.Concat(s.helpers, s.related, taskDefinitionsOf(s)) {
+	for _, id := range slices.Concat(s.customResources, s.related, taskDefinitionsOf(s)) {
 		core = append(core, place{s.stack, id})
 	}
 	if s.target.stack != nil {

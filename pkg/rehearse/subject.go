@@ -8,9 +8,10 @@ import (
 	"strings"
 
 	"github.com/headcount/headcount/internal/rehearsal"
-	"github.com/headcount/headcount/pkg/internal/advice"
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/wiring"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/schema"
+	"github.com/headcount/headcount/pkg/wire/advice"
+	"github.com/headcount/headcount/pkg/wire/match"
 )
 
 const (
@@ -21,10 +22,10 @@ const (
 // subject is a service that is rehearsed.
 type subject struct {
 	place
-	target    place // its live scalable target, or the zero place
-	offTarget *template.Resource
-	helpers   []string // the Headcount resources that its template has for it
-	related   []string // its targets in its own stack, with their other services and those services' helpers
+	target          place // its live scalable target, or the zero place
+	offTarget       *template.Resource
+	customResources []string // the Headcount resources that its template has for it
+	related         []string // its targets in its own stack, with their other services and those services' custom resources
 
 	bounds  *rehearsal.Range // its live target's, or nil
 	peak    int              // what it scales out to
@@ -77,50 +78,50 @@ func pathsOf(subjects []*subject) []string {
 
 // links has what points at each service of one stack, by the service's logical id.
 type links struct {
-	targets map[string][]wiring.Target
-	helpers map[string][]string
-	linked  map[string]bool // the ids of all those targets and helpers
-	refusal error
+	targets         map[string][]match.Target
+	customResources map[string][]string
+	linked          map[string]bool // the ids of all those targets and custom resources
+	refusal         error
 }
 
 func linksOf(st *stack) links {
-	l := links{targets: map[string][]wiring.Target{}, helpers: map[string][]string{}, linked: map[string]bool{}}
+	l := links{targets: map[string][]match.Target{}, customResources: map[string][]string{}, linked: map[string]bool{}}
 	l.refusal = macroRefusal(st.template)
-	for _, target := range wiring.Targets(st.template) {
+	for _, target := range match.Targets(st.template) {
 		for _, id := range target.Services {
 			l.targets[id] = append(l.targets[id], target)
 			l.linked[target.ID] = true
 		}
 	}
-	for _, helper := range st.template.OfType(wiring.AttributeType, wiring.HandoffType) {
-		id := wiring.ServiceIn(st.scope, helper)
-		l.helpers[id] = append(l.helpers[id], helper.ID)
-		l.linked[helper.ID] = id != ""
+	for _, custom := range st.template.OfType(schema.AttributeType, schema.HandoffType) {
+		id := match.ServiceIn(st.scope, custom)
+		l.customResources[id] = append(l.customResources[id], custom.ID)
+		l.linked[custom.ID] = id != ""
 	}
 	return l
 }
 
 func (s *survey) newSubject(st *stack, r *template.Resource, l links) *subject {
-	sub := &subject{place: place{st, r.ID}, helpers: slices.Clone(l.helpers[r.ID]), refusal: l.refusal}
-	written := advice.Service{Resource: r, Written: st.template, HasTarget: l.targets[r.ID] != nil, IsPicked: sub.helpers != nil}
+	sub := &subject{place: place{st, r.ID}, customResources: slices.Clone(l.customResources[r.ID]), refusal: l.refusal}
+	written := advice.Service{Resource: r, Written: st.template, HasTarget: l.targets[r.ID] != nil, IsPicked: sub.customResources != nil}
 	sub.mayStartAtZero = written.MayStartAtZero()
 	sub.leftAlone = written.LeftAlone()
-	var helper *template.Resource
-	if sub.helpers != nil {
-		helper = st.template.Resource(sub.helpers[0])
+	var custom *template.Resource
+	if sub.customResources != nil {
+		custom = st.template.Resource(sub.customResources[0])
 	}
-	sub.written = wiredBy(written, helper)
-	sub.ignoresSettings = written.IgnoresSettings(helper)
+	sub.written = wiredBy(written, custom)
+	sub.ignoresSettings = written.IgnoresSettings(custom)
 	// A count can come from a Headcount resource whose ServiceLogicalId only a deploy resolves.
 	for _, id := range template.References(r.Properties.Get("DesiredCount")) {
-		if slices.Contains(l.helpers[""], id) {
-			sub.helpers = append(sub.helpers, id)
+		if slices.Contains(l.customResources[""], id) {
+			sub.customResources = append(sub.customResources, id)
 		}
 	}
 	for _, target := range l.targets[r.ID] {
 		sub.related = append(sub.related, target.ID)
 		for _, twin := range target.Services {
-			sub.related = slices.Concat(sub.related, []string{twin}, l.helpers[twin])
+			sub.related = slices.Concat(sub.related, []string{twin}, l.customResources[twin])
 		}
 	}
 
@@ -147,11 +148,11 @@ func (s *survey) newSubject(st *stack, r *template.Resource, l links) *subject {
 }
 
 // wiredBy tells advice of the service's Headcount resource, which may be nil.
-func wiredBy(written advice.Service, helper *template.Resource) advice.Service {
-	if helper != nil && helper.Type == wiring.AttributeType {
-		written.Attribute = helper.ID
+func wiredBy(written advice.Service, custom *template.Resource) advice.Service {
+	if custom != nil && custom.Type == schema.AttributeType {
+		written.Attribute = custom.ID
 	}
-	written.HasHandoff = helper != nil && helper.Type == wiring.HandoffType
+	written.HasHandoff = custom != nil && custom.Type == schema.HandoffType
 	return written
 }
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/headcount/headcount/internal/rehearsal"
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/sandbox"
 )
 
@@ -144,7 +144,7 @@ func (s *survey) consider(p place, deployed sandbox.Resource, links links) {
 
 // failureOf returns why a service, one of its Headcount resources or its target was left out, or nil.
 func (s *survey) failureOf(service place, links links) error {
-	ids := append([]string{service.id}, links.helpers[service.id]...)
+	ids := append([]string{service.id}, links.customResources[service.id]...)
 	for _, target := range links.targets[service.id] {
 		ids = append(ids, target.ID)
 	}

@@ -3,8 +3,8 @@ package rehearse
 import (
 	"strings"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/wire"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headcount/headcount/pkg/internal/testkit"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 // alarms returns the lines of the log that the provider stack's metric filter counts.

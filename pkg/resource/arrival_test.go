@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 func TestAdoptionInAReplacingDeployNeedsTheEvents(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/headcount/headcount/pkg/internal/clock"
-	"github.com/headcount/headcount/pkg/internal/live"
+	"github.com/headcount/headcount/pkg/awsclient"
+	"github.com/headcount/headcount/pkg/clock"
 )
 
 const (
@@ -18,9 +18,9 @@ const (
 // budget shares out a request's time.
 type budget struct {
 	start     time.Time
-	lambdaEnd time.Time      // when Lambda ends the invocation
-	reserve   time.Duration  // kept back for the upload, and for the time the request spent on its way
-	deciding  *live.Patience // for the calls before the answer
+	lambdaEnd time.Time           // when Lambda ends the invocation
+	reserve   time.Duration       // kept back for the upload, and for the time the request spent on its way
+	deciding  *awsclient.Patience // for the calls before the answer
 }
 
 func newBudget(ctx context.Context, serviceTimeout time.Duration) budget {
@@ -36,7 +36,7 @@ func newBudget(ctx context.Context, serviceTimeout time.Duration) budget {
 		start:     now,
 		lambdaEnd: now.Add(toLambdaEnd),
 		reserve:   reserve,
-		deciding:  live.NewPatience(now, toAnswer-reserve, faultLimit-reserve),
+		deciding:  awsclient.NewPatience(now, toAnswer-reserve, faultLimit-reserve),
 	}
 }
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 func counted(wiring, policy string, count int, edits ...string) testkit.Template {

@@ -3,8 +3,8 @@ package resource
 import (
 	"context"
 
-	"github.com/headcount/headcount/pkg/internal/count"
-	"github.com/headcount/headcount/pkg/internal/observe"
+	"github.com/headcount/headcount/pkg/count"
+	"github.com/headcount/headcount/pkg/resource/observe"
 )
 
 // desiredCount serves Custom::DesiredCount. An ordinary update takes two round trips: the

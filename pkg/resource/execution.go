@@ -10,8 +10,8 @@ import (
 
 	"github.com/aws/aws-lambda-go/cfn"
 
-	"github.com/headcount/headcount/pkg/internal/clock"
-	"github.com/headcount/headcount/pkg/internal/live"
+	"github.com/headcount/headcount/pkg/awsclient"
+	"github.com/headcount/headcount/pkg/clock"
 )
 
 // This file carries a wait: in the provider's state machine, or else in the function.
@@ -43,7 +43,7 @@ type state struct {
 type subject struct {
 	Stack    string
 	Resource string
-	Service  live.Address
+	Service  awsclient.Address
 	Until    time.Time
 }
 
@@ -120,7 +120,7 @@ func (h *Handler) startExecution(ctx context.Context, r *request, w *wait) error
 	}
 	now := clock.Now(ctx)
 	limit := min(startLimit, w.End.Sub(now))
-	return h.aws.With(live.NewPatience(now, limit, limit)).StartExecution(ctx, h.options.StateMachine, name, string(input))
+	return h.aws.With(awsclient.NewPatience(now, limit, limit)).StartExecution(ctx, h.options.StateMachine, name, string(input))
 }
 
 func nextState(ctx context.Context, key sealingKey, execution string, p pending) ([]byte, error) {

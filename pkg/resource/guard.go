@@ -5,11 +5,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/headcount/headcount/pkg/internal/clock"
-	"github.com/headcount/headcount/pkg/internal/count"
-	"github.com/headcount/headcount/pkg/internal/live"
-	"github.com/headcount/headcount/pkg/internal/observe"
-	"github.com/headcount/headcount/pkg/internal/service"
+	"github.com/headcount/headcount/pkg/awsclient"
+	"github.com/headcount/headcount/pkg/clock"
+	"github.com/headcount/headcount/pkg/count"
+	"github.com/headcount/headcount/pkg/ecsconfig"
+	"github.com/headcount/headcount/pkg/resource/observe"
 )
 
 const (
@@ -35,10 +35,10 @@ const (
 // attribute and puts back the stored count. What CloudFormation said on the request's arrival,
 // that it is rolling this service back, is the guard's licence to write.
 type guard struct {
-	aws      *live.Client
+	aws      *awsclient.Client
 	request  *request
 	readOnly bool
-	address  live.Address
+	address  awsclient.Address
 	stored   *int
 	progress *progress
 	// releaseFailed says that on arrival the service ran another task definition than the rollback restores.
@@ -52,7 +52,7 @@ type guard struct {
 	isGone     bool // at the last read
 }
 
-func newGuard(aws *live.Client, r *request, own live.Resource, found observe.Rollback, options Options) *guard {
+func newGuard(aws *awsclient.Client, r *request, own awsclient.Resource, found observe.Rollback, options Options) *guard {
 	aws = aws.Once() // the guard does its own pacing
 	return &guard{
 		aws:           aws,
@@ -61,7 +61,7 @@ func newGuard(aws *live.Client, r *request, own live.Resource, found observe.Rol
 		address:       found.Service.Address,
 		stored:        found.Facts.Stored,
 		progress:      &progress{aws: aws, request: r, resource: own},
-		releaseFailed: service.RunsOtherTask(r.Settings.Service, found.Service.Properties),
+		releaseFailed: ecsconfig.RunsOtherTask(r.Settings.Service, found.Service.Properties),
 		protected:     found.Service.Desired,
 		seen:          []int{found.Service.Desired},
 	}
@@ -96,7 +96,7 @@ func (g *guard) watch(ctx context.Context) (verdict, error) {
 		ended, err = g.watchCount(ctx, end)
 		return err
 	}
-	err := live.Together(ctx, g.progress.follow, watchCount)
+	err := awsclient.Together(ctx, g.progress.follow, watchCount)
 	return ended, err
 }
 
@@ -107,7 +107,7 @@ func (g *guard) watchCount(ctx context.Context, end time.Time) (verdict, error) 
 		}
 		ended, err := g.poll(ctx)
 		switch {
-		case live.Transient(err):
+		case awsclient.Transient(err):
 			observe.Skipped(g.request.log, err)
 			pause = min(pause*3/2, slowestPoll)
 		case err != nil, ended != watching:
@@ -200,7 +200,7 @@ func (g *guard) restore(ctx context.Context, isOver bool) (verdict, error) {
 
 	// A stale read or a scale-in looks like the rollback's fall, which may then be still to come.
 	// The rollback sets the count and the task definition in one call, so the latter tells.
-	releaseUndone := g.releaseFailed && !service.RunsOtherTask(g.request.Settings.Service, written.Properties)
+	releaseUndone := g.releaseFailed && !ecsconfig.RunsOtherTask(g.request.Settings.Service, written.Properties)
 	if releaseUndone || isOver {
 		return restored, nil
 	}

@@ -11,11 +11,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/headcount/headcount/pkg/internal/live"
-	"github.com/headcount/headcount/pkg/internal/testkit"
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/awsclient"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/resource"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 var atTwo = shop.With("Web.DesiredCount = 2")
@@ -334,9 +334,9 @@ func TestThirtyGuardsUnderTheReadLimit(t *testing.T) {
 		}
 		// Another reader uses up the burst just as the guards begin.
 		useUpBurst := func() {
-			other := live.New(a.Config()).Once()
+			other := awsclient.New(a.Config()).Once()
 			for range 200 {
-				if _, err := other.Service(t.Context(), live.Address{Cluster: "prod", Name: "other"}); live.Transient(err) {
+				if _, err := other.Service(t.Context(), awsclient.Address{Cluster: "prod", Name: "other"}); awsclient.Transient(err) {
 					return
 				}
 			}

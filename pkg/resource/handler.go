@@ -15,10 +15,10 @@ import (
 	"github.com/aws/aws-lambda-go/cfn"
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/headcount/headcount/pkg/internal/clock"
-	"github.com/headcount/headcount/pkg/internal/live"
-	"github.com/headcount/headcount/pkg/internal/observe"
-	"github.com/headcount/headcount/pkg/internal/wiring"
+	"github.com/headcount/headcount/pkg/awsclient"
+	"github.com/headcount/headcount/pkg/clock"
+	"github.com/headcount/headcount/pkg/resource/observe"
+	"github.com/headcount/headcount/pkg/schema"
 )
 
 // Clock is the time in which a Handler waits. A model of AWS supplies its own. If that has
@@ -52,14 +52,14 @@ type Options struct {
 // Handler answers CloudFormation's requests. It implements lambda.Handler.
 type Handler struct {
 	options Options
-	aws     *live.Client
+	aws     *awsclient.Client
 }
 
 // New returns a Handler.
 func New(options Options) *Handler {
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	options.Uploader = cmp.Or(options.Uploader, http.DefaultClient)
-	return &Handler{options, live.New(options.AWS)}
+	return &Handler{options, awsclient.New(options.AWS)}
 }
 
 // Invoke answers one request, or makes one check of a wait for the state machine. It returns
@@ -127,7 +127,7 @@ func (h *Handler) decideInTime(ctx context.Context, r *request) outcome {
 	go func() {
 		var result outcome
 		defer func() { done <- result }()
-		defer live.Recover(&result.err)
+		defer awsclient.Recover(&result.err)
 		result = h.decide(ctx, r)
 	}()
 	for ; left > 0; left = r.budget.toDecide(ctx) {
@@ -154,7 +154,7 @@ func (h *Handler) decide(ctx context.Context, r *request) outcome {
 		return outcome{err: r.fault}
 	case h.options.StartupError != nil:
 		return outcome{err: fmt.Errorf("the provider could not start: %w; check its function's environment", h.options.StartupError)}
-	case r.ResourceType == wiring.HandoffType:
+	case r.ResourceType == schema.HandoffType:
 		return h.handOff(ctx, r)
 	}
 	return h.desiredCount(ctx, r)

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/headcount/headcount/pkg/internal/count"
-	"github.com/headcount/headcount/pkg/internal/observe"
+	"github.com/headcount/headcount/pkg/count"
+	"github.com/headcount/headcount/pkg/resource/observe"
 )
 
 // handOff serves Custom::DesiredCountHandoff: it decides on the count of a service that has just

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/resource"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 // These make the provider hear, at a chosen moment, what the sandbox would not have said then.

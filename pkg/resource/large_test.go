@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 // busy is an account that allows 5 CloudFormation calls a second, with a long history in each stack.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/aws/aws-lambda-go/cfn"
 
-	"github.com/headcount/headcount/pkg/internal/count"
-	"github.com/headcount/headcount/pkg/internal/live"
+	"github.com/headcount/headcount/pkg/awsclient"
+	"github.com/headcount/headcount/pkg/count"
 )
 
 // outcome is a decision or a failure, with what was learned on the way.
@@ -26,7 +26,7 @@ type evidence struct {
 	RootStack     string
 	ServiceStatus string
 	ServiceARN    string
-	Service       live.Address
+	Service       awsclient.Address
 
 	LiveCount        *int
 	TemplateCount    *int
@@ -36,18 +36,18 @@ type evidence struct {
 	PassedOverCount  int
 }
 
-func newOutcome(stack live.Stack, own live.Resource) outcome {
+func newOutcome(stack awsclient.Stack, own awsclient.Resource) outcome {
 	return outcome{seen: evidence{
 		StackStatus:   stack.Status,
 		RootStack:     stack.RootID,
 		ServiceStatus: own.Status,
 		ServiceARN:    own.PhysicalID,
-		Service:       live.AddressOf(own.PhysicalID),
+		Service:       awsclient.AddressOf(own.PhysicalID),
 	}}
 }
 
 // noteCounts records the counts that a decision rests on. outgoing is the service that the facts take over from, if any.
-func (e *evidence) noteCounts(settings count.Settings, facts count.Facts, outgoing *live.Service) {
+func (e *evidence) noteCounts(settings count.Settings, facts count.Facts, outgoing *awsclient.Service) {
 	e.LiveCount = facts.Live
 	e.TemplateCount = new(settings.TemplateCount())
 	e.PredecessorCount = facts.Outgoing()
@@ -56,7 +56,7 @@ func (e *evidence) noteCounts(settings count.Settings, facts count.Facts, outgoi
 	}
 }
 
-func (e *evidence) notePassedOver(larger *live.Service) {
+func (e *evidence) notePassedOver(larger *awsclient.Service) {
 	if larger != nil {
 		e.PassedOver = larger.Name
 		e.PassedOverCount = larger.Desired
@@ -115,6 +115,6 @@ func (e evidence) addTo(log *slog.Logger) *slog.Logger {
 	return log
 }
 
-func aboutService(log *slog.Logger, address live.Address) *slog.Logger {
+func aboutService(log *slog.Logger, address awsclient.Address) *slog.Logger {
 	return log.With("cluster", address.Cluster, "service", address.Name)
 }

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/headcount/headcount/pkg/internal/clock"
-	"github.com/headcount/headcount/pkg/internal/live"
-	"github.com/headcount/headcount/pkg/internal/observe"
+	"github.com/headcount/headcount/pkg/awsclient"
+	"github.com/headcount/headcount/pkg/clock"
+	"github.com/headcount/headcount/pkg/resource/observe"
 )
 
 const (
@@ -24,9 +24,9 @@ const (
 
 // progress follows a service's rollback in CloudFormation, to tell the guard when it may leave.
 type progress struct {
-	aws      *live.Client
+	aws      *awsclient.Client
 	request  *request
-	resource live.Resource // the service's, as it was before its rollback began
+	resource awsclient.Resource // the service's, as it was before its rollback began
 	started  time.Time
 
 	mutex sync.Mutex
@@ -50,7 +50,7 @@ func (n news) isOver(now time.Time) bool {
 	hasPassed := func(d time.Duration, since time.Time) bool {
 		return !since.IsZero() && now.Sub(since) >= d
 	}
-	return hasPassed(live.StaleReads, n.ended) || hasPassed(watchLength, cmp.Or(n.began, n.fell))
+	return hasPassed(awsclient.StaleReads, n.ended) || hasPassed(watchLength, cmp.Or(n.began, n.fell))
 }
 
 func (p *progress) start(ctx context.Context) { p.started = clock.Now(ctx) }

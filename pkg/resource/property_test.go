@@ -9,8 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 // life is a stack's state, from which its template follows. Beside the service that changes

@@ -8,9 +8,9 @@ import (
 
 	"github.com/aws/aws-lambda-go/cfn"
 
-	"github.com/headcount/headcount/pkg/internal/clock"
-	"github.com/headcount/headcount/pkg/internal/live"
-	"github.com/headcount/headcount/pkg/internal/wiring"
+	"github.com/headcount/headcount/pkg/awsclient"
+	"github.com/headcount/headcount/pkg/clock"
+	"github.com/headcount/headcount/pkg/schema"
 )
 
 const (
@@ -20,20 +20,20 @@ const (
 
 // holdsRefreshValue reports whether the request was woken through the refresh parameter.
 func (r *request) holdsRefreshValue() bool {
-	return r.RequestType != cfn.RequestDelete && strings.Contains(r.Settings.Refresh, wiring.RefreshMark)
+	return r.RequestType != cfn.RequestDelete && strings.Contains(r.Settings.Refresh, schema.RefreshMark)
 }
 
 // renewRefresh makes sure that the stack's next deploy reads another value, and so wakes the resource.
 func (h *Handler) renewRefresh(ctx context.Context, r *request) {
 	now := clock.Now(ctx)
 	limit := min(renewalLimit, r.budget.afterAnswerEnd().Sub(now))
-	patience := live.NewPatience(now, limit, limit)
+	patience := awsclient.NewPatience(now, limit, limit)
 	for {
 		err := renewOnce(ctx, h.aws.With(patience), r.Settings.Refresh)
 		if err == nil {
 			return
 		}
-		if !live.Transient(err) || !patience.Wait(ctx, renewalPause) {
+		if !awsclient.Transient(err) || !patience.Wait(ctx, renewalPause) {
 			r.log.Error("refresh", "error", err.Error())
 			return
 		}
@@ -41,14 +41,14 @@ func (h *Handler) renewRefresh(ctx context.Context, r *request) {
 }
 
 // renewOnce reads before it writes, since of a deploy's many requests one success is enough.
-func renewOnce(ctx context.Context, aws *live.Client, used string) (err error) {
-	defer live.Recover(&err)
-	current, err := aws.StoreValue(ctx, wiring.RefreshParameter)
+func renewOnce(ctx context.Context, aws *awsclient.Client, used string) (err error) {
+	defer awsclient.Recover(&err)
+	current, err := aws.SSMValue(ctx, schema.RefreshParameter)
 	if err != nil {
 		return err
 	}
 	if !strings.Contains(used, current) {
 		return nil
 	}
-	return aws.Once().SetStoreValue(ctx, wiring.RefreshParameter, wiring.RefreshMark+rand.Text())
+	return aws.Once().SetSSMValue(ctx, schema.RefreshParameter, schema.RefreshMark+rand.Text())
 }

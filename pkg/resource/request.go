@@ -10,9 +10,9 @@ import (
 
 	"github.com/aws/aws-lambda-go/cfn"
 
-	"github.com/headcount/headcount/pkg/internal/observe"
-	"github.com/headcount/headcount/pkg/internal/tree"
-	"github.com/headcount/headcount/pkg/internal/wiring"
+	"github.com/headcount/headcount/pkg/cfn/tree"
+	"github.com/headcount/headcount/pkg/resource/observe"
+	"github.com/headcount/headcount/pkg/schema"
 )
 
 type request struct {
@@ -31,13 +31,13 @@ func parseRequest(payload []byte) (*request, error) {
 		return nil, errors.New("not a custom resource request: it has no ResponseURL")
 	}
 	properties, unreadable := tree.From(r.ResourceProperties)
-	settings, invalid := wiring.ParseSettings(r.ResourceType, properties)
+	settings, invalid := schema.ParseSettings(r.ResourceType, properties)
 	r.Settings = settings
 	r.fault = cmp.Or(checkRequestType(r.RequestType), malformed, unreadable, invalid)
 	if r.RequestType == cfn.RequestUpdate {
 		// Bad old properties are what a rollback comes to undo, so they are no fault.
 		oldProperties, _ := tree.From(r.OldResourceProperties)
-		r.Old, _ = wiring.ParseSettings(r.ResourceType, oldProperties)
+		r.Old, _ = schema.ParseSettings(r.ResourceType, oldProperties)
 		r.IsUpdate = true
 	}
 	return r, nil

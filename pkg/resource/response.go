@@ -10,8 +10,8 @@ import (
 
 	"github.com/aws/aws-lambda-go/cfn"
 
-	"github.com/headcount/headcount/pkg/internal/count"
-	"github.com/headcount/headcount/pkg/internal/live"
+	"github.com/headcount/headcount/pkg/awsclient"
+	"github.com/headcount/headcount/pkg/count"
 )
 
 const maxBody = 4096
@@ -61,8 +61,8 @@ func newResponse(r *request, result outcome) response {
 
 // aboutWhat names the service before the error of a call that was about something else.
 func aboutWhat(r *request, err error) string {
-	name := cmp.Or(live.AddressOf(r.Settings.ServiceARN).Name, r.Settings.ServiceLogicalID)
-	if !live.IsFailedCall(err) || strings.Contains(err.Error(), name) {
+	name := cmp.Or(awsclient.AddressOf(r.Settings.ServiceARN).Name, r.Settings.ServiceLogicalID)
+	if !awsclient.IsFailedCall(err) || strings.Contains(err.Error(), name) {
 		return ""
 	}
 	return "for service " + name + ": "
@@ -70,17 +70,17 @@ func aboutWhat(r *request, err error) string {
 
 // remedy says what to do about a failed call. Other errors say so themselves.
 func remedy(r *request, err error) string {
-	failed, isCall := errors.AsType[*live.Error](err)
+	failed, isCall := errors.AsType[*awsclient.Error](err)
 	switch {
 	case isCall && failed.Denied && slices.Contains(limitedByClusters, failed.Action):
 		return "; add the cluster to the provider's Clusters parameter, or else allow " + failed.Action + " for the provider's role"
 	case isCall && failed.Denied:
 		return "; allow " + failed.Action + " for the provider's role"
-	case live.Throttled(err) && r.timeout() < lambdaLimit:
+	case awsclient.Throttled(err) && r.timeout() < lambdaLimit:
 		return "; raise this resource's ServiceTimeout, or deploy fewer stacks at once"
-	case live.Throttled(err):
+	case awsclient.Throttled(err):
 		return "; deploy fewer stacks at once"
-	case live.Transient(err):
+	case awsclient.Transient(err):
 		return "; try again when AWS has recovered"
 	}
 	return ""
@@ -88,7 +88,7 @@ func remedy(r *request, err error) string {
 
 // wayOutOfRollback says how to finish a rollback that a failure stops, or may stop.
 func wayOutOfRollback(r *request, seen evidence) string {
-	stack := live.Stack{Status: seen.StackStatus}
+	stack := awsclient.Stack{Status: seen.StackStatus}
 	resume := "run: aws cloudformation continue-update-rollback --stack-name " + cmp.Or(seen.RootStack, r.StackID)
 	mayBeRollback := stack.Status == "" && r.IsUpdate && r.fault == nil
 	switch {

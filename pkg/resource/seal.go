@@ -11,8 +11,8 @@ import (
 
 	"github.com/aws/aws-lambda-go/cfn"
 
-	"github.com/headcount/headcount/pkg/internal/clock"
-	"github.com/headcount/headcount/pkg/internal/live"
+	"github.com/headcount/headcount/pkg/awsclient"
+	"github.com/headcount/headcount/pkg/clock"
 )
 
 // This file keeps a wait from those who may read the state machine's executions, or start one.
@@ -34,7 +34,7 @@ type sealingKey struct{ gcm cipher.AEAD }
 
 // readKey keeps no copy, so that all of the function's instances agree when the secret gets a new value.
 func (h *Handler) readKey(ctx context.Context) (sealingKey, error) {
-	patience := live.NewPatience(clock.Now(ctx), keyReadLimit, keyReadLimit)
+	patience := awsclient.NewPatience(clock.Now(ctx), keyReadLimit, keyReadLimit)
 	secret, err := h.aws.With(patience).Secret(ctx, h.options.SealingKey)
 	if err != nil {
 		return sealingKey{}, err

@@ -9,19 +9,19 @@ import (
 	"strings"
 	"time"
 
-	"github.com/headcount/headcount/pkg/internal/clock"
-	"github.com/headcount/headcount/pkg/internal/count"
-	"github.com/headcount/headcount/pkg/internal/live"
-	"github.com/headcount/headcount/pkg/internal/observe"
+	"github.com/headcount/headcount/pkg/awsclient"
+	"github.com/headcount/headcount/pkg/clock"
+	"github.com/headcount/headcount/pkg/count"
+	"github.com/headcount/headcount/pkg/resource/observe"
 )
 
 // This file is a wait's look at the new service and its predecessor.
 
-func (w *wait) lookAtService(ctx context.Context, aws *live.Client, log *slog.Logger) (serves bool, err error) {
+func (w *wait) lookAtService(ctx context.Context, aws *awsclient.Client, log *slog.Logger) (serves bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	now := clock.Now(ctx)
-	addresses := []live.Address{w.Seen.Service}
+	addresses := []awsclient.Address{w.Seen.Service}
 	if w.Facts.Predecessor != nil {
 		addresses = append(addresses, w.Predecessor)
 	}
@@ -56,13 +56,13 @@ func (w *wait) lookAtService(ctx context.Context, aws *live.Client, log *slog.Lo
 }
 
 // raise tries once. Another try takes another look, so that it cannot lower what somebody else has raised.
-func (w *wait) raise(ctx context.Context, aws *live.Client, log *slog.Logger, current *live.Service) error {
+func (w *wait) raise(ctx context.Context, aws *awsclient.Client, log *slog.Logger, current *awsclient.Service) error {
 	if w.Facts.ReadOnly {
 		return count.ReadOnlyError(w.Goal.Count)
 	}
 	w.Watch.Written = clock.Now(ctx)
 	_, err := write(ctx, aws, log, current.Address, current.Desired, w.Goal.Count)
-	if errors.Is(err, live.ErrNoService) {
+	if errors.Is(err, awsclient.ErrNoService) {
 		w.Fault = err.Error() // ECS may not know a new service everywhere yet, and the next look tells
 		return nil
 	}
@@ -74,7 +74,7 @@ func (w *wait) raise(ctx context.Context, aws *live.Client, log *slog.Logger, cu
 }
 
 // describe says how far the service is, and what keeps it from serving.
-func (w *wait) describe(current *live.Service, now time.Time) string {
+func (w *wait) describe(current *awsclient.Service, now time.Time) string {
 	wanted := w.Watch.Needed
 	health := current.Health
 	ago := func(t time.Time) time.Duration { return now.Sub(t).Round(time.Second) }
@@ -106,7 +106,7 @@ func (w *wait) describe(current *live.Service, now time.Time) string {
 func (w *wait) noteMissing(now time.Time) error {
 	w.Progress = "ECS does not find the service"
 	w.MissingSince = cmp.Or(w.MissingSince, now)
-	if now.Sub(w.MissingSince) < live.StaleReads {
+	if now.Sub(w.MissingSince) < awsclient.StaleReads {
 		return nil
 	}
 	return observe.DeletedError(w.Seen.Service)

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 var slowToServe = sandbox.Options{TaskWarmUp: 2 * time.Minute}

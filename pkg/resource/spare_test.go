@@ -3,8 +3,8 @@ package resource_test
 import (
 	"testing"
 
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 const unrelated = "Queue/Type = AWS::SQS::Queue"

@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 func onStaleReads(t *testing.T, test func(t *testing.T, options sandbox.Options)) {

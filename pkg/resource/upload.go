@@ -9,7 +9,7 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/headcount/headcount/pkg/internal/clock"
+	"github.com/headcount/headcount/pkg/clock"
 )
 
 const (

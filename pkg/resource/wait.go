@@ -8,10 +8,10 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/headcount/headcount/pkg/internal/clock"
-	"github.com/headcount/headcount/pkg/internal/count"
-	"github.com/headcount/headcount/pkg/internal/live"
-	"github.com/headcount/headcount/pkg/internal/observe"
+	"github.com/headcount/headcount/pkg/awsclient"
+	"github.com/headcount/headcount/pkg/clock"
+	"github.com/headcount/headcount/pkg/count"
+	"github.com/headcount/headcount/pkg/resource/observe"
 )
 
 const (
@@ -32,7 +32,7 @@ var errCancelled = errors.New("the deploy was cancelled or has failed, so the wa
 type wait struct {
 	count.Wait
 	Seen        evidence
-	Predecessor live.Address // zero if there is none
+	Predecessor awsclient.Address // zero if there is none
 	Start       time.Time
 	End         time.Time
 	// Longer is what would allow a longer wait, if anything.
@@ -63,7 +63,7 @@ func (w *wait) pause(now time.Time) time.Duration {
 }
 
 // check looks once. If the wait is over, it returns the outcome.
-func (w *wait) check(ctx context.Context, aws *live.Client, r *request) (result outcome, isOver bool) {
+func (w *wait) check(ctx context.Context, aws *awsclient.Client, r *request) (result outcome, isOver bool) {
 	serves, err := w.look(ctx, aws.Once(), r.StackID, r.log)
 	result = outcome{seen: w.Seen}
 	if serves {
@@ -85,11 +85,11 @@ func (w *wait) check(ctx context.Context, aws *live.Client, r *request) (result 
 }
 
 // look returns an error only for what ends the wait. A passing fault leaves the question to the next look.
-func (w *wait) look(ctx context.Context, aws *live.Client, stackID string, log *slog.Logger) (serves bool, err error) {
-	defer live.Recover(&err)
+func (w *wait) look(ctx context.Context, aws *awsclient.Client, stackID string, log *slog.Logger) (serves bool, err error) {
+	defer awsclient.Recover(&err)
 	w.Fault = ""
 	serves, err = w.lookAtService(ctx, aws, log)
-	if live.Transient(err) {
+	if awsclient.Transient(err) {
 		observe.Skipped(log, err)
 		w.Fault = err.Error()
 	} else if serves || err != nil {
@@ -108,7 +108,7 @@ func (w *wait) look(ctx context.Context, aws *live.Client, stackID string, log *
 }
 
 // isCancelled reads the root stack too, since a nested one may hear of a cancel only later.
-func isCancelled(ctx context.Context, aws *live.Client, stackID string) (bool, error) {
+func isCancelled(ctx context.Context, aws *awsclient.Client, stackID string) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	stack, err := aws.Stack(ctx, stackID)
@@ -153,7 +153,7 @@ func (w *wait) consequence() string {
 }
 
 // withCulprit adds who lowered the count during the wait, if anyone did.
-func (w *wait) withCulprit(ctx context.Context, aws *live.Client, r *request, failure error) error {
+func (w *wait) withCulprit(ctx context.Context, aws *awsclient.Client, r *request, failure error) error {
 	if !w.WasLowered {
 		return failure
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 func TestRateLimits(t *testing.T) {
@@ -54,17 +54,17 @@ func TestRateLimits(t *testing.T) {
 
 func TestParameterStore(t *testing.T) {
 	a := newAccount(t, sandbox.Options{})
-	store := ssm.NewFromConfig(a.config)
+	parameterStore := ssm.NewFromConfig(a.config)
 	name := new("/headcount/refresh")
 	get := func() string {
-		return *must(store.GetParameter(ctx, &ssm.GetParameterInput{Name: name})).Parameter.Value
+		return *must(parameterStore.GetParameter(ctx, &ssm.GetParameterInput{Name: name})).Parameter.Value
 	}
 	overwrite := func(value string) string {
-		_, err := store.PutParameter(ctx, &ssm.PutParameterInput{Name: name, Value: &value, Overwrite: new(true)})
+		_, err := parameterStore.PutParameter(ctx, &ssm.PutParameterInput{Name: name, Value: &value, Overwrite: new(true)})
 		return code(err)
 	}
 	expect(t, get(), "headcount-refresh-0")
-	_, err := store.PutParameter(ctx, &ssm.PutParameterInput{Name: name, Value: new("a")})
+	_, err := parameterStore.PutParameter(ctx, &ssm.PutParameterInput{Name: name, Value: new("a")})
 	expect(t, code(err), "ParameterAlreadyExists")
 	expect(t, []string{overwrite("b"), overwrite("c"), get()}, []string{"", "TooManyUpdates", "b"})
 	a.Sleep(time.Second)

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"maps"
 
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 // Resource is a stack's record of one resource.

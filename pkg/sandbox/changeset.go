@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 // knownAfterApply is what a change set shows for a value that only the deploy will give.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/cfn/template"
 )
 
 // maxDescribedResources is all that DescribeStackResources gives: it has no pages.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/cfn/template"
 )
 
 // queryResult is the result of any CloudFormation call; each fills in its own fields.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 // definition is what a deploy asks of one stack, with its parameters bound and its macros run.
@@ -64,7 +64,7 @@ func rootSource(st *stack, d Deployment) (source, error) {
 // define reads Parameter Store afresh, as every deploy does, and runs the macros.
 func (s *Sandbox) define(st *stack, src source, arguments template.Arguments, tags map[string]string) (*definition, error) {
 	arguments.Pseudo = template.PseudoParameters(s.partition(), s.options.Region, s.options.AccountID, st.name, st.id)
-	arguments.Store = func(p template.Parameter, name string) *tree.Node { return tree.String(s.storedOrMadeUp(name, p)) }
+	arguments.ParameterStore = func(p template.Parameter, name string) *tree.Node { return tree.String(s.storedOrMadeUp(name, p)) }
 	binding, err := src.template.Bind(arguments)
 	if err != nil {
 		return nil, err

@@ -11,9 +11,9 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/sandbox"
 	"github.com/headcount/headcount/pkg/wire"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 // twoChains has the slow service beside a chain of quick resources.
@@ -91,13 +91,13 @@ func TestTimes(t *testing.T) {
 func TestStoreParametersAreReadAfreshAndRestoredByARollback(t *testing.T) {
 	a := newAccount(t, sandbox.Options{})
 	template := shop.With("/Parameters.Count = {Type: 'AWS::SSM::Parameter::Value<String>', Default: /count}", "Web.DesiredCount = !Ref Count")
-	a.SetStoreValue("/count", "5")
+	a.SetSSMValue("/count", "5")
 	a.Succeeds(template)
-	a.SetStoreValue("/count", "6")
+	a.SetSSMValue("/count", "6")
 	a.succeeds(sandbox.Deployment{UsePreviousTemplate: true})
 	a.Expect("Web", 6)
 
-	a.SetStoreValue("/count", "7")
+	a.SetSSMValue("/count", "7")
 	a.RollsBack(sandbox.Deployment{Template: template, FailAt: "Scaling"})
 	a.Expect("Web", 6)
 	expect(t, *a.stack(testkit.Stack).Parameters[0].ResolvedValue, "6")

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 type cluster struct {

@@ -3,7 +3,7 @@ package sandbox
 import (
 	"strconv"
 
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 const (

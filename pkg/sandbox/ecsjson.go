@@ -11,7 +11,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 // describeService reports one state of a service as ECS does.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 // madeUpCounts has what Options.MakeUpCounts gives each property that must be a number.
@@ -39,7 +39,7 @@ func (s *Sandbox) evaluate(scope *template.Scope, r *template.Resource) *tree.No
 
 // resolveReference knows what Parameter Store holds. Any other dynamic reference stays as it is written.
 func (s *Sandbox) resolveReference(reference template.DynamicReference) *tree.Node {
-	value, stored := s.store[reference.Key]
+	value, stored := s.parameterStore[reference.Key]
 	if reference.Service == "ssm" && stored {
 		return tree.String(value.text)
 	}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 // hookBucket holds the payloads of a hook's requests.

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 type apiError struct {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"maps"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 // handler is how CloudFormation manages one type of resource.

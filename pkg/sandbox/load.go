@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 // This file models scaling policies at work. As AWS documents, each starts from the service's

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 // during keeps a deploy open for a while, since the policies act only then.

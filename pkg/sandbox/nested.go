@@ -6,8 +6,8 @@ import (
 	"maps"
 	"path"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 // origin is where a template came from, and so where to look for those of its children.

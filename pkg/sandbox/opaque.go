@@ -3,8 +3,8 @@ package sandbox
 import (
 	"strings"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 // opaque handles every type that the model knows nothing about: it has an id, and a new

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/cfn/template"
 )
 
 // stepTime is the least that a step of CloudFormation takes, so that its timestamps tell

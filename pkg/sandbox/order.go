@@ -3,7 +3,7 @@ package sandbox
 import (
 	"fmt"
 
-	"github.com/headcount/headcount/pkg/internal/template"
+	"github.com/headcount/headcount/pkg/cfn/template"
 )
 
 // graph lists, by logical id, the resources that each must wait for.

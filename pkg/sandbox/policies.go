@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 type policy struct {

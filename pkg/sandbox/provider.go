@@ -6,8 +6,8 @@ import (
 	"path"
 	"strings"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 // ProviderStack is the name of the provider's stack, which every new sandbox has.
@@ -82,7 +82,7 @@ func (s *Sandbox) createProviderStack() *stack {
 	}
 	st.events.add(event{resource: *function})
 	s.stacks.set(st.name, st)
-	s.putStoreValue(refreshParameter, "headcount-refresh-0")
+	s.putSSMValue(refreshParameter, "headcount-refresh-0")
 	return st
 }
 
@@ -91,7 +91,7 @@ func (s *Sandbox) RemoveProvider() {
 	defer s.lock()()
 	s.stacks.remove(ProviderStack)
 	s.exports.remove(serviceTokenExport)
-	delete(s.store, refreshParameter)
+	delete(s.parameterStore, refreshParameter)
 	s.provider = nil
 	s.macro = nil
 }

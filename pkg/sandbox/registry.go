@@ -5,8 +5,8 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 // registry holds the properties that replace a resource, for the types that have a schema in the model.

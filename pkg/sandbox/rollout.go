@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 // This file models a rolling update. ECS may stop tasks down to the minimum before it starts any, so here it does.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 const endpoint = "http://127.0.0.1"
@@ -44,12 +44,12 @@ type Sandbox struct {
 	requests         map[string]*awaitedAnswer // by request id
 	executions       map[string]bool           // of the state machine, by name
 
-	stacks     index[stack]          // by name
-	owners     map[string]*stack     // by the physical id of a resource
-	changeSets map[string]*changeSet // by ARN
-	exports    index[export]
-	store      map[string]storeValue
-	objects    map[string][]byte // by s3:// URL
+	stacks         index[stack]          // by name
+	owners         map[string]*stack     // by the physical id of a resource
+	changeSets     map[string]*changeSet // by ARN
+	exports        index[export]
+	parameterStore map[string]ssmValue
+	objects        map[string][]byte // by s3:// URL
 
 	clusters    index[cluster]        // by name
 	services    []*ecsService         // the active ones, oldest first
@@ -64,19 +64,19 @@ type Sandbox struct {
 // New returns an account that holds only the provider's stack, whose code Install supplies.
 func New(options Options) *Sandbox {
 	s := &Sandbox{
-		options:     options.withDefaults(),
-		clock:       newModelClock(),
-		limits:      newRateLimits(options),
-		requests:    map[string]*awaitedAnswer{},
-		executions:  map[string]bool{},
-		owners:      map[string]*stack{},
-		changeSets:  map[string]*changeSet{},
-		store:       map[string]storeValue{},
-		objects:     map[string][]byte{},
-		definitions: map[string]*tree.Node{},
-		revisions:   map[string]int{},
-		discovered:  map[discoveryName]*ecsService{},
-		instances:   map[string][]map[string]string{},
+		options:        options.withDefaults(),
+		clock:          newModelClock(),
+		limits:         newRateLimits(options),
+		requests:       map[string]*awaitedAnswer{},
+		executions:     map[string]bool{},
+		owners:         map[string]*stack{},
+		changeSets:     map[string]*changeSet{},
+		parameterStore: map[string]ssmValue{},
+		objects:        map[string][]byte{},
+		definitions:    map[string]*tree.Node{},
+		revisions:      map[string]int{},
+		discovered:     map[discoveryName]*ecsService{},
+		instances:      map[string][]map[string]string{},
 	}
 	if options.WallClock {
 		s.clock = wallClock{}

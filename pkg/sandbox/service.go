@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 const (

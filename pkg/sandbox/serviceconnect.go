@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 // discoveryName is a name in a Service Connect namespace. One service at a time may have it.

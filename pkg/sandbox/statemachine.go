@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 // This file models the provider's state machine, which asks the function until a wait is over,

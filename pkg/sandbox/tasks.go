@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 // This file models a service's tasks, and what ECS says of them in the service's events.

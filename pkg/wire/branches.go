@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 // In this file nil stands for AWS::NoValue.

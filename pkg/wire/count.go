@@ -3,8 +3,8 @@ package wire
 import (
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 // scaledCounts returns each count that the service itself gives where autoscaling is on,
@@ -25,33 +25,33 @@ func (j *job) givesCount() bool {
 	return slices.ContainsFunc(j.scaledCounts(), func(count *tree.Node) bool { return count != nil })
 }
 
-// leavesCountToHelper reports whether the service is already wired in some branch, and so
+// leavesCountToCustomResource reports whether the service is already wired in some branch, and so
 // says nothing there of its initial count.
-func (j *job) leavesCountToHelper() bool {
-	return j.helper != nil && slices.Contains(branches(j.ownCount), nil)
+func (j *job) leavesCountToCustomResource() bool {
+	return j.custom != nil && slices.Contains(branches(j.ownCount), nil)
 }
 
 // countIsWrittenAgain reports whether someone has given a wired service a DesiredCount of its own.
 func (j *job) countIsWrittenAgain() bool {
-	return j.helper != nil && !j.leavesCountToHelper() && !refersTo(j.ownCount, j.helper.ID)
+	return j.custom != nil && !j.leavesCountToCustomResource() && !refersTo(j.ownCount, j.custom.ID)
 }
 
 // desiredCount is the service's count once wired. Where autoscaling is off, it is what it was.
-func (w *wirer) desiredCount(j *job, helperID string) *tree.Node {
+func (w *wirer) desiredCount(j *job, customID string) *tree.Node {
 	written := j.Properties.Get("DesiredCount")
 	outdated := w.outdatedConditions(j)
 
 	// A count that is already wired stays, in whatever shape its author gave it.
-	if outdated == nil && j.kind == attribute && refersTo(written, helperID) {
+	if outdated == nil && j.kind == attribute && refersTo(written, customID) {
 		return written
 	}
-	if outdated == nil && j.kind == handoff && j.leavesCountToHelper() {
+	if outdated == nil && j.kind == handoff && j.leavesCountToCustomResource() {
 		return j.ownCount
 	}
 
 	var wired *tree.Node // a handoff leaves the count out
 	if j.kind == attribute {
-		wired = template.GetAtt(helperID, "DesiredCount")
+		wired = template.GetAtt(customID, "DesiredCount")
 	}
 	if j.conditions == nil {
 		return wired
@@ -66,7 +66,7 @@ func (w *wirer) desiredCount(j *job, helperID string) *tree.Node {
 // outdatedConditions returns the conditions under which an earlier run wired the service,
 // if its targets now have others.
 func (w *wirer) outdatedConditions(j *job) []string {
-	if j.helper == nil || !j.scaled {
+	if j.custom == nil || !j.scaled {
 		return nil
 	}
 	earlier := w.conditionsOfHandoff(j)

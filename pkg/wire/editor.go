@@ -4,22 +4,23 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
-	"github.com/headcount/headcount/pkg/internal/wiring"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
+	"github.com/headcount/headcount/pkg/schema"
+	"github.com/headcount/headcount/pkg/wire/match"
 )
 
-// editor collects changes to a template. A helper is a Headcount resource.
+// editor collects changes to a template. A custom resource is a Headcount resource.
 type editor struct {
 	*template.Template
-	allTargets []wiring.Target
-	helpers    map[string][]*template.Resource // by the service that they name
-	handoffs   map[string]string               // the logical id of each that is written, by service
-	changed    map[string]*tree.Node           // by logical id; nil for a resource that goes
-	added      map[string]tree.Field           // by the service that it follows
-	declared   []declaration                   // to be added
-	released   []declaration                   // to be removed, unless something still uses them
-	notes      []Note
+	allTargets      []match.Target
+	customResources map[string][]*template.Resource // by the service that they name
+	handoffs        map[string]string               // the logical id of each that is written, by service
+	changed         map[string]*tree.Node           // by logical id; nil for a resource that goes
+	added           map[string]tree.Field           // by the service that it follows
+	declared        []declaration                   // to be added
+	released        []declaration                   // to be removed, unless something still uses them
+	notes           []Note
 }
 
 // declaration is a parameter or a condition that the wiring needs.
@@ -31,31 +32,31 @@ type declaration struct {
 
 func newEditor(t *template.Template) (*editor, error) {
 	e := &editor{
-		Template:   t,
-		allTargets: wiring.Targets(t),
-		handoffs:   map[string]string{},
-		helpers:    map[string][]*template.Resource{},
-		changed:    map[string]*tree.Node{},
-		added:      map[string]tree.Field{},
+		Template:        t,
+		allTargets:      match.Targets(t),
+		handoffs:        map[string]string{},
+		customResources: map[string][]*template.Resource{},
+		changed:         map[string]*tree.Node{},
+		added:           map[string]tree.Field{},
 	}
-	for _, helper := range t.OfType(wiring.AttributeType, wiring.HandoffType) {
-		id := wiring.ServiceOf(helper)
+	for _, custom := range t.OfType(schema.AttributeType, schema.HandoffType) {
+		id := schema.ServiceOf(custom)
 		if id != "" && e.holderOf(id) == nil && t.Loops == nil {
-			return nil, helper.Node.Errorf("%s names the service %s, which this template lacks; if it was renamed, put the new logical id here", helper.ID, id)
+			return nil, custom.Node.Errorf("%s names the service %s, which this template lacks; if it was renamed, put the new logical id here", custom.ID, id)
 		}
 		if id == "" {
-			id = e.soleUserOf(helper)
+			id = e.soleUserOf(custom)
 		}
-		e.helpers[id] = append(e.helpers[id], helper)
+		e.customResources[id] = append(e.customResources[id], custom)
 	}
 	return e, nil
 }
 
-// soleUserOf returns the one service that takes its count from a helper, or "".
-func (e *editor) soleUserOf(helper *template.Resource) string {
+// soleUserOf returns the one service that takes its count from a custom resource, or "".
+func (e *editor) soleUserOf(custom *template.Resource) string {
 	var users []string
 	for _, service := range e.OfType(template.ServiceType) {
-		if refersTo(service.Properties.Get("DesiredCount"), helper.ID) {
+		if refersTo(service.Properties.Get("DesiredCount"), custom.ID) {
 			users = append(users, service.ID)
 		}
 	}
@@ -91,20 +92,20 @@ func (e *editor) setCount(service *template.Resource, desired *tree.Node) {
 	}
 }
 
-// ownCount returns the service's DesiredCount with its helpers' attribute left out.
+// ownCount returns the service's DesiredCount with its custom resources' attribute left out.
 func (e *editor) ownCount(service *template.Resource) *tree.Node {
 	return mapBranches(service.Properties.Get("DesiredCount"), func(branch *tree.Node) *tree.Node {
 		name, _ := template.Referent(branch)
-		if slices.Contains(e.helpers[service.ID], e.Resource(name)) {
+		if slices.Contains(e.customResources[service.ID], e.Resource(name)) {
 			return nil
 		}
 		return branch
 	})
 }
 
-func (e *editor) removeHelper(service, helper *template.Resource) {
-	e.changed[helper.ID] = nil
-	e.releaseCondition(service, helper)
+func (e *editor) removeCustomResource(service, custom *template.Resource) {
+	e.changed[custom.ID] = nil
+	e.releaseCondition(service, custom)
 }
 
 // finish applies the changes, and checks that they break no reference and make no cycle.

@@ -3,9 +3,9 @@ package wire
 import (
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
-	"github.com/headcount/headcount/pkg/internal/wiring"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
+	"github.com/headcount/headcount/pkg/wire/match"
 )
 
 // This file warns of what may leave a service unprotected though wiring has nothing to change.
@@ -28,7 +28,7 @@ func (w *wirer) warnOfStrayTargets() {
 
 func (w *wirer) isUnsettled(service *template.Resource) bool {
 	hasSettings := service.Node.Get("Metadata", "Headcount") != nil || service.Properties.Get(initialCount) != nil
-	isWired := w.targets[service.ID] != nil || w.helpers[service.ID] != nil
+	isWired := w.targets[service.ID] != nil || w.customResources[service.ID] != nil
 	return !hasSettings && !isWired && !slices.Contains(w.Services, service.ID)
 }
 
@@ -44,7 +44,7 @@ func (w *wirer) warnOfStraySettings() {
 
 // warnOfFixedBranch speaks up for a count that is wired in one branch of Fn::If, and fixed in
 // another where autoscaling can be on.
-func (w *wirer) warnOfFixedBranch(j *job, desired *tree.Node, helperID string) {
+func (w *wirer) warnOfFixedBranch(j *job, desired *tree.Node, customID string) {
 	if !j.scaled {
 		return
 	}
@@ -53,7 +53,7 @@ func (w *wirer) warnOfFixedBranch(j *job, desired *tree.Node, helperID string) {
 		conditions = []string{""} // always true
 	}
 	for _, condition := range conditions {
-		fixed := w.fixedBranch(desired, helperID, []string{j.Condition, condition}, nil)
+		fixed := w.fixedBranch(desired, customID, []string{j.Condition, condition}, nil)
 		if fixed != nil {
 			j.warn("in one branch its DesiredCount is still " + show(fixed) + " while it is autoscaled, so a deploy can reset the count; take that branch out")
 			return
@@ -61,17 +61,17 @@ func (w *wirer) warnOfFixedBranch(j *job, desired *tree.Node, helperID string) {
 	}
 }
 
-// fixedBranch returns a count that does not come from the helper, and that can apply while the
+// fixedBranch returns a count that does not come from the custom resource, and that can apply while the
 // conditions in on hold and those in off do not. A count of 0 parks the service on purpose.
-func (w *wirer) fixedBranch(count *tree.Node, helperID string, on, off []string) *tree.Node {
+func (w *wirer) fixedBranch(count *tree.Node, customID string, on, off []string) *tree.Node {
 	if f := forkOf(count); f != nil {
-		if fixed := w.fixedBranch(f.yes, helperID, append(slices.Clip(on), f.condition), off); fixed != nil {
+		if fixed := w.fixedBranch(f.yes, customID, append(slices.Clip(on), f.condition), off); fixed != nil {
 			return fixed
 		}
-		return w.fixedBranch(f.no, helperID, on, append(slices.Clip(off), f.condition))
+		return w.fixedBranch(f.no, customID, on, append(slices.Clip(off), f.condition))
 	}
-	isFixed := count != nil && count.Text() != "0" && !refersTo(count, helperID)
-	if isFixed && wiring.CanBe(w.Template, on, off) {
+	isFixed := count != nil && count.Text() != "0" && !refersTo(count, customID)
+	if isFixed && match.CanBe(w.Template, on, off) {
 		return count
 	}
 	return nil

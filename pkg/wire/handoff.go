@@ -3,9 +3,9 @@ package wire
 import (
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
-	"github.com/headcount/headcount/pkg/internal/wiring"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
+	"github.com/headcount/headcount/pkg/wire/match"
 )
 
 // A handoff acts whatever the service's count says, so this file gives it a Condition that
@@ -19,16 +19,16 @@ const (
 )
 
 // switchHandoff returns the handoff's Condition, and fits the job's values to it.
-func (w *wirer) switchHandoff(j *job, helper *template.Resource) (*tree.Node, error) {
-	w.releaseCondition(j.Resource, helper)
+func (w *wirer) switchHandoff(j *job, custom *template.Resource) (*tree.Node, error) {
+	w.releaseCondition(j.Resource, custom)
 	if !j.scaled && w.conditionsOfHandoff(j) != nil {
-		return j.helper.Node.Get("Condition"), nil // the target is gone, but the count still follows its condition
+		return j.custom.Node.Get("Condition"), nil // the target is gone, but the count still follows its condition
 	}
-	mayBeOff := j.conditions != nil && wiring.CanBe(w.Template, []string{j.Condition}, j.conditions)
+	mayBeOff := j.conditions != nil && match.CanBe(w.Template, []string{j.Condition}, j.conditions)
 	if !mayBeOff {
 		return j.Node.Get("Condition"), nil
 	}
-	if user := w.needsWhileOff(j, helper); user != "" {
+	if user := w.needsWhileOff(j, custom); user != "" {
 		j.warn("it acts even with autoscaling off, because " + user + " refers to it; give " + user + " the scalable target's Condition")
 		return j.Node.Get("Condition"), nil
 	}
@@ -36,7 +36,7 @@ func (w *wirer) switchHandoff(j *job, helper *template.Resource) (*tree.Node, er
 	if err != nil {
 		return nil, err
 	}
-	if helper.Condition != name {
+	if custom.Condition != name {
 		j.remark("it exists only while autoscaling is on, under the condition " + name)
 	}
 	j.minimum = whenAnyOn(j.minimum, j.conditions)
@@ -48,14 +48,14 @@ func (w *wirer) switchHandoff(j *job, helper *template.Resource) (*tree.Node, er
 }
 
 // needsWhileOff returns a resource or an output that would break if the handoff were gone, or "".
-func (w *wirer) needsWhileOff(j *job, helper *template.Resource) string {
-	if w.Resource(helper.ID) != nil && helper.Condition != j.Condition {
+func (w *wirer) needsWhileOff(j *job, custom *template.Resource) string {
+	if w.Resource(custom.ID) != nil && custom.Condition != j.Condition {
 		return "" // it comes and goes already
 	}
-	for _, user := range w.usersOf(helper.ID) {
-		dependsOnIt := slices.Contains(user.Value.Get("DependsOn").Texts(), helper.ID)
-		needsIt := dependsOnIt || refersTo(everywhereOff(user.Value, j.conditions), helper.ID)
-		if needsIt && wiring.CanBe(w.Template, []string{user.Value.Get("Condition").Text()}, j.conditions) {
+	for _, user := range w.usersOf(custom.ID) {
+		dependsOnIt := slices.Contains(user.Value.Get("DependsOn").Texts(), custom.ID)
+		needsIt := dependsOnIt || refersTo(everywhereOff(user.Value, j.conditions), custom.ID)
+		if needsIt && match.CanBe(w.Template, []string{user.Value.Get("Condition").Text()}, j.conditions) {
 			return user.Key
 		}
 	}
@@ -84,7 +84,7 @@ func everywhereOff(n *tree.Node, conditions []string) *tree.Node {
 // It declares one if the template has none.
 func (w *wirer) conditionOfScaling(j *job) (string, error) {
 	mayLackService := func(condition string) bool {
-		return wiring.CanBe(w.Template, []string{condition}, []string{j.Condition})
+		return match.CanBe(w.Template, []string{condition}, []string{j.Condition})
 	}
 	needsServiceCondition := slices.ContainsFunc(j.conditions, mayLackService)
 	if len(j.conditions) == 1 && !needsServiceCondition {
@@ -96,7 +96,7 @@ func (w *wirer) conditionOfScaling(j *job) (string, error) {
 	}
 	name := j.ID + conditionSuffix
 	existing := w.Root.Get("Conditions", name)
-	isOurs := j.helper != nil && j.helper.Condition == name && !slices.Contains(j.conditions, name)
+	isOurs := j.custom != nil && j.custom.Condition == name && !slices.Contains(j.conditions, name)
 	if existing != nil && !isOurs && !tree.Equal(existing, definition) {
 		return "", existing.Errorf("%s: its handoff needs a new condition %s, and that name is taken; rename that one", j.ID, name)
 	}
@@ -119,10 +119,10 @@ func anyOf(conditions []string) *tree.Node {
 	return tree.Pair("Fn::Or", tree.NewList(operands...))
 }
 
-// releaseCondition lets a condition that was written for a helper go, once nothing uses it.
-func (e *editor) releaseCondition(service, helper *template.Resource) {
-	if helper.Condition == service.ID+conditionSuffix && onlyCombines(e.Root.Get("Conditions", helper.Condition)) {
-		e.released = append(e.released, declaration{section: "Conditions", name: helper.Condition})
+// releaseCondition lets a condition that was written for a custom resource go, once nothing uses it.
+func (e *editor) releaseCondition(service, custom *template.Resource) {
+	if custom.Condition == service.ID+conditionSuffix && onlyCombines(e.Root.Get("Conditions", custom.Condition)) {
+		e.released = append(e.released, declaration{section: "Conditions", name: custom.Condition})
 	}
 }
 
@@ -133,12 +133,12 @@ func onlyCombines(definition *tree.Node) bool {
 // conditionsOfHandoff returns the conditions that an earlier run gave the handoff, and under
 // which it left the service's count out.
 func (w *wirer) conditionsOfHandoff(j *job) []string {
-	if !j.has(handoff) || j.helper.Condition == j.Condition {
+	if !j.has(handoff) || j.custom.Condition == j.Condition {
 		return nil
 	}
-	switched := tree.String(j.helper.Condition)
-	if j.helper.Condition == j.ID+conditionSuffix {
-		switched = tree.NewList(switched, w.Root.Get("Conditions", j.helper.Condition))
+	switched := tree.String(j.custom.Condition)
+	if j.custom.Condition == j.ID+conditionSuffix {
+		switched = tree.NewList(switched, w.Root.Get("Conditions", j.custom.Condition))
 	}
 	var conditions []string
 	for f := forkOf(j.ownCount); f != nil; f = forkOf(f.no) {

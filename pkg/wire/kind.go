@@ -5,18 +5,18 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/headcount/headcount/pkg/internal/advice"
-	"github.com/headcount/headcount/pkg/internal/count"
-	"github.com/headcount/headcount/pkg/internal/tree"
-	"github.com/headcount/headcount/pkg/internal/wiring"
+	"github.com/headcount/headcount/pkg/cfn/tree"
+	"github.com/headcount/headcount/pkg/count"
+	"github.com/headcount/headcount/pkg/schema"
+	"github.com/headcount/headcount/pkg/wire/advice"
 )
 
-// kind holds what differs between the two helpers.
+// kind holds what differs between the two custom resources.
 type kind struct {
 	resourceType string
 	name         string
-	suffix       string     // of a new helper's logical id
-	timeout      int        // a new helper's ServiceTimeout
+	suffix       string     // of a new custom resource's logical id
+	timeout      int        // a new custom resource's ServiceTimeout
 	defaults     *tree.Node // the settings that are written where the template states none
 }
 
@@ -25,14 +25,14 @@ var (
 
 	// An attribute does not get OnCountEdit: Apply, which there also lowers the count.
 	attribute = kind{
-		resourceType: wiring.AttributeType,
+		resourceType: schema.AttributeType,
 		name:         "attribute",
 		suffix:       "DesiredCount",
 		timeout:      600,
 		defaults:     keepLiveCount,
 	}
 	handoff = kind{
-		resourceType: wiring.HandoffType,
+		resourceType: schema.HandoffType,
 		name:         "handoff",
 		suffix:       "Handoff",
 		timeout:      3600,
@@ -40,7 +40,7 @@ var (
 	}
 )
 
-// chooseKindAndInitial settles which helper the service gets, and its InitialDesiredCount.
+// chooseKindAndInitial settles which custom resource the service gets, and its InitialDesiredCount.
 func (w *wirer) chooseKindAndInitial(j *job) error {
 	j.kind = w.preferredKind(j)
 	j.initialIsOwn = w.startsAtOwnCount(j)
@@ -86,12 +86,12 @@ func (w *wirer) preferredKind(j *job) kind {
 // awaitsAttribute reports whether the template refers to an attribute that wiring is yet to add.
 func (w *wirer) awaitsAttribute(j *job) bool {
 	id := j.ID + attribute.suffix
-	return j.helper == nil && w.holderOf(id) == nil && w.usersOf(id) != nil
+	return j.custom == nil && w.holderOf(id) == nil && w.usersOf(id) != nil
 }
 
 // startsAtOwnCount reports whether the service's own DesiredCount is its initial count.
 func (w *wirer) startsAtOwnCount(j *job) bool {
-	if j.leavesCountToHelper() {
+	if j.leavesCountToCustomResource() {
 		return false
 	}
 	if w.setting(j, initialCount) == nil {

@@ -3,9 +3,9 @@ package wire
 import (
 	"fmt"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
-	"github.com/headcount/headcount/pkg/internal/wiring"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
+	"github.com/headcount/headcount/pkg/ecsconfig"
 )
 
 // reportLoop speaks up for a service or a target that is hidden in an unexpanded Fn::ForEach.
@@ -25,7 +25,7 @@ func (w *wirer) reportLoop(loop *template.Resource) error {
 func holdsService(loop *template.Resource) bool {
 	return loop.Node.Contains(func(n *tree.Node) bool {
 		resourceType := n.Get("Type").Text()
-		isTarget := resourceType == template.TargetType && wiring.ScalesService(n.Get("Properties"))
+		isTarget := resourceType == template.TargetType && ecsconfig.ScalesService(n.Get("Properties"))
 		return isTarget || resourceType == template.ServiceType
 	})
 }

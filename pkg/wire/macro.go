@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"log/slog"
 
-	"github.com/headcount/headcount/pkg/internal/advice"
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
-	"github.com/headcount/headcount/pkg/internal/wiring"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
+	"github.com/headcount/headcount/pkg/wire/advice"
+	"github.com/headcount/headcount/pkg/wire/match"
 )
 
 // Macro is the Lambda behind Transform: Headcount. It implements lambda.Handler.
@@ -73,7 +73,7 @@ func expandFragment(request macroRequest) (expanded outcome, err error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	if err := wiring.CheckKeys(t); err != nil {
+	if err := match.CheckKeys(t); err != nil {
 		return outcome{}, err
 	}
 	r := run{requestID: request.RequestID}

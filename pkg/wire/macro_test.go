@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/sandbox"
 	"github.com/headcount/headcount/pkg/wire"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 func invoke(t *testing.T, template testkit.Template) (response testkit.Template, log string) {

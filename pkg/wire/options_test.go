@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/wire"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 func TestOptions(t *testing.T) {
@@ -76,17 +76,17 @@ func TestNoSecureReferenceIsCopied(t *testing.T) {
 		secure = `!Sub "{{resolve:ssm-secure:/${AWS::StackName}/min}}"`
 		plain  = `"{{resolve:ssm:/shop/min}}"`
 	)
-	for wiring, helper := range map[string]string{"Attribute": "WebDesiredCount", "Handoff": "WebHandoff"} {
+	for wiring, custom := range map[string]string{"Attribute": "WebDesiredCount", "Handoff": "WebHandoff"} {
 		wired := func(source testkit.Template) testkit.Template {
 			return add(t, wire.Options{Wiring: wiring}, source).Text
 		}
 
 		hidden := wired(shop.With("Scaling.MinCapacity = "+secure, "Scaling.MaxCapacity = "+secret, "Web.Cluster = "+secret))
-		if copied := hidden.Get(helper); copied == nil || strings.Contains(string(copied.JSON()), "resolve:") {
-			t.Errorf("%s is %s", helper, copied.JSON())
+		if copied := hidden.Get(custom); copied == nil || strings.Contains(string(copied.JSON()), "resolve:") {
+			t.Errorf("%s is %s", custom, copied.JSON())
 		}
 		mixed := wired(conditional.With("Scaling/Condition =", "Scaling.MinCapacity = "+plain, "Scaling.MaxCapacity = !If [Auto, "+secret+", 9]"))
-		expect(t, mixed, helper+".MinCapacity = "+plain, helper+".MaxCapacity = !If [Auto, !Ref AWS::NoValue, 9]")
+		expect(t, mixed, custom+".MinCapacity = "+plain, custom+".MaxCapacity = !If [Auto, !Ref AWS::NoValue, 9]")
 	}
 }
 

@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
-	"github.com/headcount/headcount/pkg/internal/wiring"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
+	"github.com/headcount/headcount/pkg/schema"
+	"github.com/headcount/headcount/pkg/wire/match"
 )
 
 // A new service is idle and half started, so autoscaling would scale it in. A scalable target
@@ -49,7 +50,7 @@ func (e *editor) orderTargets(wired *template.Template) (*template.Template, err
 
 func (e *editor) isRemovedHandoff(id string) bool {
 	node, isChanged := e.changed[id]
-	return isChanged && node == nil && e.Resource(id).Type == wiring.HandoffType
+	return isChanged && node == nil && e.Resource(id).Type == schema.HandoffType
 }
 
 // withName adds to a DependsOn, which is one name or a list.
@@ -90,7 +91,7 @@ func (d dependencies) add(id string, names ...string) {
 // mayFollow reports whether a target can depend on a handoff. DependsOn takes no condition,
 // so the handoff must exist wherever the target does.
 func (d dependencies) mayFollow(target, handoff *template.Resource) bool {
-	mayLackHandoff := wiring.CanBe(d.Template, []string{target.Condition}, []string{handoff.Condition})
+	mayLackHandoff := match.CanBe(d.Template, []string{target.Condition}, []string{handoff.Condition})
 	return !mayLackHandoff && !d.leadsTo(target.ID, handoff.ID)
 }
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headcount/headcount/pkg/internal/testkit"
 	"github.com/headcount/headcount/pkg/wire"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 func orderings() map[string]wiringCase {

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
-	"github.com/headcount/headcount/pkg/internal/wiring"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
+	"github.com/headcount/headcount/pkg/schema"
 )
 
 // An attribute wakes on every deploy if its Refresh is always new. The macro puts its request
@@ -18,7 +18,7 @@ var (
 		name:    "HeadcountRefresh",
 		definition: tree.NewMap(
 			tree.Field{Key: "Type", Value: tree.String("AWS::SSM::Parameter::Value<String>")},
-			tree.Field{Key: "Default", Value: tree.String(wiring.RefreshParameter)},
+			tree.Field{Key: "Default", Value: tree.String(schema.RefreshParameter)},
 		),
 	}
 	refreshValue = template.Ref(refreshParameter.name)
@@ -96,7 +96,7 @@ func (w *wirer) declareRefreshParameter(j *job) error {
 	return nil
 }
 
-// tidyRefreshParameter lets the parameter go, if the service's helper was the last to use it.
+// tidyRefreshParameter lets the parameter go, if the service's custom resource was the last to use it.
 // The macro removes no parameter, since the deploy may have given it a value.
 func (w *wirer) tidyRefreshParameter(j *job) {
 	if !w.isMacro() && refersTo(j.kept("Refresh"), refreshParameter.name) {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/count"
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/tree"
+	"github.com/headcount/headcount/pkg/count"
 )
 
 const applyRemedy = "put OnCountEdit: Apply in the service's Metadata.Headcount"
@@ -13,7 +13,7 @@ const applyRemedy = "put OnCountEdit: Apply in the service's Metadata.Headcount"
 // remarkOnCount says which of the counts in the template will have no effect.
 func (w *wirer) remarkOnCount(j *job) {
 	w.remarkOnOwnCount(j)
-	if j.helper != nil {
+	if j.custom != nil {
 		w.remarkOnEdit(j)
 		w.warnOfDefaults(j)
 	}
@@ -36,7 +36,7 @@ func (w *wirer) mayApplyEdit(j *job) bool {
 }
 
 func (w *wirer) remarkOnOwnCount(j *job) {
-	isFirstCount := j.helper == nil && j.givesCount()
+	isFirstCount := j.custom == nil && j.givesCount()
 	isSetAside := !j.initialIsOwn && !tree.Equal(j.ownCount, j.initial)
 	if isSetAside && (isFirstCount || j.countIsWrittenAgain()) {
 		j.remark("its InitialDesiredCount takes the place of the service's DesiredCount of " + show(j.ownCount))

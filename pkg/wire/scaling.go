@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
-	"github.com/headcount/headcount/pkg/internal/wiring"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
+	"github.com/headcount/headcount/pkg/wire/match"
 )
 
 // scaling is what the targets of one service say.
@@ -18,8 +18,8 @@ type scaling struct {
 	twins      []string // the other services that share a target
 }
 
-func targetsByService(targets []wiring.Target) map[string][]wiring.Target {
-	byService := map[string][]wiring.Target{}
+func targetsByService(targets []match.Target) map[string][]match.Target {
+	byService := map[string][]match.Target{}
 	for _, target := range targets {
 		for _, id := range target.Services {
 			byService[id] = append(byService[id], target)

@@ -3,7 +3,7 @@ package wire
 import (
 	"strings"
 
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 const (

@@ -4,21 +4,22 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/advice"
-	"github.com/headcount/headcount/pkg/internal/count"
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
-	"github.com/headcount/headcount/pkg/internal/wiring"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
+	"github.com/headcount/headcount/pkg/count"
+	"github.com/headcount/headcount/pkg/schema"
+	"github.com/headcount/headcount/pkg/wire/advice"
+	"github.com/headcount/headcount/pkg/wire/match"
 )
 
 // wirer decides, service by service, whether to wire it and how.
 type wirer struct {
 	*editor
 	run
-	defaults *tree.Node                 // the template's own Metadata.Headcount
-	targets  map[string][]wiring.Target // by service
-	needs    dependencies               // with what each service has come to depend on, through its helper
-	users    map[string][]tree.Field    // filled by usersOf
+	defaults *tree.Node                // the template's own Metadata.Headcount
+	targets  map[string][]match.Target // by service
+	needs    dependencies              // with what each service has come to depend on, through its custom resource
+	users    map[string][]tree.Field   // filled by usersOf
 }
 
 func newWirer(t *template.Template, r run) (*wirer, error) {
@@ -44,12 +45,12 @@ type job struct {
 	*template.Resource
 	settings *tree.Node         // its Metadata.Headcount, with InitialDesiredCount from its properties
 	named    bool               // it is in Options.Services
-	helper   *template.Resource // the Headcount resource that already names it, or nil
-	ownCount *tree.Node         // its DesiredCount, less what the helper gives
+	custom   *template.Resource // the Headcount resource that already names it, or nil
+	ownCount *tree.Node         // its DesiredCount, less what the custom resource gives
 
 	// These are worked out in this order.
 	scaling
-	initial      *tree.Node // the helper's InitialDesiredCount
+	initial      *tree.Node // the custom resource's InitialDesiredCount
 	initialIsOwn bool       // initial is taken from ownCount
 	kind         kind
 	remarks      []string // for the note
@@ -64,19 +65,19 @@ func (j *job) warn(text string) {
 	j.remark(text)
 }
 
-// kept returns a property of the helper that there was, of either kind.
+// kept returns a property of the custom resource that there was, of either kind.
 func (j *job) kept(key string) *tree.Node {
-	if j.helper == nil {
+	if j.custom == nil {
 		return nil
 	}
-	return j.helper.Properties.Get(key)
+	return j.custom.Properties.Get(key)
 }
 
 func (j *job) has(k kind) bool {
-	return j.helper != nil && j.helper.Type == k.resourceType
+	return j.custom != nil && j.custom.Type == k.resourceType
 }
 
-// setting prefers the service's word, then the options, then what its helper already says, then
+// setting prefers the service's word, then the options, then what its custom resource already says, then
 // the template's word, and last the default for its kind.
 func (w *wirer) setting(j *job, key string) *tree.Node {
 	return cmp.Or(j.settings.Get(key), w.Options.settings().Get(key), j.inherited(key), w.defaults.Get(key), j.kind.defaults.Get(key))
@@ -108,8 +109,8 @@ func (w *wirer) newJob(service *template.Resource) (*job, error) {
 	if inline != nil && j.settings.Get(initialCount) == nil {
 		j.settings = j.settings.With(initialCount, inline)
 	}
-	if helpers := w.helpers[j.ID]; helpers != nil {
-		j.helper = helpers[0]
+	if customResources := w.customResources[j.ID]; customResources != nil {
+		j.custom = customResources[0]
 	}
 	return j, nil
 }
@@ -123,7 +124,7 @@ func (w *wirer) askedWiring(j *job) string {
 	if byDefault != noWiring {
 		return cmp.Or(w.Wiring, byDefault)
 	}
-	if j.helper != nil || j.named {
+	if j.custom != nil || j.named {
 		return w.Wiring // a default does not undo what is wired on purpose
 	}
 	return noWiring
@@ -148,7 +149,7 @@ func (w *wirer) wireService(service *template.Resource) error {
 	if err := w.chooseKindAndInitial(j); err != nil {
 		return err
 	}
-	return w.writeHelper(j)
+	return w.writeCustomResource(j)
 }
 
 func (w *wirer) keepUnwired(j *job) error {
@@ -158,7 +159,7 @@ func (w *wirer) keepUnwired(j *job) error {
 	if j.named {
 		return j.Node.Errorf("%s cannot be wired: its Wiring is None; remove that setting", j.ID)
 	}
-	if j.helper == nil {
+	if j.custom == nil {
 		w.note(j.ID, "left alone: "+string(advice.OptedOut))
 		return nil
 	}
@@ -174,8 +175,8 @@ func (w *wirer) leaveAlone(j *job, obstacle advice.Obstacle) error {
 		return advice.Refusal{Cause: j.Node.Errorf("%s cannot be wired: %s", j.ID, obstacle), Remedy: "remove its Headcount settings"}
 	case j.named:
 		return j.Node.Errorf("%s cannot be wired: %s", j.ID, obstacle)
-	case j.helper != nil && obstacle != advice.NoTarget:
-		w.warn(j.ID, leftAlone+"; "+j.helper.ID+" still names it and is not kept up to date, so set Wiring: None to remove it")
+	case j.custom != nil && obstacle != advice.NoTarget:
+		w.warn(j.ID, leftAlone+"; "+j.custom.ID+" still names it and is not kept up to date, so set Wiring: None to remove it")
 	case j.settings != nil, w.targets[j.ID] != nil:
 		w.warn(j.ID, leftAlone)
 	default:
@@ -186,6 +187,6 @@ func (w *wirer) leaveAlone(j *job, obstacle advice.Obstacle) error {
 
 // written returns the service as package advice takes it.
 func (w *wirer) written(j *job) advice.Service {
-	hasPlainHelper := j.helper != nil && wiring.ServiceOf(j.helper) != ""
-	return advice.Service{Resource: j.Resource, Written: w.Template, HasTarget: w.targets[j.ID] != nil, IsPicked: j.named || hasPlainHelper}
+	hasPlainCustomResource := j.custom != nil && schema.ServiceOf(j.custom) != ""
+	return advice.Service{Resource: j.Resource, Written: w.Template, HasTarget: w.targets[j.ID] != nil, IsPicked: j.named || hasPlainCustomResource}
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/headcount/headcount/pkg/internal/tree"
-	"github.com/headcount/headcount/pkg/internal/wiring"
+	"github.com/headcount/headcount/pkg/cfn/tree"
+	"github.com/headcount/headcount/pkg/schema"
 )
 
 const (
@@ -46,7 +46,7 @@ func checkSetting(key string, value *tree.Node) error {
 		return checkOneOf(key, value, everyDeploy, onChange)
 	}
 	var known []string
-	for _, property := range wiring.Properties {
+	for _, property := range schema.Properties {
 		if !property.Setting {
 			continue
 		}
@@ -65,7 +65,7 @@ func checkOneOf(key string, value *tree.Node, allowed ...string) error {
 	return fmt.Errorf("%s must be one of %s, as plain text", key, strings.Join(allowed, ", "))
 }
 
-func checkPassedOn(property wiring.Property, value *tree.Node) error {
+func checkPassedOn(property schema.Property, value *tree.Node) error {
 	if value.Kind() == tree.Null {
 		return fmt.Errorf("%s has no value; give it one, or remove it", property.Name)
 	}

@@ -10,11 +10,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/testkit"
-	"github.com/headcount/headcount/pkg/internal/tree"
-	"github.com/headcount/headcount/pkg/internal/wiring"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
+	"github.com/headcount/headcount/pkg/schema"
 	"github.com/headcount/headcount/pkg/wire"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 func styles(t testing.TB) []txtar.File {
@@ -79,8 +79,8 @@ func without(root *tree.Node, path ...string) *tree.Node {
 // withoutRefresh blanks what wire and the macro each do their own way.
 func withoutRefresh(parsed *template.Template) *tree.Node {
 	root := without(parsed.Root, "Parameters", "HeadcountRefresh")
-	for _, helper := range parsed.OfType(wiring.AttributeType) {
-		root = without(root, "Resources", helper.ID, "Properties", "Refresh")
+	for _, custom := range parsed.OfType(schema.AttributeType) {
+		root = without(root, "Resources", custom.ID, "Properties", "Refresh")
 	}
 	return root
 }
@@ -88,8 +88,8 @@ func withoutRefresh(parsed *template.Template) *tree.Node {
 // withoutWiring blanks all that wiring may touch.
 func withoutWiring(parsed *template.Template) *tree.Node {
 	root := withoutRefresh(parsed)
-	for _, helper := range parsed.OfType(wiring.AttributeType, wiring.HandoffType) {
-		root = without(root, "Resources", helper.ID)
+	for _, custom := range parsed.OfType(schema.AttributeType, schema.HandoffType) {
+		root = without(root, "Resources", custom.ID)
 	}
 	for _, target := range parsed.OfType(template.TargetType) {
 		root = without(root, "Resources", target.ID, "DependsOn")

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
-	"github.com/headcount/headcount/pkg/internal/wiring"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
+	"github.com/headcount/headcount/pkg/schema"
 )
 
 // trialRequestID is as long as a real one, so that the result has its real size.
@@ -112,8 +112,8 @@ func (noStack) Import(name string) *tree.Node    { return template.Doubtful.Valu
 // fulfils reports whether the macro has wired each service that the options name.
 func (o outcome) fulfils(options Options) bool {
 	var wired []string
-	for _, helper := range o.OfType(wiring.AttributeType, wiring.HandoffType) {
-		wired = append(wired, wiring.ServiceOf(helper))
+	for _, custom := range o.OfType(schema.AttributeType, schema.HandoffType) {
+		wired = append(wired, schema.ServiceOf(custom))
 	}
 	isLeftOut := func(id string) bool { return o.Resource(id) != nil && !slices.Contains(wired, id) }
 	return !slices.ContainsFunc(options.Services, isLeftOut)

@@ -3,8 +3,8 @@ package wire
 import (
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 func unwire(t *template.Template) (outcome, error) {
@@ -17,7 +17,7 @@ func unwire(t *template.Template) (outcome, error) {
 		return outcome{}, err
 	}
 	for _, service := range t.OfType(template.ServiceType) {
-		if e.helpers[service.ID] == nil {
+		if e.customResources[service.ID] == nil {
 			e.note(service.ID, "left alone: it is not wired")
 			continue
 		}
@@ -63,8 +63,8 @@ func includeBeforeMacro(t *template.Template) *tree.Node {
 }
 
 func (e *editor) unwireService(service *template.Resource) {
-	for _, helper := range e.helpers[service.ID] {
-		e.removeHelper(service, helper)
+	for _, custom := range e.customResources[service.ID] {
+		e.removeCustomResource(service, custom)
 	}
 	e.setCount(service, e.ownCount(service))
 	e.note(service.ID, "unwired: its count is left out, so the next deploy keeps the live one")

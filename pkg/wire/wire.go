@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/headcount/headcount/pkg/internal/template"
-	"github.com/headcount/headcount/pkg/internal/tree"
-	"github.com/headcount/headcount/pkg/internal/wiring"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
+	"github.com/headcount/headcount/pkg/wire/match"
 )
 
 // MaxBytes is the size of the largest template that is read.
@@ -131,7 +131,7 @@ func parse(source []byte) (*tree.Document, *template.Template, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	return doc, t, wiring.CheckKeys(t)
+	return doc, t, match.CheckKeys(t)
 }
 
 // outcome is a template after wiring or unwiring.

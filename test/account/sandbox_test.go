@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/headcount/headcount/internal/gate"
+	"github.com/headcount/headcount/pkg/gate"
 	"github.com/headcount/headcount/pkg/resource"
 	"github.com/headcount/headcount/pkg/sandbox"
 	"github.com/headcount/headcount/pkg/wire"

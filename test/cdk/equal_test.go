@@ -13,9 +13,9 @@ import (
 	"github.com/headcount/headcount/pkg/wire"
 )
 
-// helpers is how many Headcount resources each app of cdk/test/equal-apps.js must get, since two templates that
+// custom resources is how many Headcount resources each app of cdk/test/equal-apps.js must get, since two templates that
 // both lack one would be equal too.
-var helpers = map[string]int{
+var customResources = map[string]int{
 	"loadBalanced": 1, "queueProcessing": 1, "ec2AndFargate": 2, "cfnServices": 2, "settings": 4, "nestedStacks": 2,
 	"stage": 2, "tokens": 4, "conditions": 6, "dependencies": 6, "importedCluster": 2, "secrets": 1, "zero": 6,
 }
@@ -24,10 +24,10 @@ func TestThePackageWritesWhatWireAndTheMacroWrite(t *testing.T) {
 	t.Parallel()
 	out := t.TempDir()
 	node(t, nil, "test/equal-apps.js", out)
-	if apps := must(os.ReadDir(out)); len(apps) != len(helpers) {
+	if apps := must(os.ReadDir(out)); len(apps) != len(customResources) {
 		t.Errorf("the apps are %v", apps)
 	}
-	for app, want := range helpers {
+	for app, want := range customResources {
 		t.Run(app, func(t *testing.T) {
 			unwired := templatesIn(t, filepath.Join(out, app, "metadata"))
 			found := 0

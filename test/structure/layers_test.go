@@ -104,17 +104,17 @@ func TestObjections(t *testing.T) {
 		file, name, imported string
 		allowed              bool
 	}{
-		{"pkg/plan/a.go", "plan", module + "pkg/internal/live", true},
+		{"pkg/plan/a.go", "plan", module + "pkg/awsclient", true},
 		{"pkg/plan/a.go", "plan", module + "pkg/audit", false},
 		{"pkg/plan/a.go", "plan", module + "pkg/sandbox", false},
-		{"pkg/plan/a_test.go", "plan_test", module + "pkg/internal/testkit", true},
-		{"pkg/plan/a_test.go", "plan", module + "pkg/internal/testkit", false},
-		{"pkg/internal/tree/a_test.go", "tree_test", module + "pkg/internal/testkit", false},
-		{"pkg/internal/live/a.go", "live", module + "pkg/internal/observe", false},
-		{"pkg/sandbox/a.go", "sandbox", module + "pkg/internal/template", true},
-		{"pkg/sandbox/a.go", "sandbox", module + "pkg/internal/count", false},
-		{"pkg/internal/forecast/a.go", "forecast", "net/http", false},
-		{"pkg/internal/count/a.go", "count", "strings", true},
+		{"pkg/plan/a_test.go", "plan_test", module + "test/testkit", true},
+		{"pkg/plan/a_test.go", "plan", module + "test/testkit", false},
+		{"pkg/cfn/tree/a_test.go", "tree_test", module + "test/testkit", false},
+		{"pkg/awsclient/a.go", "live", module + "pkg/resource/observe", false},
+		{"pkg/sandbox/a.go", "sandbox", module + "pkg/cfn/template", true},
+		{"pkg/sandbox/a.go", "sandbox", module + "pkg/count", false},
+		{"pkg/forecast/services/a.go", "forecast", "net/http", false},
+		{"pkg/count/a.go", "count", "strings", true},
 	} {
 		why := objection(parseText(t, c.file, "package "+c.name), c.imported)
 		if (why == "") != c.allowed {
@@ -135,7 +135,7 @@ func TestTheProvidersFunctionsLinkNothingOfPlanOrTheGate(t *testing.T) {
 	if !slices.Contains(linked, module+"pkg/resource") {
 		t.Fatalf("go list gave %s", out)
 	}
-	for _, unwanted := range []string{"github.com/aws/aws-sdk-go-v2/service/s3", module + "pkg/sandbox", module + "pkg/internal/forecast", module + "internal/gate"} {
+	for _, unwanted := range []string{"github.com/aws/aws-sdk-go-v2/service/s3", module + "pkg/sandbox", module + "pkg/forecast/services", module + "pkg/gate"} {
 		if slices.Contains(linked, unwanted) {
 			t.Errorf("a Lambda links %s", unwanted)
 		}
@@ -144,7 +144,7 @@ func TestTheProvidersFunctionsLinkNothingOfPlanOrTheGate(t *testing.T) {
 
 func TestALambdaCouldJudgeADeploy(t *testing.T) {
 	sources(t)
-	list := exec.Command("go", "list", "-deps", "./pkg/internal/checks", "./internal/report", "./pkg/wire")
+	list := exec.Command("go", "list", "-deps", "./pkg/forecast/checks", "./pkg/report", "./pkg/wire")
 	list.Dir = root
 	out, err := list.Output()
 	if err != nil {

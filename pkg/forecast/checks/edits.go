@@ -1,0 +1,114 @@
+package checks
+
+import (
+	"slices"
+
+	"github.com/headcount/headcount/pkg/count"
+	"github.com/headcount/headcount/pkg/forecast/services"
+	"github.com/headcount/headcount/pkg/wire/advice"
+	"github.com/headcount/headcount/pkg/wire/match"
+)
+
+// This file holds the findings about a count that the template asks for, and that the service will not have.
+
+// askedCount returns the count that the planned template gives the service, or nil.
+func askedCount(s *services.Service) *int {
+	if s.Wiring.IsWired() {
+		return s.CustomResource.Request.Settings.Initial
+	}
+	return services.Number(s.Counts.Planned)
+}
+
+// askedBefore is askedCount of the deployed template.
+func askedBefore(s *services.Service) *int {
+	if s.WiringBefore.IsWired() {
+		return s.SettingsBefore().Initial
+	}
+	return services.Number(s.Counts.Stored)
+}
+
+func asksForZero(s *services.Service) bool {
+	asked := askedCount(s)
+	return asked != nil && *asked == 0
+}
+
+func countEditIgnored(s *services.Service) notes {
+	wanted := askedCount(s)
+	if s.Live == nil || s.CountAfter == nil || wanted == nil || *wanted == *s.CountAfter {
+		return nil
+	}
+	old := askedBefore(s)
+	isEdited := s.Wiring.IsWired() && old != nil && *old != *wanted
+	isRiseAlreadyMet := isEdited && *old < *wanted && *wanted < *s.CountAfter
+	losesScaling := s.Range != nil && !s.IsScaled && !s.Replacement.Certain
+	switch {
+	case isEdited && !isRiseAlreadyMet:
+		return say("the count was edited from %d to %d, but the service will have %d", *old, *wanted, *s.CountAfter).advise(applyRemedy(s))
+	case !losesScaling:
+		return nil
+	}
+	found := say("autoscaling is removed, and the service stays at %d rather than the template's %d", *s.CountAfter, *wanted)
+	if *wanted < *s.CountAfter {
+		return found
+	}
+	return found.advise("after the deploy, " + raiseByHand(s, *wanted))
+}
+
+// applyRemedy says how to make an edit of the count take effect.
+func applyRemedy(s *services.Service) string {
+	settings := s.CustomResource.Request.Settings
+	wanted := *settings.Initial
+	isBelowRange := settings.Minimum != nil && wanted < *settings.Minimum
+	isAboveRange := settings.Maximum != nil && wanted > *settings.Maximum
+	isRise := wanted > *s.CountAfter
+	switch {
+	case isBelowRange || isAboveRange:
+		return "that count is outside MinCapacity and MaxCapacity, so change those"
+	case !isRise:
+		return "Headcount keeps the tasks that run, so the lower count is only for a new service"
+	case s.CustomResource.Change.IsNew:
+		return "the deploy that wires a service keeps its live count, so afterwards " + raiseByHand(s, wanted)
+	case settings.OnCountEdit == count.Apply:
+		return "that count is outside the range of its scalable target, so change that"
+	}
+	return "to apply such edits, " + author(s).Set(advice.Edit{ApplyEdits: true})
+}
+
+// handoffAtZero covers a count that comes from a parameter, whose value wire could not see.
+func handoffAtZero(s *services.Service) notes {
+	if s.Wiring != match.Handoff || !s.CustomResource.MayRun() || !asksForZero(s) {
+		return nil
+	}
+	old := askedBefore(s)
+	wasAskedAlready := s.WiringBefore == match.Handoff && old != nil && *old == 0
+	keepsTasks := s.Outgoing != nil && s.Outgoing.IsRunning()
+	if wasAskedAlready && (keepsTasks || !s.Replacement.Possible()) {
+		return nil
+	}
+	return say("%s is asked for an InitialDesiredCount of 0, which a handoff cannot give: a new service starts one task, which may have no image yet", s.CustomResource.ID).
+		advise(author(s).Set(advice.Edit{StartAtZero: true}))
+}
+
+func stopped(s *services.Service) notes {
+	if !s.Update.Possible() || s.CountAfter == nil || *s.CountAfter > 0 {
+		return nil
+	}
+	found := say("the deploy will succeed with no tasks, so nothing checks that they can start").inDoubtIf(!s.Update.Certain)
+	if loss := slices.Concat(certainReset(s), replacementDrop(s)); loss != nil {
+		return found.advise(loss[0].remedy) // one cause, so one remedy
+	}
+	keepsLiveCount := s.Live != nil && s.Live.Desired == 0 && s.Wiring != match.Fixed && !s.Replacement.Certain
+	switch {
+	case asksForZero(s):
+		return nil
+	case !keepsLiveCount:
+		return found.advise("give the service a count or a minimum above 0")
+	case s.Range != nil && s.Range.Max == 0:
+		return found.advise("its scalable target holds it at 0, so deploy once the range has opened").standing()
+	}
+	tasks := 1
+	if s.RangeAfter != nil {
+		tasks = max(tasks, s.RangeAfter.Min)
+	}
+	return found.advise("the service keeps its live count, so first " + raiseByHand(s, tasks)).standing()
+}

@@ -1,0 +1,96 @@
+package checks
+
+import (
+	"slices"
+
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/count"
+	"github.com/headcount/headcount/pkg/forecast/services"
+	"github.com/headcount/headcount/pkg/wire/advice"
+	"github.com/headcount/headcount/pkg/wire/match"
+)
+
+// This file holds the findings about how well a service is protected in the deploys after this one.
+
+func fixedCount(s *services.Service) notes {
+	fixed := services.Number(s.Counts.Planned)
+	if s.Wiring != match.Fixed || !s.IsScaled || fixed == nil || s.IsGone {
+		return nil
+	}
+	cannotScaleAbove := s.RangeAfter != nil && s.RangeAfter.Max <= *fixed
+	if cannotScaleAbove || losesCount(s) {
+		return nil
+	}
+	found := say("the service is autoscaled, and its DesiredCount is fixed at %d, so an update after a scale-out will set the count back", *fixed).
+		advise(wireRemedy(s))
+	old := s.Outgoing
+	isBroughtIn := old == nil || old.WiringBefore != match.Fixed || old.Range == nil
+	switch {
+	case isBroughtIn:
+		return found
+	case s.Replacement.Certain || *fixed < old.Live.Desired: // any update of it is a count-reset
+		return nil
+	}
+	return found.standing().summarize("each is autoscaled and has a fixed DesiredCount, so an update after a scale-out will set the count back")
+}
+
+// losesCount reports whether another finding says that this very deploy lowers the count, or may.
+func losesCount(s *services.Service) bool {
+	return slices.Concat(certainReset(s), possibleReset(s), replacementDrop(s)) != nil
+}
+
+// weakerReplacement covers a setting that will cost tasks in a later replacement, as it did not before.
+func weakerReplacement(s *services.Service) notes {
+	if !s.WiringBefore.IsWired() || !s.Wiring.IsWired() || s.CustomResource.Failure != "" || losesCount(s) {
+		return nil
+	}
+	before := s.SettingsBefore()
+	after := s.CustomResource.Request.Settings
+	isKnown := template.Known(template.At(s.CustomResource.Change.After, "OnReplacement"))
+	isTurnedOff := func(list []string) bool { return list != nil && len(list) == 0 }
+	switch {
+	case before.OnReplacement != count.Live || !isKnown:
+		return nil
+	case after.OnReplacement != count.Live:
+		return say("OnReplacement goes from Live to %s, so a replacement will no longer keep the count", after.OnReplacement).
+			advise(author(s).Set(advice.Edit{KeepLiveCount: true})).mild()
+	case isTurnedOff(after.PreviousLogicalIDs) && !isTurnedOff(before.PreviousLogicalIDs):
+		return say("PreviousLogicalIds is now empty, so a rename will no longer keep the count").advise("leave that setting out").mild()
+	}
+	return nil
+}
+
+const mayStayAsleep = "a change of stack tags, or the deploy after a rollback, may send an old count"
+
+func noRefresh(s *services.Service) notes {
+	source := s.CountSource()
+	if source == nil || !source.MaySleep {
+		return nil
+	}
+	return say("%s does not run on every deploy, so "+mayStayAsleep, source.ID).advise(author(s).Refresh())
+}
+
+// refreshLost covers a service that did not depend on an old answer, and now will.
+func refreshLost(s *services.Service) notes {
+	source := s.CountSource()
+	if source == nil || source.Properties.Get("Refresh") != nil {
+		return nil
+	}
+	if s.WiringBefore != match.Handoff && source.Change.Before.Get("Refresh") == nil {
+		return nil
+	}
+	return say("%s has no Refresh, so from now on "+mayStayAsleep, source.ID).advise(author(s).Refresh())
+}
+
+func unusedSettings(s *services.Service) notes {
+	var custom *template.Resource
+	if s.CustomResource != nil {
+		custom = s.CustomResource.Resource
+	}
+	// Asking of the planned template first spares most stacks the read of the written one.
+	asPlanned := advice.Service{Written: s.Stack.Planned, Resource: s.Declared, HasTarget: s.HasOwnTarget, IsPicked: custom != nil}
+	if s.SwitchedOff != nil || !asPlanned.IgnoresSettings(custom) || s.Stack.Written().UsesMacro() {
+		return nil
+	}
+	return say(advice.UnusedSettings).advise(alone(s, author(s).Act()))
+}

@@ -1,0 +1,120 @@
+package checks
+
+import (
+	"fmt"
+
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
+	"github.com/headcount/headcount/pkg/count"
+	"github.com/headcount/headcount/pkg/ecsconfig"
+	"github.com/headcount/headcount/pkg/forecast/services"
+	"github.com/headcount/headcount/pkg/schema"
+	"github.com/headcount/headcount/pkg/wire/advice"
+	"github.com/headcount/headcount/pkg/wire/match"
+)
+
+// This file holds the remedies that several findings share. Package advice words those that edit the wiring.
+
+const (
+	changeSetRemedy = "make a change set, and plan that with --change-set"
+	byItself        = "; deploy that first, by itself"
+)
+
+// author returns a planned service as its author wrote it.
+func author(s *services.Service) advice.Service {
+	written := advice.Service{Written: s.Stack.Written(), Resource: s.Declared, HasTarget: s.HasOwnTarget}
+	switch {
+	case s.CustomResource == nil:
+	case s.CustomResource.Type == schema.AttributeType:
+		written.Attribute = s.CustomResource.ID
+	default:
+		written.HasHandoff = true
+	}
+	return written
+}
+
+// wireRemedy says how to protect a service whose count is fixed.
+func wireRemedy(s *services.Service) string {
+	switch {
+	case ecsconfig.IsCodeDeploy(s.After):
+		return alone(s, "leave DesiredCount out and, since an update of a CODE_DEPLOY service's count alone may fail, change one of the service's Tags")
+	case !author(s).CanBeWired():
+		return alone(s, "leave DesiredCount out")
+	}
+	return alone(s, withCountKept(s, author(s).Wire(advice.Edit{}))+", or "+author(s).LeaveCountOut())
+}
+
+// withCountKept begins a remedy that wires a service, since that would ignore an edit of its count.
+func withCountKept(s *services.Service, remedy string) string {
+	stored := services.Number(s.Counts.Stored)
+	planned := services.Number(s.Counts.Planned)
+	if s.Counts.Planned == nil && !s.IsScaled {
+		planned = new(1) // as ECS, and so wiring, takes a count that is left out
+	}
+	if s.WiringBefore != match.Fixed || stored == nil || planned == nil || *stored == *planned {
+		return remedy
+	}
+	return fmt.Sprintf("put DesiredCount back to %d, and %s", *stored, remedy)
+}
+
+func turnedOff(custom *template.Resource) string {
+	return fmt.Sprintf("the condition %s is false, which turns %s off", custom.Condition, custom.ID)
+}
+
+// alone ends a remedy that changes a service's wiring, where a rollback would undo that and lower the count.
+func alone(s *services.Service, remedy string) string {
+	if rollbackLowers(s) && !editsOnlyCount(s) {
+		return remedy + byItself
+	}
+	return remedy
+}
+
+// adviseOnReset says how to stop an update from sending a count that is too low.
+func adviseOnReset(s *services.Service, found notes) notes {
+	switch {
+	case s.CountSource() != nil:
+		return found.advise(answerRemedy(s, s.CountSource()))
+	case s.SwitchedOff != nil:
+		return found.advise(turnedOff(s.SwitchedOff))
+	}
+	return found.advise(wireRemedy(s))
+}
+
+func answerRemedy(s *services.Service, source *services.CustomResource) string {
+	switch {
+	case !source.Change.Edit.Certain || copyIsStale(s):
+		return "that is the stored count, so " + wakeRemedy(s)
+	case source.Decision.Action == count.Replace:
+		return source.ID + " takes this update for a replacement, so " + author(s).Set(advice.Edit{KeepLiveCount: true})
+	}
+	return source.ID + " gives the stored count so as not to undo a release made outside the stack; put the live TaskDefinition in the template"
+}
+
+// copyIsStale reports whether a property changes that its Custom::DesiredCount's copy does not follow.
+func copyIsStale(s *services.Service) bool {
+	for key, difference := range s.Properties {
+		if difference.Possible() && !tree.Equal(template.At(s.After, key), template.At(s.CustomResource.Change.After, "Service", key)) {
+			return true
+		}
+	}
+	return false
+}
+
+// wakeRemedy says how to make a Custom::DesiredCount run in this deploy.
+func wakeRemedy(s *services.Service) string {
+	isKnownToWire := schema.ServiceOf(s.CustomResource.Resource) != ""
+	switch {
+	case author(s).NeedsProtect():
+		return alone(s, author(s).Refresh())
+	case !isKnownToWire:
+		return "write its ServiceLogicalId as plain text" + author(s).ThenWire()
+	case copyIsStale(s) && author(s).IsWiredInFile():
+		return "bring its Service up to date (headcount wire -w)"
+	}
+	return author(s).Refresh()
+}
+
+// raiseByHand is only for a count above the live one: no remedy is a command that stops tasks.
+func raiseByHand(s *services.Service, desired int) string {
+	return fmt.Sprintf("run aws ecs update-service --cluster %s --service %s --desired-count %d", s.Live.Cluster, s.Live.Name, desired)
+}

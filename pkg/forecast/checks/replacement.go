@@ -1,0 +1,226 @@
+package checks
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/headcount/headcount/pkg/awsclient"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
+	"github.com/headcount/headcount/pkg/count"
+	"github.com/headcount/headcount/pkg/ecsconfig"
+	"github.com/headcount/headcount/pkg/forecast/services"
+	"github.com/headcount/headcount/pkg/report"
+	"github.com/headcount/headcount/pkg/wire/advice"
+)
+
+// This file holds the findings about a service that takes over from another.
+
+func replacementDrop(s *services.Service) notes {
+	found := unlessAskedFor(s, startsLow(s))
+	if found == nil {
+		return nil
+	}
+	isCertain := s.Replacement.Certain && services.LowestOf(s.Counts.Starts) != nil
+	return found.inDoubtIf(!isCertain).mildIf(choosesLowStart(s))
+}
+
+// choosesLowStart reports whether the template states an OnReplacement other than Live, and Live would keep the count.
+func choosesLowStart(s *services.Service) bool {
+	if !s.Wiring.IsWired() {
+		return false
+	}
+	stated := count.Policy(s.CustomResource.Change.After.Get("OnReplacement").Text())
+	if stated != count.Minimum && stated != count.Initial {
+		return false
+	}
+	underLive := s.StartUnderLive()
+	return underLive != nil && *underLive >= s.Outgoing.Live.Desired
+}
+
+func startsLow(s *services.Service) notes {
+	ownCustomResourceFails := s.CustomResource != nil && s.CustomResource.Failure != ""
+	if s.Counts.Starts == nil || ownCustomResourceFails || s.Counts.Fails || s.Outgoing == nil || !s.Outgoing.IsRunning() {
+		return nil
+	}
+	subject := "the new service starts"
+	if !s.Replacement.Certain {
+		subject = "if the service is replaced, the new one starts"
+	}
+	tasks := s.Outgoing.Live.Desired
+	lowest := services.LowestOf(s.Counts.Starts)
+	awaited := services.LowestOf(s.Counts.Awaited)
+	starts := tree.NewList(s.Counts.Starts...)
+	switch {
+	case lowest != nil && *lowest < tasks:
+		return say("%s at %d, where the old one has %d", subject, *lowest, tasks).advise(dropRemedy(s))
+	case !template.Known(starts) && s.Counts.Foreign != "":
+		if mayLowerCount(s) != nil {
+			return nil // which has said so
+		}
+		return foreignCount(s)
+	case !template.Known(starts):
+		return say("%s at a count that is not known (%s), where the old one has %d", subject, template.Why(starts), tasks).advise(dropRemedy(s))
+	case awaited != nil && *awaited < tasks:
+		return say("%s at %d, and the old one's %d tasks are stopped without waiting for those that the scalable target adds", subject, *awaited, tasks).
+			advise(dropRemedy(s))
+	}
+	return nil
+}
+
+// dropRemedy says how to make a new service start with the count of the one that it takes over from.
+func dropRemedy(s *services.Service) string {
+	outgoing := s.Outgoing
+	if off := s.SwitchedOff; off != nil {
+		return turnedOff(off)
+	}
+	var edit advice.Edit
+	if s.CustomResource != nil && s.CustomResource.Request.Settings.OnReplacement != count.Live {
+		edit.KeepLiveCount = true
+	}
+	if outgoing != s && !s.IsHandedOver && !s.Names(outgoing) {
+		edit.Predecessor = s.NameFor(outgoing)
+	}
+	var steps []string
+	switch {
+	case s.CustomResource == nil && !author(s).CanBeWired():
+		steps = append(steps, fmt.Sprintf("set DesiredCount to %d", outgoing.Live.Desired))
+	case s.CustomResource == nil:
+		steps = append(steps, withCountKept(s, author(s).Wire(edit)))
+	case edit != advice.Edit{}:
+		steps = append(steps, author(s).Set(edit))
+	}
+	if s.RangeAfter != nil && s.RangeAfter.Max < outgoing.Live.Desired {
+		steps = append(steps, setBound(s.Target, "MaxCapacity", roomFor(outgoing.Live.Desired, outgoing.Range)))
+	}
+	switch {
+	case steps != nil:
+		return "to keep the count, " + strings.Join(steps, ", and ")
+	case s.CountSource() != nil && !s.CustomResource.MayRun():
+		return wakeRemedy(s)
+	case author(s).IsWiredInFile():
+		return "check the range of its scalable target, and that Headcount's resource has the same (headcount wire --check)"
+	}
+	return "check the range of its scalable target"
+}
+
+// likelyRename is as serious as the drop that it causes.
+func likelyRename(s *services.Service) notes {
+	drop := replacementDrop(s)
+	if drop == nil {
+		return unannouncedRename(s).mild()
+	}
+	return unannouncedRename(s).inDoubtIf(drop[0].isDoubt).mildIf(drop[0].severity == report.Warning)
+}
+
+func unannouncedRename(s *services.Service) notes {
+	old := s.RenamedFrom
+	if old == nil || s.IsHandedOver || s.Names(old) {
+		return nil
+	}
+	where := "under a new logical id"
+	if old.Stack != s.Stack {
+		where = "in another stack"
+	}
+	return say("this looks like %s %s, which deletes one service and creates another", old.Path, where).
+		advise("to take over from it, " + author(s).Set(advice.Edit{Predecessor: s.NameFor(old)}))
+}
+
+// deletedServices covers each service with tasks that goes, and that no new one takes over from.
+func deletedServices(f *services.Forecast) notes {
+	return anyService(func(old *services.Service) notes {
+		takesOver := func(s *services.Service) bool { return s.TakesOverFrom(old) }
+		isIdle := old.IsGone || (old.Live != nil && !old.IsRunning())
+		if !old.IsDeleted() || isIdle || slices.ContainsFunc(f.Services, takesOver) {
+			return nil
+		}
+		tasks := "its tasks"
+		if old.Live != nil {
+			tasks = report.Plural(old.Live.Desired, "task")
+		}
+		const deleted = "the deploy deletes this service, with %s, and no new service takes over from it"
+		if s := f.PassedOverBy(old); s != nil {
+			return say(deleted+": %s is like it, but more like %s, which has fewer tasks", tasks, s.Path, s.Outgoing.Path).
+				advise("for " + s.Path + " to take over from it, " + author(s).Set(advice.Edit{Predecessor: s.NameFor(old)}))
+		}
+		found := say(deleted, tasks)
+		if off := old.Stack.Planned.Resource(old.LogicalID); off != nil && off.Condition != "" {
+			return found.advise("keep the condition " + off.Condition + " true")
+		}
+		return found.advise("keep it in the stack")
+	})(f)
+}
+
+// collision says that a new service wants a name that is taken.
+func collision(s *services.Service, holder, name string) notes {
+	const clash = " while %s still holds the %s, so the deploy will fail"
+	if s.Replacement.Certain && s.Doubt == "" {
+		return say("the new service is created"+clash, holder, name).mildIf(s.IsMasked)
+	}
+	return say("if the service is replaced, the new one is created"+clash, holder, name).mild()
+}
+
+func nameCollision(s *services.Service) notes {
+	const remedy = "change ServiceName, or leave it out"
+	if holder := s.NameHolder; holder != nil {
+		if holder.InDoubt {
+			return say("if the new service's name turns out to be %s, which %s still holds, the deploy will fail", holder.Name, holder.Path).advise(remedy).mild()
+		}
+		return collision(s, cmp.Or(holder.Path, "a service outside the stack"), "name "+holder.Name+" in cluster "+holder.Cluster).advise(remedy)
+	}
+	if s.Live == nil || s.After.Get("ServiceName") == nil {
+		return nil
+	}
+	isClusterRespelled := s.Properties["Cluster"].Certain && s.Address.Cluster == s.Live.Cluster
+	mayKeepAddress := !s.Properties["ServiceName"].Certain && (!s.Properties["Cluster"].Certain || isClusterRespelled)
+	mayBeReplacedAnyway := isClusterRespelled || s.Properties["LaunchType"].Or(s.Properties["Role"]).Or(s.Properties["SchedulingStrategy"]).Possible()
+	if mayKeepAddress && mayBeReplacedAnyway {
+		return say("if the service is replaced, and its name and cluster turn out the same, the deploy will fail").advise(remedy).mild()
+	}
+	return nil
+}
+
+// inheritedDeletion covers a new service with the name of one that was deleted outside the stack.
+func inheritedDeletion(s, other *services.Service) notes {
+	if !other.IsGone || s.Address != (awsclient.Address{Cluster: other.Cluster, Name: ecsconfig.Name(other.ARN)}) {
+		return nil
+	}
+	return say("the new service gets the name of %s, which was deleted outside the stack, so CloudFormation's cleanup of the old one may delete it", other.Path).
+		advise("give it another ServiceName")
+}
+
+func serviceConnectCollision(s, holder *services.Service) notes {
+	if holder.Live == nil {
+		return nil
+	}
+	var found notes
+	for _, wanted := range discoveryNames(s.After) {
+		for _, held := range discoveryNames(holder.Before) {
+			difference := template.Compare(held, wanted)
+			clash := collision(s, holder.Path, "Service Connect name "+string(held.Item(1).JSON()))
+			if !difference.Possible() {
+				found = append(found, clash...)
+			} else if holder == s && !difference.Certain {
+				found = append(found, clash.mild()...)
+			}
+		}
+	}
+	return found.advise("give it another DiscoveryName")
+}
+
+// discoveryNames returns a namespace and a name for each endpoint that a service registers through Service Connect.
+func discoveryNames(properties *tree.Node) []*tree.Node {
+	configuration := properties.Get("ServiceConnectConfiguration")
+	if configuration.Get("Enabled").Text() != "true" {
+		return nil
+	}
+	namespace := cmp.Or(configuration.Get("Namespace"), services.ClusterOf(properties)) // a cluster has one default
+	var names []*tree.Node
+	for _, endpoint := range configuration.Get("Services").Items() {
+		name := cmp.Or(endpoint.Get("DiscoveryName"), template.At(endpoint, "PortName"))
+		names = append(names, tree.NewList(namespace, name))
+	}
+	return names
+}

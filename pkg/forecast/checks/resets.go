@@ -1,0 +1,171 @@
+package checks
+
+import (
+	"cmp"
+
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
+	"github.com/headcount/headcount/pkg/count"
+	"github.com/headcount/headcount/pkg/ecsconfig"
+	"github.com/headcount/headcount/pkg/forecast/services"
+	"github.com/headcount/headcount/pkg/wire/match"
+)
+
+// This file holds the findings about the count of a service that stays.
+
+func mayBeReset(s *services.Service) bool {
+	return s.MayUpdate() && s.IsRunning() && !s.Daemon && !s.Counts.Fails
+}
+
+// lowerCount returns the lowest count that an update may send, if that is below the live one.
+func lowerCount(s *services.Service) (lowest int, isLower bool) {
+	known := services.LowestOf(s.Counts.Sent)
+	if !mayBeReset(s) || known == nil {
+		return 0, false
+	}
+	return *known, *known < s.Live.Desired
+}
+
+// unlessAskedFor drops the loss of a service that nothing scales, and that goes from one count of its template to the next.
+func unlessAskedFor(s *services.Service, loss notes) notes {
+	switch {
+	case s.Wiring == match.LeftOut:
+		return loss
+	case s.FollowsTemplate():
+		return nil
+	}
+	return loss.each(func(n *note) { n.mayBeAskedFor = s.HasNoTarget() && !template.Known(s.Counts.Stored) })
+}
+
+func certainReset(s *services.Service) notes { return unlessAskedFor(s, lowersCount(s)) }
+
+func possibleReset(s *services.Service) notes { return unlessAskedFor(s, mayLowerCount(s)).inDoubt() }
+
+func lowersCount(s *services.Service) notes {
+	lowest, isLower := lowerCount(s)
+	switch {
+	case isLower && s.Counts.IsAnswer && s.AppliesCountEdit():
+		return say("the edit of the count is applied, and takes it from %d down to %d", s.Live.Desired, lowest).
+			advise("to keep the live count, undo that edit")
+	case isLower && s.Update.Certain && len(s.Counts.Sent) == 1:
+		return adviseOnReset(s, say("the update will set the count from %d to %d", s.Live.Desired, lowest))
+	}
+	return nil
+}
+
+func mayLowerCount(s *services.Service) notes {
+	if !mayBeReset(s) || lowersCount(s) != nil {
+		return nil
+	}
+	lowest, isLower := lowerCount(s)
+	sent := tree.NewList(s.Counts.Sent...)
+	switch {
+	case isLower:
+		return adviseOnReset(s, say("the deploy may set the count from %d to %d (%s)", s.Live.Desired, lowest, whyInDoubt(s)))
+	case template.Known(sent):
+		return nil
+	case s.Counts.IsAnswer && s.CustomResource.Change.Edit.Certain:
+		return say("%s will run, but its answer cannot be foreseen: %s", s.CustomResource.ID, template.Why(sent))
+	}
+	if s.Counts.Foreign != "" {
+		return foreignCount(s)
+	}
+	found := say("an update would overwrite the live count of %d with one that is not known (%s)", s.Live.Desired, template.Why(sent))
+	return adviseOnReset(s, found)
+}
+
+func foreignCount(s *services.Service) notes {
+	return say("the count comes from the custom resource %s, whose answer cannot be foreseen, so keeping the %d tasks is up to that resource",
+		s.Counts.Foreign, s.Outgoing.Live.Desired).mild().standing()
+}
+
+func whyInDoubt(s *services.Service) string {
+	if s.Update.Certain {
+		return template.Why(s.Counts.Planned)
+	}
+	return s.Update.Doubt
+}
+
+// isUnforeseen reports whether too little is known about a service for the other checks.
+func isUnforeseen(s *services.Service) bool {
+	return s.Action == services.Unknown && !s.Stack.IsUnseenChild()
+}
+
+func unforeseen(s *services.Service) notes {
+	isUnplaced := s.ARN != "" && s.Live == nil && !s.IsGone
+	switch {
+	case !isUnforeseen(s) || s.Express || isInvalid(s):
+		return nil
+	case s.Doubt != "" && s.IsRunning():
+		return say("the deploy may delete or shrink this service of %d tasks: %s", s.Live.Desired, s.Doubt).advise(changeSetRemedy).inDoubt()
+	case isUnplaced:
+		return say("the service's live count cannot be read: %s", services.Unplaced).advise("give Cluster as plain text, or by Ref").inDoubt()
+	}
+	return nil
+}
+
+func express(s *services.Service) notes {
+	if !isUnforeseen(s) || !s.Express {
+		return nil
+	}
+	return say("%s, so what this deploy does to its tasks is not known", services.NotCovered).advise("check its ScalingTarget by hand")
+}
+
+func staleCopy(s *services.Service) notes {
+	source := s.CountSource()
+	if source == nil || !s.Redeploys() || source.MayRun() {
+		return nil
+	}
+	return say("the service changes but %s does not run, so its old answer is used again", source.ID).advise(wakeRemedy(s)).mildIf(!losesCount(s))
+}
+
+// rollbackLowers reports whether the rollback of an update would send a count below the live one, or may.
+func rollbackLowers(s *services.Service) bool {
+	if s.Counts.Stored == nil || s.Live == nil || s.Stack.RevertsDrift {
+		return false
+	}
+	return count.AtRisk(s.Live.Desired, services.Number(s.Counts.Stored))
+}
+
+// editsOnlyCount reports whether the deploy leaves the rest of a service alone. CodeDeploy's needs a tag too.
+func editsOnlyCount(s *services.Service) bool {
+	for key, difference := range s.Properties {
+		isNeeded := key == "Tags" && ecsconfig.IsCodeDeploy(s.After)
+		if difference.Possible() && !isNeeded {
+			return false
+		}
+	}
+	return !s.OutsideEdit.Possible()
+}
+
+func unguardedRollback(s *services.Service) notes {
+	isGuarded := s.CustomResource.Guards() && !s.CustomResource.Provider.ReadOnly
+	onlyLeavesHeadcount := s.WiringBefore.IsWired() && s.Wiring == match.LeftOut && editsOnlyCount(s)
+	if !s.MayUpdate() || isGuarded || onlyLeavesHeadcount || !rollbackLowers(s) {
+		return nil
+	}
+	isCertain := s.Update.Certain && template.Known(s.Counts.Stored)
+	isReported := losesCount(s) || s.Counts.Fails
+	if !isCertain && isReported { // one doubt, one finding
+		return nil
+	}
+	stored := cmp.Or(s.Counts.Stored.Text(), "one that is not known")
+	found := say("if this deploy fails, the rollback will set the count from %d to %s, and nothing will restore it", s.Live.Desired, stored).inDoubtIf(!isCertain)
+	isAdoption := s.Wiring != match.Fixed && (s.Wiring != s.WiringBefore || (s.CustomResource != nil && s.CustomResource.Change.IsNew))
+	switch {
+	case s.CustomResource.Guards():
+		return found.advise("the provider is read-only, so deploy it with ReadOnly=false").standing()
+	case isAdoption && editsOnlyCount(s):
+		found[0].isUnavoidable = true
+		return found.advise("Headcount cannot guard the deploy that wires a service, and later deploys are safe").mild()
+	case isAdoption:
+		return found.advise("first deploy only the change to the service's wiring or count")
+	case s.CountSource() != nil:
+		return found.advise("the guard needs " + s.CustomResource.ID + " to run, so " + wakeRemedy(s))
+	case s.Counts.Foreign != "":
+		return found.mild().standing()
+	case s.WiringBefore == match.Fixed:
+		return found.advise(wireRemedy(s)).mild().standing()
+	}
+	return found.advise(wireRemedy(s))
+}

@@ -1,0 +1,236 @@
+package services
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/headcount/headcount/pkg/awsclient"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
+	"github.com/headcount/headcount/pkg/count"
+	"github.com/headcount/headcount/pkg/ecsconfig"
+	"github.com/headcount/headcount/pkg/forecast/changes"
+	"github.com/headcount/headcount/pkg/forecast/snapshot"
+	"github.com/headcount/headcount/pkg/resource/observe"
+	"github.com/headcount/headcount/pkg/schema"
+	"github.com/headcount/headcount/pkg/wire/match"
+)
+
+// CustomResource is one of Headcount's own resources, as the deploy will find it. Its facts and its
+// reasons to fail come from the code that the Lambda runs.
+type CustomResource struct {
+	*template.Resource
+	Path     string
+	Service  *Service // the one that it names, or else one that takes its count, or nil
+	Change   *changes.Change
+	Request  observe.Request
+	Provider snapshot.Provider // the one that answers, or the zero one if that cannot be told
+	Failure  string            // why it will answer FAILED
+	Race     string            // why it will answer FAILED, unless the scalable target lifts the service first
+
+	// Of a Custom::DesiredCount.
+	Decision      count.Decision // if it runs
+	MaySleep      bool           // an audit found that it does not run on every deploy
+	answer        *tree.Node
+	maySpare      string     // why it may give the stored count after all, and leave the service alone
+	answerIfMoved *tree.Node // if a value that is not known turns out to replace the service
+
+	predecessor *awsclient.Service // that it will take over from, if any
+	foundBy     string             // what its search found them to have in common; "" if that one is named
+	passedOver  *awsclient.Service // a larger one, which its search finds less alike
+	stack       *changes.Stack
+	hidden      []string // the settings that are not known, and so are missing from the request
+}
+
+// answer is the changes.Answer of a forecast.
+func (f *Forecast) answer(s *changes.Stack, resource *template.Resource) *tree.Node {
+	return f.custom(s, resource).attribute()
+}
+
+func (f *Forecast) custom(s *changes.Stack, resource *template.Resource) *CustomResource {
+	key := customKey{s, resource.ID}
+	if f.customResources[key] != nil {
+		return f.customResources[key]
+	}
+	h := &CustomResource{Resource: resource, Path: s.Name(resource.ID), Change: s.Change(resource), stack: s}
+	f.customResources[key] = h
+	provider, err := s.App.Snapshot.Provider.Get(snapshot.Only{})
+	if err == nil && provider.Token == h.Change.After.Get("ServiceToken").Text() {
+		h.Provider = provider
+	}
+	err = h.readRequest()
+	if !h.MayRun() {
+		return h
+	}
+	if err != nil {
+		h.Failure = err.Error()
+	}
+	if resource.Type == schema.AttributeType {
+		h.observeAttribute()
+	}
+	return h
+}
+
+type customKey struct {
+	stack     *changes.Stack
+	logicalID string
+}
+
+// MayRun reports whether there is a custom resource, and the deploy may send it a request.
+func (h *CustomResource) MayRun() bool { return h != nil && h.Change.Edit.Possible() }
+
+// Guards reports whether a rollback runs the guard, as it does for a Custom::DesiredCount that the deploy updates.
+func (h *CustomResource) Guards() bool {
+	return h.MayRun() && h.Type == schema.AttributeType && !h.Change.IsNew
+}
+
+// plannedARN stands in a request for the ARN of a service that is yet to be made.
+const plannedARN = "arn:aws:ecs:::service/planned/planned"
+
+// readRequest fills in the request, and returns the first reason for which it is refused.
+func (h *CustomResource) readRequest() error {
+	h.Request.IsUpdate = !h.Change.IsNew
+	if h.Request.IsUpdate {
+		h.Request.Old = h.oldSettings()
+	}
+	known := knownSettings(nameNewCluster(h.Change.After))
+	for _, key := range template.Keys(h.Change.After) {
+		if known.Get(key) == nil {
+			h.hidden = append(h.hidden, key)
+		}
+	}
+	if slices.Contains(h.hidden, "ServiceArn") {
+		known = known.With("ServiceArn", tree.String(plannedARN))
+	}
+	settings, refusal := schema.ParseSettings(h.Type, known)
+	h.Request.Settings = settings
+
+	// A fault in the copy of the service is reported with the service.
+	cause, isInvalid := template.Cause(h.Change.After.With("Service", nil), template.Invalid)
+	canJudge := h.Change.After.Kind() != tree.Unknown && !slices.Contains(h.hidden, "ServiceLogicalId")
+	switch {
+	case isInvalid:
+		return errors.New(cause.What)
+	case h.Change.Properties["ServiceToken"].Certain:
+		return errors.New("CloudFormation does not let a ServiceToken change; give the resource a new logical id")
+	case !canJudge:
+		return nil
+	}
+	return refusal
+}
+
+// oldSettings returns the old properties of an Update. Where the copy of the service may change
+// and yet looks the same, the old copy gets a mark, so that the rules see an edit.
+func (h *CustomResource) oldSettings() schema.Settings {
+	old, _ := schema.ParseSettings(h.Type, knownSettings(h.Change.Before))
+	looksTheSame := tree.Equal(old.Service, h.Change.After.Get("Service"))
+	if looksTheSame && h.Change.Properties["Service"].Possible() {
+		old.Service = old.Service.With("An edit that cannot be seen", tree.String(""))
+	}
+	return old
+}
+
+// nameNewCluster gives a cluster that is yet to be made a name, as it will have one when the request is sent.
+func nameNewCluster(properties *tree.Node) *tree.Node {
+	for _, at := range [][]string{{"Cluster"}, {"Service", "Cluster"}} {
+		if template.IsFresh(properties.Get(at...)) {
+			properties = properties.WithAt(at, tree.String("(new)"))
+		}
+	}
+	return properties
+}
+
+// knownSettings drops the properties that are not known. The copy of the service may be so in part.
+func knownSettings(properties *tree.Node) *tree.Node {
+	return properties.Rewrite(func(key string, value *tree.Node) *tree.Node {
+		isCopy := key == "Service" && value.Kind() == tree.Map
+		if isCopy || template.Known(value) {
+			return value
+		}
+		return nil
+	})
+}
+
+// doubtAbout returns an unknown count if any of some settings is not known, and otherwise nil.
+func (h *CustomResource) doubtAbout(settings ...string) *tree.Node {
+	for _, key := range settings {
+		if value := template.At(h.Change.After, key); !template.Known(value) {
+			return template.Doubtful.Value("%s of %s is not known: %s", key, h.ID, template.Why(value))
+		}
+	}
+	return nil
+}
+
+// doubtAboutCount is doubtAbout for the settings that the rules use for a new service, or for one that stays.
+func (h *CustomResource) doubtAboutCount(action count.Action) *tree.Node {
+	mayApply := h.Request.Settings.OnCountEdit == count.Apply || slices.Contains(h.hidden, "OnCountEdit")
+	mayApplyEdit := mayApply && h.Change.Properties["InitialDesiredCount"].Possible()
+	if action == count.Update && !mayApplyEdit {
+		return nil
+	}
+	if mayApplyEdit && !template.Known(h.Change.Before.Get("InitialDesiredCount")) {
+		return template.Doubtful.Value("the deployed InitialDesiredCount of %s is not known", h.ID)
+	}
+	return h.doubtAbout("InitialDesiredCount", "MinCapacity", "MaxCapacity", "OnReplacement", "OnCountEdit", "PreviousLogicalIds")
+}
+
+// observer serves a request about one of the stack's services.
+func (h *CustomResource) observer(serviceID string) snapshot.Observer {
+	observer := observerOf(h.stack)
+	observer.Provider = h.Provider
+	observer.NewTask = func() ecsconfig.Task { return plannedTask(h.stack, serviceID) }
+	return *observer
+}
+
+func observerOf(s *changes.Stack) *snapshot.Observer {
+	if s == nil {
+		return nil
+	}
+	return &snapshot.Observer{Snapshot: s.App.Snapshot, Deployed: s.Deployed, Incoming: s.After, Outer: observerOf(s.Parent)}
+}
+
+// refuse records an error of observing, and returns the count that stands for it.
+func (h *CustomResource) refuse(err error) *tree.Node {
+	lack, isLack := errors.AsType[snapshot.LackError](err)
+	if isLack && !lack.IsOptional {
+		h.stack.Fail(lack)
+	}
+	if isLack || errors.Is(err, observe.ErrHiddenSign) {
+		return template.Doubtful.Value("%v", err)
+	}
+	h.Failure = cmp.Or(h.Failure, err.Error())
+	return h.failedCount()
+}
+
+func (h *CustomResource) failedCount() *tree.Node {
+	return template.Doubtful.Value("%s will fail: %s", h.ID, h.Failure)
+}
+
+func (f *Forecast) addCustomResources(s *changes.Stack) {
+	for _, declared := range s.Existing(schema.AttributeType, schema.HandoffType) {
+		h := f.custom(s, declared)
+		h.Service = f.servedBy(h)
+		if h.Service == nil {
+			h.observeStray()
+		}
+		f.CustomResources = append(f.CustomResources, h)
+	}
+}
+
+func (f *Forecast) servedBy(h *CustomResource) *Service {
+	named := match.ServiceIn(h.stack.After, h.Resource)
+	var taker *Service
+	for _, r := range f.Services {
+		if r.stack != h.stack || r.Declared == nil {
+			continue
+		}
+		if r.LogicalID == named {
+			return r
+		}
+		if slices.Contains(template.References(r.writtenCountAfter()), h.ID) {
+			taker = r
+		}
+	}
+	return taker
+}

@@ -1,0 +1,106 @@
+// Package services works out each ECS service's action and count under a deploy, as plain rows.
+// It does no I/O: it computes from a snapshot, under snapshot.Reader.Settle.
+//
+// A service's count depends on its CustomResource, which is the Headcount resource that names it, and on
+// its scalable Target. The rows hold facts. Package checks judges them.
+package services
+
+import (
+	"sync"
+
+	"github.com/headcount/headcount/pkg/awsclient"
+	"github.com/headcount/headcount/pkg/forecast/changes"
+	"github.com/headcount/headcount/pkg/forecast/snapshot"
+)
+
+// Forecast is what a deploy does to the services of a stack and its nested stacks.
+type Forecast struct {
+	Region          string
+	Stacks          []*Stack // parents first
+	Services        []*Service
+	Targets         []*Target
+	CustomResources []*CustomResource
+	Unscaled        []Owner // the targets that go, of services that no planned template holds
+	// ProviderFault is why the provider, which takes part in the deploy, may not do what is forecast.
+	ProviderFault error
+
+	app             *changes.Application
+	customResources map[customKey]*CustomResource
+	owners          map[awsclient.Address]Owner
+	policies        func() []policy
+}
+
+// Run forecasts a deploy.
+func Run(snap *snapshot.Snapshot, deploy changes.Deploy) (*Forecast, error) {
+	f := newForecast(snap)
+	f.policies = sync.OnceValue(f.findPolicies)
+	app, err := changes.Of(snap, deploy, f.answer)
+	if err != nil {
+		return nil, err
+	}
+	return f.fill(app, func(r *Service) {
+		r.Overwritten = r.overwritten()
+		r.Unmet = r.unmetConstraints()
+		r.NameHolder = f.nameHolder(r)
+		r.IsMasked = r.stack.MayBeMasked(r.After.Get("ServiceName")) || r.stack.MayBeMasked(r.After.Get("Cluster"))
+		r.Policies = f.policiesOf(r)
+	})
+}
+
+// Audit forecasts a deploy of the deployed templates that gives every service a new task definition.
+func Audit(snap *snapshot.Snapshot) (*Forecast, error) {
+	f := newForecast(snap)
+	app, err := changes.OfRelease(snap, f.answer)
+	if err != nil {
+		return nil, err
+	}
+	return f.fill(app, func(r *Service) {
+		if source := r.CountSource(); source != nil {
+			source.MaySleep = !r.stack.WakesOnEveryDeploy(r.stack.Before.Resource(source.ID))
+		}
+	})
+}
+
+func newForecast(snap *snapshot.Snapshot) *Forecast {
+	return &Forecast{Region: snap.Region, customResources: map[customKey]*CustomResource{}, owners: map[awsclient.Address]Owner{}}
+}
+
+// fill makes the rows. lookFurther adds the facts about a planned service that cost reads, and
+// that only one kind of forecast needs.
+func (f *Forecast) fill(app *changes.Application, lookFurther func(*Service)) (*Forecast, error) {
+	f.app = app
+	for _, s := range app.Stacks {
+		stack := &Stack{Outline: &s.Outline, Planned: s.After.Template, Written: s.AsWritten, RevertsDrift: s.RevertsDrift(), stack: s}
+		f.Stacks = append(f.Stacks, stack)
+		f.Services = append(f.Services, f.servicesOf(stack)...)
+	}
+	f.findTargets()
+	for _, r := range f.Services {
+		if r.IsPlanned() {
+			f.forecastScaling(r)
+			r.forecastCount()
+		}
+	}
+	for _, r := range f.Services {
+		r.IsForeseen = r.IsPlanned() && r.NewFault() == ""
+		if r.IsForeseen {
+			f.completeCount(r)
+			f.findOutgoing(r)
+			r.Rollout = r.rollout()
+			lookFurther(r)
+		}
+	}
+	f.findUnscaled()
+	for _, stack := range f.Stacks {
+		f.addCustomResources(stack.stack)
+		f.completeStack(stack)
+	}
+	f.ProviderFault = f.providerFault()
+	for _, r := range f.Services {
+		if r.Stack.Err != nil { // the stack is reported as not examined
+			r.set(Unknown, r.Stack.Err.Error())
+			r.CountAfter = nil
+		}
+	}
+	return f, f.Stacks[0].Err
+}

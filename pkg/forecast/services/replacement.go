@@ -1,0 +1,171 @@
+package services
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/headcount/headcount/pkg/awsclient"
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
+	"github.com/headcount/headcount/pkg/schema"
+	"github.com/headcount/headcount/pkg/wire/match"
+)
+
+// This file finds the service that a new one takes over from, or collides with.
+
+func (f *Forecast) findOutgoing(r *Service) {
+	r.named = r.namedPaths()
+	r.Predecessor = f.predecessorOf(r)
+	r.RenamedFrom = f.renamedFrom(r)
+	if old := r.handedOver(); old != nil {
+		r.IsHandedOver = true
+		r.RenamedFrom = old
+	}
+	r.Outgoing = f.outgoing(r)
+	r.explainPredecessor()
+}
+
+func (f *Forecast) predecessorOf(r *Service) *Service {
+	if r.CustomResource == nil || r.CustomResource.predecessor == nil {
+		return nil
+	}
+	for _, other := range f.Services {
+		if other != r && other.RunsAt(r.CustomResource.predecessor.Address) {
+			return other
+		}
+	}
+	return nil
+}
+
+// handedOver returns the service that goes, and whose tasks a new one's Headcount resource provides for.
+// A search errs on the large side, so that may be a smaller service than the one whose count it takes.
+func (r *Service) handedOver() *Service {
+	if !r.IsNew || r.Predecessor == nil {
+		return nil
+	}
+	goes := r.Predecessor.Action == Delete
+	switch {
+	case goes && (r.Names(r.Predecessor) || r.RenamedFrom == nil):
+		return r.Predecessor
+	case r.RenamedFrom != nil && r.RenamedFrom.Live != nil && r.RenamedFrom.tasks() <= r.Predecessor.tasks():
+		return r.RenamedFrom
+	}
+	return nil
+}
+
+func (f *Forecast) outgoing(r *Service) *Service {
+	switch {
+	case r.IsHandedOver:
+		return r.RenamedFrom
+	case !r.IsNew && r.Live != nil:
+		return r
+	}
+	var largest *Service
+	for _, other := range f.Services {
+		isCandidate := other.Live != nil && (r.Names(other) || other == r.RenamedFrom)
+		if isCandidate && (largest == nil || other.tasks() > largest.tasks()) {
+			largest = other
+		}
+	}
+	return largest
+}
+
+// explainPredecessor names the predecessor and its sign, so that a wrong match is seen in review.
+func (r *Service) explainPredecessor() {
+	if r.Predecessor == nil {
+		return
+	}
+	source := r.Predecessor.Path + " (named)"
+	if r.CustomResource.foundBy != "" {
+		source = r.Predecessor.Path + " (same " + r.CustomResource.foundBy + ")"
+	}
+	switch {
+	case !r.IsHandedOver:
+		r.addReason("starts at the count of " + source)
+	case r.Outgoing == r.Predecessor:
+		r.addReason("takes over from " + source)
+	default:
+		r.addReason("takes over from " + r.Outgoing.Path + ", at the count of " + source)
+	}
+}
+
+func (r *Service) namedPaths() []string {
+	if r.CustomResource == nil {
+		return nil
+	}
+	var old schema.Settings
+	if deployed := r.stack.Before.Resource(r.CustomResource.ID); deployed != nil {
+		old.ServiceLogicalID = match.ServiceIn(r.stack.Before, deployed)
+	}
+	var paths []string
+	for _, name := range r.CustomResource.Request.Settings.Predecessors(old) {
+		if !strings.Contains(name, "/") {
+			name = r.stack.Name(name)
+		}
+		paths = append(paths, strings.TrimPrefix(name, "/"))
+	}
+	return paths
+}
+
+// Names reports whether the service's Headcount resource names another as its predecessor.
+func (r *Service) Names(other *Service) bool { return slices.Contains(r.named, other.Path) }
+
+// NameFor returns how the service's PreviousLogicalIds would name another.
+func (r *Service) NameFor(other *Service) string {
+	switch {
+	case other.stack == r.stack:
+		return other.LogicalID
+	case other.stack.Parent == nil:
+		return "/" + other.LogicalID
+	}
+	return other.Path
+}
+
+// TakesOverFrom reports whether the service does the work of one that goes, or has tasks enough for it.
+func (r *Service) TakesOverFrom(old *Service) bool {
+	hasItsCount := r.Predecessor == old && r.CountAfter != nil && *r.CountAfter >= old.tasks()
+	return r.Outgoing == old || hasItsCount || (r.IsNew && r.Names(old))
+}
+
+// NameHolder is a running service with the name and cluster that a new one is given.
+type NameHolder struct {
+	Path string // "" for one outside the application
+	awsclient.Address
+	InDoubt bool // the new name is not known, and may be this one
+}
+
+func (f *Forecast) nameHolder(r *Service) *NameHolder {
+	name := r.After.Get("ServiceName")
+	if name == nil || !r.Replacement.Possible() {
+		return nil
+	}
+	keepsName := !r.IsNew && !r.Properties["ServiceName"].Possible()
+	if keepsName && r.Live != nil && r.Address.Cluster == r.Live.Cluster {
+		return &NameHolder{Path: r.Path, Address: r.Live.Address}
+	}
+	address := awsclient.Address{Cluster: r.Address.Cluster, Name: name.Text()}
+	for _, other := range f.Services {
+		if other.Live == nil {
+			continue
+		}
+		// Values that are not known can still be seen to be the same.
+		sameName := tree.Equal(other.Before.Get("ServiceName"), name)
+		isWrittenAlike := other != r && sameName && !template.Compare(ClusterOf(other.Before), ClusterOf(r.After)).Possible()
+		if other.RunsAt(address) || isWrittenAlike {
+			return &NameHolder{Path: other.Path, Address: other.Live.Address}
+		}
+		isHeld := func(outcome *tree.Node) bool {
+			return other.RunsAt(awsclient.Address{Cluster: address.Cluster, Name: outcome.Text()})
+		}
+		if other != r && slices.ContainsFunc(template.Outcomes(name), isHeld) {
+			return &NameHolder{Path: other.Path, Address: other.Live.Address, InDoubt: true}
+		}
+	}
+	if address.Cluster == "" || address.Name == "" {
+		return nil
+	}
+	if outsider, _ := f.app.Snapshot.Services.Get(address); outsider != nil {
+		return &NameHolder{Address: address}
+	}
+	return nil
+}

@@ -1,0 +1,20 @@
+package contract_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/headcount/headcount/test/testkit"
+)
+
+func TestReleasedRefreshAndConditions(t *testing.T) {
+	wirings := map[string][]byte{}
+	pairs(t, "released-wiring-2.txtar", func(t *testing.T, source, wired []byte) {
+		expectWiringKeeps(t, wired, string(wired))
+		expectWiringKeeps(t, source, withTodaysTimeouts(wired))
+		wirings[strings.ReplaceAll(t.Name(), "/", "-")+".yaml"] = wired
+	})
+	for name, findings := range testkit.Lint(t, wirings) {
+		t.Errorf("%s: %s", name, strings.Join(findings, "\n"))
+	}
+}
