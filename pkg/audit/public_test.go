@@ -63,17 +63,21 @@ func TestPublicTemplates(t *testing.T) {
 func TestPublicApplicationsOfNestedStacks(t *testing.T) {
 	for _, root := range []string{"ecs-refarch/master.yaml", "service-discovery/parent.yml"} {
 		t.Run(root, func(t *testing.T) {
-			folder := os.DirFS(testkit.Path("../shared/nested/" + path.Dir(root)))
+			folder := os.DirFS(testkit.Public(t, "nested/"+path.Dir(root)))
 			read := func(name string) ([]byte, error) { return fs.ReadFile(folder, path.Clean(name)) }
 			source, err := read(path.Base(root))
 			if err != nil {
-				testkit.Missing(t, "../shared/nested/"+root)
+				t.Fatal(err)
 			}
 			e := newEstate(t, sandbox.Options{})
 			for _, pattern := range []string{"*/*.yaml", "*/*/*.yaml"} {
 				keys, _ := fs.Glob(folder, pattern)
 				for _, key := range keys {
-					e.PutObject("ecs-refarch-cloudformation", key, testkit.Read(t, path.Join("../shared/nested", path.Dir(root), key)))
+					child, err := read(key)
+					if err != nil {
+						t.Fatal(err)
+					}
+					e.PutObject("ecs-refarch-cloudformation", key, child)
 				}
 			}
 			e.Try(sandbox.Deployment{Template: source, Files: read})

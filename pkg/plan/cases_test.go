@@ -2,7 +2,6 @@ package plan_test
 
 import (
 	"cmp"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -12,17 +11,7 @@ import (
 	"github.com/headcount/headcount/test/testkit"
 )
 
-// shared returns the path of an input that is kept beside the repository.
-func shared(t *testing.T, relative string) string {
-	t.Helper()
-	path := testkit.Path("../shared/" + relative)
-	if _, err := os.Stat(path); err != nil {
-		testkit.Missing(t, "../shared/"+relative)
-	}
-	return path
-}
-
-func TestSharedCases(t *testing.T) {
+func TestCases(t *testing.T) {
 	scaled := func(a *testkit.Account) { check(a.SetRange(a.Get("Web"), 3, 60)) }
 	network := func(a *testkit.Account) {
 		a.Try(sandbox.Deployment{Stack: "network", Template: []byte("Resources: {Q: {Type: AWS::SQS::Queue}}\nOutputs: {Subnet: {Value: a}}")})
@@ -53,9 +42,8 @@ func TestSharedCases(t *testing.T) {
 		"express-service":                {want: "Site unknown ?>? not-examined", words: "not covered"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			shared(t, "cases/"+name)
-			s.before = testkit.Read(t, "../shared/cases/"+name+"/deployed.yaml")
-			s.after = testkit.Read(t, "../shared/cases/"+name+"/new.yaml")
+			s.before = testkit.Case(t, name+"/deployed.yaml")
+			s.after = testkit.Case(t, name+"/new.yaml")
 			if slices.Contains(wired, name) {
 				s.before = s.before.Wired()
 				s.after = s.after.Wired()
@@ -66,7 +54,7 @@ func TestSharedCases(t *testing.T) {
 	}
 }
 
-func TestSharedCasesOfLostCapacity(t *testing.T) {
+func TestCasesOfLostCapacity(t *testing.T) {
 	wired := []string{"remedy-stopped", "scaling-removed-count-ignored"}
 	released := func(a *testkit.Account) { check(a.Edit(a.Get("Web"), "TaskDefinition: web:23")) }
 	const zero = "DeploymentConfiguration: {MinimumHealthyPercent: 0}"
@@ -93,8 +81,8 @@ func TestSharedCasesOfLostCapacity(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			folder, _, _ := strings.Cut(name, ",")
-			s.before = sharedTemplate(t, folder+"/deployed.yaml")
-			s.after = sharedTemplate(t, folder+"/new.yaml")
+			s.before = testkit.Case(t, folder+"/deployed.yaml")
+			s.after = testkit.Case(t, folder+"/new.yaml")
 			if slices.Contains(wired, folder) {
 				s.before = s.before.Wired()
 			}
@@ -107,7 +95,7 @@ func TestSharedCasesOfLostCapacity(t *testing.T) {
 	}
 }
 
-func TestSharedCasesOfOneVerdict(t *testing.T) {
+func TestCasesOfOneVerdict(t *testing.T) {
 	for name, s := range map[string]scenario{
 		"bare-transform-rename":     {want: "Site create ?>40; Web delete 40>0"},
 		"count-from-zero":           {then: stoppedByHand, want: "Web update 0>3"},
@@ -117,41 +105,36 @@ func TestSharedCasesOfOneVerdict(t *testing.T) {
 		"unprotected-service-added": {want: "Web create ?>2 fixed-count"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s.before = sharedTemplate(t, name+"/deployed.yaml")
-			s.after = sharedTemplate(t, name+"/new.yaml")
+			s.before = testkit.Case(t, name+"/deployed.yaml")
+			s.after = testkit.Case(t, name+"/new.yaml")
 			s.live = cmp.Or(s.live, 40)
 			s.run(t)
 		})
 	}
 }
 
-func TestSharedCaseOfARepeatedTransform(t *testing.T) {
-	a := testkit.NewAccount(t, sandbox.Options{}).Running(sharedTemplate(t, "transform-repeated/deployed.yaml"), 40)
-	got := outcome(t, a.Config(), plan.Deploy{Template: sharedTemplate(t, "transform-repeated/new.yaml")})
+func TestCaseOfARepeatedTransform(t *testing.T) {
+	a := testkit.NewAccount(t, sandbox.Options{}).Running(testkit.Case(t, "transform-repeated/deployed.yaml"), 40)
+	got := outcome(t, a.Config(), plan.Deploy{Template: testkit.Case(t, "transform-repeated/new.yaml")})
 	if !strings.Contains(got, "lines 1 and 3") {
 		t.Errorf("got %s", got)
 	}
 }
 
-func sharedTemplate(t *testing.T, name string) testkit.Template {
-	shared(t, "cases/"+name)
-	return testkit.Read(t, "../shared/cases/"+name)
-}
-
-func TestSharedCaseOfAForgottenTransform(t *testing.T) {
-	template := sharedTemplate(t, "transform-forgotten/template.yaml")
+func TestCaseOfAForgottenTransform(t *testing.T) {
+	template := testkit.Case(t, "transform-forgotten/template.yaml")
 	scenario{before: template, after: template, live: 40, want: "Web none 40>40 settings-unused"}.run(t)
 }
 
-func TestSharedImportCase(t *testing.T) {
-	deployed := sharedTemplate(t, "import-running-service/deployed.yaml")
-	if got := planImport(t, deployed, sharedTemplate(t, "import-running-service/new.yaml"), "Target", asItIs); got != "Web none 40>40" {
+func TestImportCase(t *testing.T) {
+	deployed := testkit.Case(t, "import-running-service/deployed.yaml")
+	if got := planImport(t, deployed, testkit.Case(t, "import-running-service/new.yaml"), "Target", asItIs); got != "Web none 40>40" {
 		t.Errorf("got %s", got)
 	}
 }
 
-func TestSharedNestedCase(t *testing.T) {
-	deployment, d := inFolder(t, shared(t, "cases/nested/root.yaml"))
+func TestNestedCase(t *testing.T) {
+	deployment, d := inFolder(t, testkit.Path(testkit.Cases+"nested/root.yaml"))
 	a := testkit.NewAccount(t, sandbox.Options{})
 	a.Try(deployment)
 	a.Scale(a.Get("App/Web"), 100)

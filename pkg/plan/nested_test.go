@@ -189,7 +189,7 @@ func TestEndlessNestingIsRefused(t *testing.T) {
 
 func TestPublicApplicationsPlanAsUnchanged(t *testing.T) {
 	for _, root := range []string{"ecs-refarch/master.yaml", "service-discovery/parent.yml"} {
-		root = shared(t, "nested/"+root)
+		root = testkit.Public(t, "nested/"+root)
 		a := testkit.NewAccount(t, sandbox.Options{})
 		for _, pattern := range []string{"*/*.yaml", "*/*/*.yaml"} {
 			paths, _ := filepath.Glob(filepath.Join(filepath.Dir(root), pattern))

@@ -46,11 +46,9 @@ func TestARenameIsNoFindingWhereTheProviderSearches(t *testing.T) {
 	})
 }
 
-func TestSharedRenameCase(t *testing.T) {
-	shared(t, "cases/rename-everything")
-	read := func(name string) testkit.Template { return testkit.Read(t, "../shared/cases/rename-everything/"+name) }
-	before := read("deployed.yaml")
-	after := read("new.yaml")
+func TestRenameCase(t *testing.T) {
+	before := testkit.Case(t, "rename-everything/deployed.yaml")
+	after := testkit.Case(t, "rename-everything/new.yaml")
 	runAll(t, map[string]scenario{
 		"found": {before: before, after: after, want: "Front create ?>100; Web delete 100>0"},
 	})

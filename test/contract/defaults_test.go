@@ -1,7 +1,6 @@
 package contract_test
 
 import (
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -89,13 +88,9 @@ func TestAnAdoptionAtZeroDoesNotFailForLackOfARead(t *testing.T) {
 	a.Expect("Web", 0)
 }
 
-func TestTheSharedCaseOfACountFromZero(t *testing.T) {
-	const folder = "../shared/cases/count-from-zero/"
-	if _, err := os.Stat(testkit.Path(folder)); err != nil {
-		testkit.Missing(t, folder)
-	}
-	deployed := testkit.Template(testkit.Read(t, folder+"deployed.yaml"))
-	edited := testkit.Template(testkit.Read(t, folder+"new.yaml"))
+func TestCaseOfACountFromZero(t *testing.T) {
+	deployed := testkit.Case(t, "count-from-zero/deployed.yaml")
+	edited := testkit.Case(t, "count-from-zero/new.yaml")
 	for _, edits := range [][]string{nil, {"/Metadata ="}} {
 		a := testkit.NewAccount(t, sandbox.Options{}).Running(deployed.With(edits...), 0)
 		expectDeploy(t, a, edited.With(edits...), 3)

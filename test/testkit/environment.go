@@ -5,8 +5,6 @@ import (
 	"flag"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"testing"
@@ -41,40 +39,6 @@ func Tool(t testing.TB, name string) string {
 		Missing(t, name+" on PATH")
 	}
 	return path
-}
-
-// Path returns a path from the root of the repository.
-func Path(relative string) string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..", relative)
-}
-
-// Read returns a file of the repository.
-func Read(t testing.TB, relative string) []byte {
-	t.Helper()
-	content, err := os.ReadFile(Path(relative))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return content
-}
-
-// PublicTemplates returns, by name, the real templates that are kept beside the repository.
-func PublicTemplates(t testing.TB) map[string][]byte {
-	t.Helper()
-	if os.Getenv("HEADCOUNT_SKIP_PUBLIC_TEMPLATES") != "" {
-		t.Skip("HEADCOUNT_SKIP_PUBLIC_TEMPLATES is set")
-	}
-	SkipUnderRace(t)
-	paths, _ := filepath.Glob(Path("../shared/templates/*__*"))
-	if paths == nil {
-		Missing(t, "the public templates in ../shared/templates")
-	}
-	templates := map[string][]byte{}
-	for _, path := range paths {
-		templates[filepath.Base(path)] = Read(t, "../shared/templates/"+filepath.Base(path))
-	}
-	return templates
 }
 
 // SkipUnderRace skips a test that takes minutes under the race detector, and shows it nothing new.
