@@ -28,11 +28,11 @@ func undeclared(_ *services.Forecast, stack *services.Stack) notes {
 
 // shutOut covers a Headcount resource that sleeps through this deploy, and so does not fail yet.
 func shutOut(s *services.Service) notes {
-	if s.Live == nil || s.CustomResource == nil || s.CustomResource.MayRun() || s.CustomResource.Provider.Allows(s.Cluster) {
+	if s.Live.Service == nil || s.Planned.CustomResource == nil || s.Planned.CustomResource.MayRun() || s.Planned.CustomResource.Provider.Allows(s.Live.Cluster) {
 		return nil
 	}
-	return say("%s will fail when it next runs, as on a replacement", s.CustomResource.ID).
-		advise("add the cluster " + s.Cluster + " to the provider's Clusters parameter").mild()
+	return say("%s will fail when it next runs, as on a replacement", s.Planned.CustomResource.ID).
+		advise("add the cluster " + s.Live.Cluster + " to the provider's Clusters parameter").mild()
 }
 
 const planRemedy = "run headcount plan on this stack before you deploy it"
@@ -45,21 +45,21 @@ func mayLoseOtherwise(s *services.Service) bool {
 }
 
 func certainOtherLoss(s *services.Service) notes {
-	if !mayLoseOtherwise(s) || s.CountAfter == nil || *s.CountAfter >= s.Live.Desired {
+	if !mayLoseOtherwise(s) || s.CountAfter == nil || *s.CountAfter >= s.Live.Service.Desired {
 		return nil
 	}
 	return say("a value that the template reads from outside has changed, so the next deploy will take the count from %d to %d",
-		s.Live.Desired, *s.CountAfter).advise(planRemedy)
+		s.Live.Service.Desired, *s.CountAfter).advise(planRemedy)
 }
 
 func possibleOtherLoss(s *services.Service) notes {
 	mayBeLower := func(count *tree.Node) bool {
-		return services.Number(count) == nil || *services.Number(count) < s.Live.Desired
+		return services.Number(count) == nil || *services.Number(count) < s.Live.Service.Desired
 	}
 	if !mayLoseOtherwise(s) || s.CountAfter != nil || !slices.ContainsFunc(slices.Concat(s.Counts.Starts, s.Counts.InPlace), mayBeLower) {
 		return nil
 	}
-	return say("the next deploy may lower the count of %d (%s)", s.Live.Desired, whyItMayFall(s)).advise(planRemedy)
+	return say("the next deploy may lower the count of %d (%s)", s.Live.Service.Desired, whyItMayFall(s)).advise(planRemedy)
 }
 
 // whyItMayFall names the value that puts a replacement, or an update of the scalable target, in doubt.
@@ -67,8 +67,8 @@ func whyItMayFall(s *services.Service) string {
 	if s.Replacement.Doubt != "" {
 		return "the service may be replaced: " + s.Replacement.Doubt
 	}
-	if s.Target != nil && s.Target.Edit.Doubt != "" {
-		return "its scalable target may change: " + s.Target.Edit.Doubt
+	if s.Scaling.Target != nil && s.Scaling.Target.Edit.Doubt != "" {
+		return "its scalable target may change: " + s.Scaling.Target.Edit.Doubt
 	}
 	return s.Reason
 }
@@ -78,5 +78,5 @@ func switchedOff(s *services.Service) notes {
 		return nil
 	}
 	return say("a value in Parameter Store has changed and turns a condition false, so the next deploy will delete this service of %d tasks",
-		s.Live.Desired).advise(planRemedy)
+		s.Live.Service.Desired).advise(planRemedy)
 }

@@ -13,17 +13,17 @@ import (
 // This file holds the findings that compare spellings of a service's properties.
 
 func equivalentEdit(s *services.Service) notes {
-	if !s.Redeploys() || s.Live == nil {
+	if !s.Redeploys() || s.Live.Service == nil {
 		return nil
 	}
 	var found notes
 	for _, key := range s.Edited {
-		isRespelled := isVisible(s.Before.Get(key), s.After.Get(key)) && ecsconfig.SameOn(s.Live.Properties, key, s.Before, s.After)
+		isRespelled := isVisible(s.Before.Get(key), s.After.Get(key)) && ecsconfig.SameOn(s.Live.Service.Properties, key, s.Before, s.After)
 		if isRespelled && ecsconfig.MayRoll(key) {
 			found = append(found, say("the edit of %s means the same to ECS, yet may roll or replace the service", key)...)
 		}
 	}
-	task := s.Task
+	task := s.Planned.Task
 	isRevised := task != nil && slices.Contains(s.Edited, "TaskDefinition") && !task.IsNew && task.Replacement.Certain
 	if isRevised && isVisible(task.Before, task.After) && ecsconfig.SameTask(task.Before, task.After) {
 		found = append(found, say("the edit of %s means the same to ECS, yet makes a new revision and rolls every task", task.ID)...)
@@ -39,9 +39,9 @@ func isVisible(before, after *tree.Node) bool {
 
 func drift(s *services.Service) notes {
 	var found notes
-	for _, key := range s.Overwritten {
+	for _, key := range s.Account.Overwritten {
 		value := "its default"
-		if normal := ecsconfig.Normal(key, s.Live.Properties); normal != nil {
+		if normal := ecsconfig.Normal(key, s.Live.Service.Properties); normal != nil {
 			value = fmt.Sprintf("%.300s", normal.JSON())
 		}
 		found = append(found, say("%s was changed outside the stack to %s, and the deploy will overwrite it", key, value)...)

@@ -13,15 +13,15 @@ import (
 
 // askedCount returns the count that the planned template gives the service, or nil.
 func askedCount(s *services.Service) *int {
-	if s.Wiring.IsWired() {
-		return s.CustomResource.Request.Settings.Initial
+	if s.Planned.Wiring.IsWired() {
+		return s.Planned.CustomResource.Request.Settings.Initial
 	}
 	return services.Number(s.Counts.Planned)
 }
 
 // askedBefore is askedCount of the deployed template.
 func askedBefore(s *services.Service) *int {
-	if s.WiringBefore.IsWired() {
+	if s.Live.Wiring.IsWired() {
 		return s.SettingsBefore().Initial
 	}
 	return services.Number(s.Counts.Stored)
@@ -34,13 +34,13 @@ func asksForZero(s *services.Service) bool {
 
 func countEditIgnored(s *services.Service) notes {
 	wanted := askedCount(s)
-	if s.Live == nil || s.CountAfter == nil || wanted == nil || *wanted == *s.CountAfter {
+	if s.Live.Service == nil || s.CountAfter == nil || wanted == nil || *wanted == *s.CountAfter {
 		return nil
 	}
 	old := askedBefore(s)
-	isEdited := s.Wiring.IsWired() && old != nil && *old != *wanted
+	isEdited := s.Planned.Wiring.IsWired() && old != nil && *old != *wanted
 	isRiseAlreadyMet := isEdited && *old < *wanted && *wanted < *s.CountAfter
-	losesScaling := s.Range != nil && !s.IsScaled && !s.Replacement.Certain
+	losesScaling := s.Live.Range != nil && !s.Scaling.HasTarget && !s.Replacement.Certain
 	switch {
 	case isEdited && !isRiseAlreadyMet:
 		return say("the count was edited from %d to %d, but the service will have %d", *old, *wanted, *s.CountAfter).advise(applyRemedy(s))
@@ -56,7 +56,7 @@ func countEditIgnored(s *services.Service) notes {
 
 // applyRemedy says how to make an edit of the count take effect.
 func applyRemedy(s *services.Service) string {
-	settings := s.CustomResource.Request.Settings
+	settings := s.Planned.CustomResource.Request.Settings
 	wanted := *settings.Initial
 	isBelowRange := settings.Minimum != nil && wanted < *settings.Minimum
 	isAboveRange := settings.Maximum != nil && wanted > *settings.Maximum
@@ -66,7 +66,7 @@ func applyRemedy(s *services.Service) string {
 		return "that count is outside MinCapacity and MaxCapacity, so change those"
 	case !isRise:
 		return "Headcount keeps the tasks that run, so the lower count is only for a new service"
-	case s.CustomResource.Change.IsNew:
+	case s.Planned.CustomResource.Change.IsNew:
 		return "the deploy that wires a service keeps its live count, so afterwards " + raiseByHand(s, wanted)
 	case settings.OnCountEdit == count.Apply:
 		return "that count is outside the range of its scalable target, so change that"
@@ -76,16 +76,16 @@ func applyRemedy(s *services.Service) string {
 
 // handoffAtZero covers a count that comes from a parameter, whose value wire could not see.
 func handoffAtZero(s *services.Service) notes {
-	if s.Wiring != match.Handoff || !s.CustomResource.MayRun() || !asksForZero(s) {
+	if s.Planned.Wiring != match.Handoff || !s.Planned.CustomResource.MayRun() || !asksForZero(s) {
 		return nil
 	}
 	old := askedBefore(s)
-	wasAskedAlready := s.WiringBefore == match.Handoff && old != nil && *old == 0
-	keepsTasks := s.Outgoing != nil && s.Outgoing.IsRunning()
+	wasAskedAlready := s.Live.Wiring == match.Handoff && old != nil && *old == 0
+	keepsTasks := s.Takeover.Outgoing != nil && s.Takeover.Outgoing.IsRunning()
 	if wasAskedAlready && (keepsTasks || !s.Replacement.Possible()) {
 		return nil
 	}
-	return say("%s is asked for an InitialDesiredCount of 0, which a handoff cannot give: a new service starts one task, which may have no image yet", s.CustomResource.ID).
+	return say("%s is asked for an InitialDesiredCount of 0, which a handoff cannot give: a new service starts one task, which may have no image yet", s.Planned.CustomResource.ID).
 		advise(author(s).Set(advice.Edit{StartAtZero: true}))
 }
 
@@ -97,18 +97,18 @@ func stopped(s *services.Service) notes {
 	if loss := slices.Concat(certainReset(s), replacementDrop(s)); loss != nil {
 		return found.advise(loss[0].remedy) // one cause, so one remedy
 	}
-	keepsLiveCount := s.Live != nil && s.Live.Desired == 0 && s.Wiring != match.Fixed && !s.Replacement.Certain
+	keepsLiveCount := s.Live.Service != nil && s.Live.Service.Desired == 0 && s.Planned.Wiring != match.Fixed && !s.Replacement.Certain
 	switch {
 	case asksForZero(s):
 		return nil
 	case !keepsLiveCount:
 		return found.advise("give the service a count or a minimum above 0")
-	case s.Range != nil && s.Range.Max == 0:
+	case s.Live.Range != nil && s.Live.Range.Max == 0:
 		return found.advise("its scalable target holds it at 0, so deploy once the range has opened").standing()
 	}
 	tasks := 1
-	if s.RangeAfter != nil {
-		tasks = max(tasks, s.RangeAfter.Min)
+	if s.Scaling.Range != nil {
+		tasks = max(tasks, s.Scaling.Range.Min)
 	}
 	return found.advise("the service keeps its live count, so first " + raiseByHand(s, tasks)).standing()
 }

@@ -31,8 +31,8 @@ func invalidValue(s *services.Service) notes {
 	if s.CountSource() == nil {
 		parts = append(parts, &changes.Change{Before: s.Counts.Stored, After: s.Counts.Planned})
 	}
-	if s.Task != nil {
-		parts = append(parts, s.Task.Change)
+	if s.Planned.Task != nil {
+		parts = append(parts, s.Planned.Task.Change)
 	}
 	var found notes
 	for _, part := range parts {
@@ -70,7 +70,7 @@ const recreateRemedy = "give the service a new logical id, and another ServiceNa
 
 func goneService(s *services.Service) notes {
 	switch {
-	case !s.IsGone || s.Replacement.Certain || !s.Update.Possible():
+	case !s.Live.IsGone || s.Replacement.Certain || !s.Update.Possible():
 		return nil
 	case s.Update.Certain && !s.Replacement.Possible():
 		return say("the service was deleted outside the stack, so its update will fail").advise(recreateRemedy)

@@ -10,7 +10,7 @@ import (
 
 func unplaceable(s *services.Service) notes {
 	var found notes
-	for _, unmet := range s.Unmet {
+	for _, unmet := range s.Account.Unmet {
 		found = append(found, say("no active instance of cluster %s (it has %d) matches %q%s",
 			unmet.Cluster, unmet.Instances, unmet.Expression, attributesFound(unmet))...)
 	}

@@ -14,21 +14,21 @@ import (
 
 func fixedCount(s *services.Service) notes {
 	fixed := services.Number(s.Counts.Planned)
-	if s.Wiring != match.Fixed || !s.IsScaled || fixed == nil || s.IsGone {
+	if s.Planned.Wiring != match.Fixed || !s.Scaling.HasTarget || fixed == nil || s.Live.IsGone {
 		return nil
 	}
-	cannotScaleAbove := s.RangeAfter != nil && s.RangeAfter.Max <= *fixed
+	cannotScaleAbove := s.Scaling.Range != nil && s.Scaling.Range.Max <= *fixed
 	if cannotScaleAbove || losesCount(s) {
 		return nil
 	}
 	found := say("the service is autoscaled, and its DesiredCount is fixed at %d, so an update after a scale-out will set the count back", *fixed).
 		advise(wireRemedy(s))
-	old := s.Outgoing
-	isBroughtIn := old == nil || old.WiringBefore != match.Fixed || old.Range == nil
+	old := s.Takeover.Outgoing
+	isBroughtIn := old == nil || old.Live.Wiring != match.Fixed || old.Live.Range == nil
 	switch {
 	case isBroughtIn:
 		return found
-	case s.Replacement.Certain || *fixed < old.Live.Desired: // any update of it is a count-reset
+	case s.Replacement.Certain || *fixed < old.Live.Service.Desired: // any update of it is a count-reset
 		return nil
 	}
 	return found.standing().summarize("each is autoscaled and has a fixed DesiredCount, so an update after a scale-out will set the count back")
@@ -41,12 +41,12 @@ func losesCount(s *services.Service) bool {
 
 // weakerReplacement covers a setting that will cost tasks in a later replacement, as it did not before.
 func weakerReplacement(s *services.Service) notes {
-	if !s.WiringBefore.IsWired() || !s.Wiring.IsWired() || s.CustomResource.Failure != "" || losesCount(s) {
+	if !s.Live.Wiring.IsWired() || !s.Planned.Wiring.IsWired() || s.Planned.CustomResource.Failure != "" || losesCount(s) {
 		return nil
 	}
 	before := s.SettingsBefore()
-	after := s.CustomResource.Request.Settings
-	isKnown := template.Known(template.At(s.CustomResource.Change.After, "OnReplacement"))
+	after := s.Planned.CustomResource.Request.Settings
+	isKnown := template.Known(template.At(s.Planned.CustomResource.Change.After, "OnReplacement"))
 	isTurnedOff := func(list []string) bool { return list != nil && len(list) == 0 }
 	switch {
 	case before.OnReplacement != count.Live || !isKnown:
@@ -76,7 +76,7 @@ func refreshLost(s *services.Service) notes {
 	if source == nil || source.Properties.Get("Refresh") != nil {
 		return nil
 	}
-	if s.WiringBefore != match.Handoff && source.Change.Before.Get("Refresh") == nil {
+	if s.Live.Wiring != match.Handoff && source.Change.Before.Get("Refresh") == nil {
 		return nil
 	}
 	return say("%s has no Refresh, so from now on "+mayStayAsleep, source.ID).advise(author(s).Refresh())
@@ -84,12 +84,12 @@ func refreshLost(s *services.Service) notes {
 
 func unusedSettings(s *services.Service) notes {
 	var custom *template.Resource
-	if s.CustomResource != nil {
-		custom = s.CustomResource.Resource
+	if s.Planned.CustomResource != nil {
+		custom = s.Planned.CustomResource.Resource
 	}
 	// Asking of the planned template first spares most stacks the read of the written one.
-	asPlanned := advice.Service{Written: s.Stack.Planned, Resource: s.Declared, HasTarget: s.HasOwnTarget, IsPicked: custom != nil}
-	if s.SwitchedOff != nil || !asPlanned.IgnoresSettings(custom) || s.Stack.Written().UsesMacro() {
+	asPlanned := advice.Service{Written: s.Stack.Planned, Resource: s.Planned.Resource, HasTarget: s.Scaling.HasOwnTarget, IsPicked: custom != nil}
+	if s.Planned.SwitchedOff != nil || !asPlanned.IgnoresSettings(custom) || s.Stack.Written().UsesMacro() {
 		return nil
 	}
 	return say(advice.UnusedSettings).advise(alone(s, author(s).Act()))

@@ -21,11 +21,11 @@ type rangeEdit struct {
 // rangeEditOf follows a service through a rename, and through one of its target.
 func rangeEditOf(t *services.Target) rangeEdit {
 	edit := rangeEdit{Target: t, running: t.Running, current: t.Registered, declared: services.RangeOf(t.Before), planned: services.RangeOf(t.After)}
-	if t.Service != nil && t.Service.Outgoing != nil {
-		old := t.Service.Outgoing
-		edit.running = old.Live
-		edit.current = old.Range
-		edit.declared = cmp.Or(services.RangeOf(old.OldTarget), edit.declared)
+	if t.Service != nil && t.Service.Takeover.Outgoing != nil {
+		old := t.Service.Takeover.Outgoing
+		edit.running = old.Live.Service
+		edit.current = old.Live.Range
+		edit.declared = cmp.Or(services.RangeOf(old.Live.Target), edit.declared)
 	}
 	return edit
 }
@@ -80,7 +80,7 @@ func setBound(t *services.Target, bound string, tasks int) string {
 
 // rewire ends a remedy that edits a range, of which a service's Headcount resource holds a copy.
 func rewire(s *services.Service) string {
-	if s == nil || s.CustomResource == nil {
+	if s == nil || s.Planned.CustomResource == nil {
 		return ""
 	}
 	return author(s).ThenWire()

@@ -22,11 +22,11 @@ const (
 
 // author returns a planned service as its author wrote it.
 func author(s *services.Service) advice.Service {
-	written := advice.Service{Written: s.Stack.Written(), Resource: s.Declared, HasTarget: s.HasOwnTarget}
+	written := advice.Service{Written: s.Stack.Written(), Resource: s.Planned.Resource, HasTarget: s.Scaling.HasOwnTarget}
 	switch {
-	case s.CustomResource == nil:
-	case s.CustomResource.Type == schema.AttributeType:
-		written.Attribute = s.CustomResource.ID
+	case s.Planned.CustomResource == nil:
+	case s.Planned.CustomResource.Type == schema.AttributeType:
+		written.Attribute = s.Planned.CustomResource.ID
 	default:
 		written.HasHandoff = true
 	}
@@ -48,10 +48,10 @@ func wireRemedy(s *services.Service) string {
 func withCountKept(s *services.Service, remedy string) string {
 	stored := services.Number(s.Counts.Stored)
 	planned := services.Number(s.Counts.Planned)
-	if s.Counts.Planned == nil && !s.IsScaled {
+	if s.Counts.Planned == nil && !s.Scaling.HasTarget {
 		planned = new(1) // as ECS, and so wiring, takes a count that is left out
 	}
-	if s.WiringBefore != match.Fixed || stored == nil || planned == nil || *stored == *planned {
+	if s.Live.Wiring != match.Fixed || stored == nil || planned == nil || *stored == *planned {
 		return remedy
 	}
 	return fmt.Sprintf("put DesiredCount back to %d, and %s", *stored, remedy)
@@ -74,8 +74,8 @@ func adviseOnReset(s *services.Service, found notes) notes {
 	switch {
 	case s.CountSource() != nil:
 		return found.advise(answerRemedy(s, s.CountSource()))
-	case s.SwitchedOff != nil:
-		return found.advise(turnedOff(s.SwitchedOff))
+	case s.Planned.SwitchedOff != nil:
+		return found.advise(turnedOff(s.Planned.SwitchedOff))
 	}
 	return found.advise(wireRemedy(s))
 }
@@ -93,7 +93,7 @@ func answerRemedy(s *services.Service, source *services.CustomResource) string {
 // copyIsStale reports whether a property changes that its Custom::DesiredCount's copy does not follow.
 func copyIsStale(s *services.Service) bool {
 	for key, difference := range s.Properties {
-		if difference.Possible() && !tree.Equal(template.At(s.After, key), template.At(s.CustomResource.Change.After, "Service", key)) {
+		if difference.Possible() && !tree.Equal(template.At(s.After, key), template.At(s.Planned.CustomResource.Change.After, "Service", key)) {
 			return true
 		}
 	}
@@ -102,7 +102,7 @@ func copyIsStale(s *services.Service) bool {
 
 // wakeRemedy says how to make a Custom::DesiredCount run in this deploy.
 func wakeRemedy(s *services.Service) string {
-	isKnownToWire := schema.ServiceOf(s.CustomResource.Resource) != ""
+	isKnownToWire := schema.ServiceOf(s.Planned.CustomResource.Resource) != ""
 	switch {
 	case author(s).NeedsProtect():
 		return alone(s, author(s).Refresh())
@@ -116,5 +116,5 @@ func wakeRemedy(s *services.Service) string {
 
 // raiseByHand is only for a count above the live one: no remedy is a command that stops tasks.
 func raiseByHand(s *services.Service, desired int) string {
-	return fmt.Sprintf("run aws ecs update-service --cluster %s --service %s --desired-count %d", s.Live.Cluster, s.Live.Name, desired)
+	return fmt.Sprintf("run aws ecs update-service --cluster %s --service %s --desired-count %d", s.Live.Service.Cluster, s.Live.Service.Name, desired)
 }

@@ -29,27 +29,27 @@ func replacementDrop(s *services.Service) notes {
 
 // choosesLowStart reports whether the template states an OnReplacement other than Live, and Live would keep the count.
 func choosesLowStart(s *services.Service) bool {
-	if !s.Wiring.IsWired() {
+	if !s.Planned.Wiring.IsWired() {
 		return false
 	}
-	stated := count.Policy(s.CustomResource.Change.After.Get("OnReplacement").Text())
+	stated := count.Policy(s.Planned.CustomResource.Change.After.Get("OnReplacement").Text())
 	if stated != count.Minimum && stated != count.Initial {
 		return false
 	}
 	underLive := s.StartUnderLive()
-	return underLive != nil && *underLive >= s.Outgoing.Live.Desired
+	return underLive != nil && *underLive >= s.Takeover.Outgoing.Live.Service.Desired
 }
 
 func startsLow(s *services.Service) notes {
-	ownCustomResourceFails := s.CustomResource != nil && s.CustomResource.Failure != ""
-	if s.Counts.Starts == nil || ownCustomResourceFails || s.Counts.Fails || s.Outgoing == nil || !s.Outgoing.IsRunning() {
+	ownCustomResourceFails := s.Planned.CustomResource != nil && s.Planned.CustomResource.Failure != ""
+	if s.Counts.Starts == nil || ownCustomResourceFails || s.Counts.Fails || s.Takeover.Outgoing == nil || !s.Takeover.Outgoing.IsRunning() {
 		return nil
 	}
 	subject := "the new service starts"
 	if !s.Replacement.Certain {
 		subject = "if the service is replaced, the new one starts"
 	}
-	tasks := s.Outgoing.Live.Desired
+	tasks := s.Takeover.Outgoing.Live.Service.Desired
 	lowest := services.LowestOf(s.Counts.Starts)
 	awaited := services.LowestOf(s.Counts.Awaited)
 	starts := tree.NewList(s.Counts.Starts...)
@@ -72,33 +72,33 @@ func startsLow(s *services.Service) notes {
 
 // dropRemedy says how to make a new service start with the count of the one that it takes over from.
 func dropRemedy(s *services.Service) string {
-	outgoing := s.Outgoing
-	if off := s.SwitchedOff; off != nil {
+	outgoing := s.Takeover.Outgoing
+	if off := s.Planned.SwitchedOff; off != nil {
 		return turnedOff(off)
 	}
 	var edit advice.Edit
-	if s.CustomResource != nil && s.CustomResource.Request.Settings.OnReplacement != count.Live {
+	if s.Planned.CustomResource != nil && s.Planned.CustomResource.Request.Settings.OnReplacement != count.Live {
 		edit.KeepLiveCount = true
 	}
-	if outgoing != s && !s.IsHandedOver && !s.Names(outgoing) {
+	if outgoing != s && !s.Takeover.IsHandedOver && !s.Names(outgoing) {
 		edit.Predecessor = s.NameFor(outgoing)
 	}
 	var steps []string
 	switch {
-	case s.CustomResource == nil && !author(s).CanBeWired():
-		steps = append(steps, fmt.Sprintf("set DesiredCount to %d", outgoing.Live.Desired))
-	case s.CustomResource == nil:
+	case s.Planned.CustomResource == nil && !author(s).CanBeWired():
+		steps = append(steps, fmt.Sprintf("set DesiredCount to %d", outgoing.Live.Service.Desired))
+	case s.Planned.CustomResource == nil:
 		steps = append(steps, withCountKept(s, author(s).Wire(edit)))
 	case edit != advice.Edit{}:
 		steps = append(steps, author(s).Set(edit))
 	}
-	if s.RangeAfter != nil && s.RangeAfter.Max < outgoing.Live.Desired {
-		steps = append(steps, setBound(s.Target, "MaxCapacity", roomFor(outgoing.Live.Desired, outgoing.Range)))
+	if s.Scaling.Range != nil && s.Scaling.Range.Max < outgoing.Live.Service.Desired {
+		steps = append(steps, setBound(s.Scaling.Target, "MaxCapacity", roomFor(outgoing.Live.Service.Desired, outgoing.Live.Range)))
 	}
 	switch {
 	case steps != nil:
 		return "to keep the count, " + strings.Join(steps, ", and ")
-	case s.CountSource() != nil && !s.CustomResource.MayRun():
+	case s.CountSource() != nil && !s.Planned.CustomResource.MayRun():
 		return wakeRemedy(s)
 	case author(s).IsWiredInFile():
 		return "check the range of its scalable target, and that Headcount's resource has the same (headcount wire --check)"
@@ -116,8 +116,8 @@ func likelyRename(s *services.Service) notes {
 }
 
 func unannouncedRename(s *services.Service) notes {
-	old := s.RenamedFrom
-	if old == nil || s.IsHandedOver || s.Names(old) {
+	old := s.Takeover.RenamedFrom
+	if old == nil || s.Takeover.IsHandedOver || s.Names(old) {
 		return nil
 	}
 	where := "under a new logical id"
@@ -132,17 +132,17 @@ func unannouncedRename(s *services.Service) notes {
 func deletedServices(f *services.Forecast) notes {
 	return anyService(func(old *services.Service) notes {
 		takesOver := func(s *services.Service) bool { return s.TakesOverFrom(old) }
-		isIdle := old.IsGone || (old.Live != nil && !old.IsRunning())
+		isIdle := old.Live.IsGone || (old.Live.Service != nil && !old.IsRunning())
 		if !old.IsDeleted() || isIdle || slices.ContainsFunc(f.Services, takesOver) {
 			return nil
 		}
 		tasks := "its tasks"
-		if old.Live != nil {
-			tasks = report.Plural(old.Live.Desired, "task")
+		if old.Live.Service != nil {
+			tasks = report.Plural(old.Live.Service.Desired, "task")
 		}
 		const deleted = "the deploy deletes this service, with %s, and no new service takes over from it"
 		if s := f.PassedOverBy(old); s != nil {
-			return say(deleted+": %s is like it, but more like %s, which has fewer tasks", tasks, s.Path, s.Outgoing.Path).
+			return say(deleted+": %s is like it, but more like %s, which has fewer tasks", tasks, s.Path, s.Takeover.Outgoing.Path).
 				advise("for " + s.Path + " to take over from it, " + author(s).Set(advice.Edit{Predecessor: s.NameFor(old)}))
 		}
 		found := say(deleted, tasks)
@@ -156,24 +156,24 @@ func deletedServices(f *services.Forecast) notes {
 // collision says that a new service wants a name that is taken.
 func collision(s *services.Service, holder, name string) notes {
 	const clash = " while %s still holds the %s, so the deploy will fail"
-	if s.Replacement.Certain && s.Doubt == "" {
-		return say("the new service is created"+clash, holder, name).mildIf(s.IsMasked)
+	if s.Replacement.Certain && s.Planned.Doubt == "" {
+		return say("the new service is created"+clash, holder, name).mildIf(s.Planned.IsMasked)
 	}
 	return say("if the service is replaced, the new one is created"+clash, holder, name).mild()
 }
 
 func nameCollision(s *services.Service) notes {
 	const remedy = "change ServiceName, or leave it out"
-	if holder := s.NameHolder; holder != nil {
+	if holder := s.Account.NameHolder; holder != nil {
 		if holder.InDoubt {
 			return say("if the new service's name turns out to be %s, which %s still holds, the deploy will fail", holder.Name, holder.Path).advise(remedy).mild()
 		}
 		return collision(s, cmp.Or(holder.Path, "a service outside the stack"), "name "+holder.Name+" in cluster "+holder.Cluster).advise(remedy)
 	}
-	if s.Live == nil || s.After.Get("ServiceName") == nil {
+	if s.Live.Service == nil || s.After.Get("ServiceName") == nil {
 		return nil
 	}
-	isClusterRespelled := s.Properties["Cluster"].Certain && s.Address.Cluster == s.Live.Cluster
+	isClusterRespelled := s.Properties["Cluster"].Certain && s.Planned.Address.Cluster == s.Live.Service.Cluster
 	mayKeepAddress := !s.Properties["ServiceName"].Certain && (!s.Properties["Cluster"].Certain || isClusterRespelled)
 	mayBeReplacedAnyway := isClusterRespelled || s.Properties["LaunchType"].Or(s.Properties["Role"]).Or(s.Properties["SchedulingStrategy"]).Possible()
 	if mayKeepAddress && mayBeReplacedAnyway {
@@ -184,7 +184,7 @@ func nameCollision(s *services.Service) notes {
 
 // inheritedDeletion covers a new service with the name of one that was deleted outside the stack.
 func inheritedDeletion(s, other *services.Service) notes {
-	if !other.IsGone || s.Address != (awsclient.Address{Cluster: other.Cluster, Name: ecsconfig.Name(other.ARN)}) {
+	if !other.Live.IsGone || s.Planned.Address != (awsclient.Address{Cluster: other.Live.Cluster, Name: ecsconfig.Name(other.Live.ARN)}) {
 		return nil
 	}
 	return say("the new service gets the name of %s, which was deleted outside the stack, so CloudFormation's cleanup of the old one may delete it", other.Path).
@@ -192,7 +192,7 @@ func inheritedDeletion(s, other *services.Service) notes {
 }
 
 func serviceConnectCollision(s, holder *services.Service) notes {
-	if holder.Live == nil {
+	if holder.Live.Service == nil {
 		return nil
 	}
 	var found notes

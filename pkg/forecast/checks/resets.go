@@ -23,13 +23,13 @@ func lowerCount(s *services.Service) (lowest int, isLower bool) {
 	if !mayBeReset(s) || known == nil {
 		return 0, false
 	}
-	return *known, *known < s.Live.Desired
+	return *known, *known < s.Live.Service.Desired
 }
 
 // unlessAskedFor drops the loss of a service that nothing scales, and that goes from one count of its template to the next.
 func unlessAskedFor(s *services.Service, loss notes) notes {
 	switch {
-	case s.Wiring == match.LeftOut:
+	case s.Planned.Wiring == match.LeftOut:
 		return loss
 	case s.FollowsTemplate():
 		return nil
@@ -45,10 +45,10 @@ func lowersCount(s *services.Service) notes {
 	lowest, isLower := lowerCount(s)
 	switch {
 	case isLower && s.Counts.IsAnswer && s.AppliesCountEdit():
-		return say("the edit of the count is applied, and takes it from %d down to %d", s.Live.Desired, lowest).
+		return say("the edit of the count is applied, and takes it from %d down to %d", s.Live.Service.Desired, lowest).
 			advise("to keep the live count, undo that edit")
 	case isLower && s.Update.Certain && len(s.Counts.Sent) == 1:
-		return adviseOnReset(s, say("the update will set the count from %d to %d", s.Live.Desired, lowest))
+		return adviseOnReset(s, say("the update will set the count from %d to %d", s.Live.Service.Desired, lowest))
 	}
 	return nil
 }
@@ -61,22 +61,22 @@ func mayLowerCount(s *services.Service) notes {
 	sent := tree.NewList(s.Counts.Sent...)
 	switch {
 	case isLower:
-		return adviseOnReset(s, say("the deploy may set the count from %d to %d (%s)", s.Live.Desired, lowest, whyInDoubt(s)))
+		return adviseOnReset(s, say("the deploy may set the count from %d to %d (%s)", s.Live.Service.Desired, lowest, whyInDoubt(s)))
 	case template.Known(sent):
 		return nil
-	case s.Counts.IsAnswer && s.CustomResource.Change.Edit.Certain:
-		return say("%s will run, but its answer cannot be foreseen: %s", s.CustomResource.ID, template.Why(sent))
+	case s.Counts.IsAnswer && s.Planned.CustomResource.Change.Edit.Certain:
+		return say("%s will run, but its answer cannot be foreseen: %s", s.Planned.CustomResource.ID, template.Why(sent))
 	}
 	if s.Counts.Foreign != "" {
 		return foreignCount(s)
 	}
-	found := say("an update would overwrite the live count of %d with one that is not known (%s)", s.Live.Desired, template.Why(sent))
+	found := say("an update would overwrite the live count of %d with one that is not known (%s)", s.Live.Service.Desired, template.Why(sent))
 	return adviseOnReset(s, found)
 }
 
 func foreignCount(s *services.Service) notes {
 	return say("the count comes from the custom resource %s, whose answer cannot be foreseen, so keeping the %d tasks is up to that resource",
-		s.Counts.Foreign, s.Outgoing.Live.Desired).mild().standing()
+		s.Counts.Foreign, s.Takeover.Outgoing.Live.Service.Desired).mild().standing()
 }
 
 func whyInDoubt(s *services.Service) string {
@@ -92,12 +92,12 @@ func isUnforeseen(s *services.Service) bool {
 }
 
 func unforeseen(s *services.Service) notes {
-	isUnplaced := s.ARN != "" && s.Live == nil && !s.IsGone
+	isUnplaced := s.Live.ARN != "" && s.Live.Service == nil && !s.Live.IsGone
 	switch {
 	case !isUnforeseen(s) || s.Express || isInvalid(s):
 		return nil
-	case s.Doubt != "" && s.IsRunning():
-		return say("the deploy may delete or shrink this service of %d tasks: %s", s.Live.Desired, s.Doubt).advise(changeSetRemedy).inDoubt()
+	case s.Planned.Doubt != "" && s.IsRunning():
+		return say("the deploy may delete or shrink this service of %d tasks: %s", s.Live.Service.Desired, s.Planned.Doubt).advise(changeSetRemedy).inDoubt()
 	case isUnplaced:
 		return say("the service's live count cannot be read: %s", services.Unplaced).advise("give Cluster as plain text, or by Ref").inDoubt()
 	}
@@ -121,10 +121,10 @@ func staleCopy(s *services.Service) notes {
 
 // rollbackLowers reports whether the rollback of an update would send a count below the live one, or may.
 func rollbackLowers(s *services.Service) bool {
-	if s.Counts.Stored == nil || s.Live == nil || s.Stack.RevertsDrift {
+	if s.Counts.Stored == nil || s.Live.Service == nil || s.Stack.RevertsDrift {
 		return false
 	}
-	return count.AtRisk(s.Live.Desired, services.Number(s.Counts.Stored))
+	return count.AtRisk(s.Live.Service.Desired, services.Number(s.Counts.Stored))
 }
 
 // editsOnlyCount reports whether the deploy leaves the rest of a service alone. CodeDeploy's needs a tag too.
@@ -139,8 +139,8 @@ func editsOnlyCount(s *services.Service) bool {
 }
 
 func unguardedRollback(s *services.Service) notes {
-	isGuarded := s.CustomResource.Guards() && !s.CustomResource.Provider.ReadOnly
-	onlyLeavesHeadcount := s.WiringBefore.IsWired() && s.Wiring == match.LeftOut && editsOnlyCount(s)
+	isGuarded := s.Planned.CustomResource.Guards() && !s.Planned.CustomResource.Provider.ReadOnly
+	onlyLeavesHeadcount := s.Live.Wiring.IsWired() && s.Planned.Wiring == match.LeftOut && editsOnlyCount(s)
 	if !s.MayUpdate() || isGuarded || onlyLeavesHeadcount || !rollbackLowers(s) {
 		return nil
 	}
@@ -150,10 +150,10 @@ func unguardedRollback(s *services.Service) notes {
 		return nil
 	}
 	stored := cmp.Or(s.Counts.Stored.Text(), "one that is not known")
-	found := say("if this deploy fails, the rollback will set the count from %d to %s, and nothing will restore it", s.Live.Desired, stored).inDoubtIf(!isCertain)
-	isAdoption := s.Wiring != match.Fixed && (s.Wiring != s.WiringBefore || (s.CustomResource != nil && s.CustomResource.Change.IsNew))
+	found := say("if this deploy fails, the rollback will set the count from %d to %s, and nothing will restore it", s.Live.Service.Desired, stored).inDoubtIf(!isCertain)
+	isAdoption := s.Planned.Wiring != match.Fixed && (s.Planned.Wiring != s.Live.Wiring || (s.Planned.CustomResource != nil && s.Planned.CustomResource.Change.IsNew))
 	switch {
-	case s.CustomResource.Guards():
+	case s.Planned.CustomResource.Guards():
 		return found.advise("the provider is read-only, so deploy it with ReadOnly=false").standing()
 	case isAdoption && editsOnlyCount(s):
 		found[0].isUnavoidable = true
@@ -161,10 +161,10 @@ func unguardedRollback(s *services.Service) notes {
 	case isAdoption:
 		return found.advise("first deploy only the change to the service's wiring or count")
 	case s.CountSource() != nil:
-		return found.advise("the guard needs " + s.CustomResource.ID + " to run, so " + wakeRemedy(s))
+		return found.advise("the guard needs " + s.Planned.CustomResource.ID + " to run, so " + wakeRemedy(s))
 	case s.Counts.Foreign != "":
 		return found.mild().standing()
-	case s.WiringBefore == match.Fixed:
+	case s.Live.Wiring == match.Fixed:
 		return found.advise(wireRemedy(s)).mild().standing()
 	}
 	return found.advise(wireRemedy(s))

@@ -22,7 +22,7 @@ func rolloutDip(s *services.Service) notes {
 		return laterDip(s)
 	case r.Minimum == nil:
 		return say("MinimumHealthyPercent is not known, so the rollout may stop tasks before it starts new ones").advise(remedy())
-	case fewestTasks(r) >= min(r.Tasks, s.Live.Desired):
+	case fewestTasks(r) >= min(r.Tasks, s.Live.Service.Desired):
 		return laterDip(s)
 	}
 	found := say("a MinimumHealthyPercent of %d lets the rollout stop tasks before it starts new ones, down to %d of %d",
@@ -55,13 +55,13 @@ func lowersMinimum(s *services.Service) bool {
 	const all = 100
 	before := services.Number(cmp.Or(statedMinimum(s.Before), tree.Int(all)))
 	after := services.Number(statedMinimum(s.After))
-	return s.Live != nil && before != nil && after != nil && *after < min(*before, all)
+	return s.Live.Service != nil && before != nil && after != nil && *after < min(*before, all)
 }
 
 // isSingleton reports whether the service never runs more than one task. Its author may well want that one stopped first.
 func isSingleton(s *services.Service) bool {
-	mayScaleOut := s.IsScaled && (s.RangeAfter == nil || s.RangeAfter.Max > 1)
-	return s.Live.Desired <= 1 && s.CountAfter != nil && *s.CountAfter <= 1 && !mayScaleOut
+	mayScaleOut := s.Scaling.HasTarget && (s.Scaling.Range == nil || s.Scaling.Range.Max > 1)
+	return s.Live.Service.Desired <= 1 && s.CountAfter != nil && *s.CountAfter <= 1 && !mayScaleOut
 }
 
 func stuckRollout(s *services.Service) notes {

@@ -15,18 +15,18 @@ const keepTarget = "keep the target"
 
 func targetLost(s *services.Service) notes {
 	switch {
-	case s.Outgoing == nil || s.Outgoing.Range == nil:
+	case s.Takeover.Outgoing == nil || s.Takeover.Outgoing.Live.Range == nil:
 		return nil
-	case !s.IsScaled && s.Replacement.Certain:
-		found := say("the new service will have no scalable target, as the one of %s does not follow it", s.Outgoing.Live.Name)
-		isDeclaredElsewhere := s.Outgoing.OldTarget == nil || len(s.Stack.Planned.OfType(template.TargetType)) == 0
+	case !s.Scaling.HasTarget && s.Replacement.Certain:
+		found := say("the new service will have no scalable target, as the one of %s does not follow it", s.Takeover.Outgoing.Live.Service.Name)
+		isDeclaredElsewhere := s.Takeover.Outgoing.Live.Target == nil || len(s.Stack.Planned.OfType(template.TargetType)) == 0
 		if isDeclaredElsewhere {
 			return found.advise("declare the target in this stack, with the service's Name attribute in its ResourceId")
 		}
 		return found.advise("write the target's ResourceId with the service's cluster and its Name attribute")
-	case !s.IsScaled:
-		return say("the service's scalable target (%s) is removed, and nothing will scale it", s.Range).advise(keepTarget)
-	case s.Target == nil && s.Replacement.Possible():
+	case !s.Scaling.HasTarget:
+		return say("the service's scalable target (%s) is removed, and nothing will scale it", s.Live.Range).advise(keepTarget)
+	case s.Scaling.Target == nil && s.Replacement.Possible():
 		return say("if the service is replaced, its scalable target will not follow it").
 			advise("first import the target into this stack, with the service's Name attribute in its ResourceId").inDoubt()
 	}
@@ -51,7 +51,7 @@ func doubtfulTargets(f *services.Forecast) notes {
 	for _, t := range f.Targets {
 		isAtStake := !t.IsNew
 		if t.Service != nil {
-			isAtStake = keepsTarget(t.Service) && t.Service.Doubt == ""
+			isAtStake = keepsTarget(t.Service) && t.Service.Planned.Doubt == ""
 		}
 		if t.Doubt != "" && isAtStake {
 			found = append(found, say("the scalable target %s may be removed: %s", t.Path, t.Doubt).at(t.Path).about(t.Service)...)
@@ -62,17 +62,17 @@ func doubtfulTargets(f *services.Forecast) notes {
 
 // keepsTarget reports whether a service has a scalable target before the deploy and after it. Otherwise targetLost speaks.
 func keepsTarget(s *services.Service) bool {
-	return s.Outgoing != nil && s.Outgoing.Range != nil && s.IsScaled
+	return s.Takeover.Outgoing != nil && s.Takeover.Outgoing.Live.Range != nil && s.Scaling.HasTarget
 }
 
 func policyLost(s *services.Service) notes {
-	policies := s.Policies
+	policies := s.Scaling.Policies
 	if !keepsTarget(s) {
 		return nil
 	}
 	var found notes
 	for _, path := range policies.LeftBehind {
-		found = append(found, say("the policy %s still names %s, and will not scale the new service", path, s.Outgoing.Live.Name).
+		found = append(found, say("the policy %s still names %s, and will not scale the new service", path, s.Takeover.Outgoing.Live.Service.Name).
 			advise("give it a Ref of the scalable target as its ScalingTargetId, in place of its ResourceId")...)
 	}
 	for _, erased := range policies.Erased {
@@ -83,7 +83,7 @@ func policyLost(s *services.Service) notes {
 		found = append(found, say("the policy %s has the PolicyName of %s, which scales the service out, and is written over it", namesake.Path, namesake.OldPath).
 			advise("give it another PolicyName")...)
 	}
-	isDoubtReported := s.Doubt != "" || (s.Target != nil && s.Target.Doubt != "")
+	isDoubtReported := s.Planned.Doubt != "" || (s.Scaling.Target != nil && s.Scaling.Target.Doubt != "")
 	switch {
 	case found != nil || policies.Before == nil || policies.After != nil:
 		return found
@@ -96,26 +96,26 @@ func policyLost(s *services.Service) notes {
 }
 
 func suspended(s *services.Service) notes {
-	if !keepsTarget(s) || s.Target == nil {
+	if !keepsTarget(s) || s.Scaling.Target == nil {
 		return nil
 	}
-	old := s.Outgoing.OldTarget
+	old := s.Takeover.Outgoing.Live.Target
 	flags := []string{"DynamicScalingOutSuspended"}
 	hadSchedules := scheduled(old, "MinCapacity") != nil || scheduled(old, "MaxCapacity") != nil
-	if hadSchedules && template.At(s.Target.After, "ScheduledActions") != nil {
+	if hadSchedules && template.At(s.Scaling.Target.After, "ScheduledActions") != nil {
 		flags = append(flags, "ScheduledScalingSuspended")
 	}
 	flags = slices.DeleteFunc(flags, func(flag string) bool {
 		before := template.At(old, "SuspendedState", flag)
-		after := template.At(s.Target.After, "SuspendedState", flag)
+		after := template.At(s.Scaling.Target.After, "SuspendedState", flag)
 		mayBeOn := strings.EqualFold(after.Text(), "true") || !template.Known(after)
-		return !mayBeOn || !mayDiffer(s.Target, "SuspendedState", before, after)
+		return !mayBeOn || !mayDiffer(s.Scaling.Target, "SuspendedState", before, after)
 	})
 	if len(flags) == 0 {
 		return nil
 	}
-	return say("%s turns on %s, so the service can no longer scale out as it did", s.Target.Path, strings.Join(flags, " and ")).
-		advise("take that out of its SuspendedState").inDoubtIf(!template.Known(template.At(s.Target.After, "SuspendedState")))
+	return say("%s turns on %s, so the service can no longer scale out as it did", s.Scaling.Target.Path, strings.Join(flags, " and ")).
+		advise("take that out of its SuspendedState").inDoubtIf(!template.Known(template.At(s.Scaling.Target.After, "SuspendedState")))
 }
 
 // mayDiffer compares values from one of a target's properties. Two unknown ones look alike even where a change set gives a new NoEcho value.

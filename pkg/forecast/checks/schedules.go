@@ -13,7 +13,7 @@ import (
 
 // raiseLost covers a range that no longer goes as high as it did.
 func raiseLost(s *services.Service) notes {
-	if !keepsTarget(s) || s.Target == nil || !s.Target.Edit.Possible() {
+	if !keepsTarget(s) || s.Scaling.Target == nil || !s.Scaling.Target.Edit.Possible() {
 		return nil
 	}
 	if found := maximumLost(s); found != nil {
@@ -23,29 +23,29 @@ func raiseLost(s *services.Service) notes {
 }
 
 func maximumLost(s *services.Service) notes {
-	old := s.Outgoing
-	planned := services.RangeOf(s.Target.After)
-	declared := cmp.Or(services.RangeOf(old.OldTarget), planned, old.Range).Max
-	if before := scheduled(old.OldTarget, "MaxCapacity"); before != nil {
+	old := s.Takeover.Outgoing
+	planned := services.RangeOf(s.Scaling.Target.After)
+	declared := cmp.Or(services.RangeOf(old.Live.Target), planned, old.Live.Range).Max
+	if before := scheduled(old.Live.Target, "MaxCapacity"); before != nil {
 		declared = slices.Max(before)
 	}
-	after := scheduled(s.Target.After, "MaxCapacity")
+	after := scheduled(s.Scaling.Target.After, "MaxCapacity")
 	if after != nil && slices.Max(after) < declared {
 		return neverRaised(s, "MaxCapacity", slices.Max(after), declared)
 	}
-	highest := max(declared, old.Range.Max)
-	isPinned := after == nil && planned != nil && planned.Max == old.Live.Desired // anything lower is a range-cut
+	highest := max(declared, old.Live.Range.Max)
+	isPinned := after == nil && planned != nil && planned.Max == old.Live.Service.Desired // anything lower is a range-cut
 	if isPinned && planned.Max < highest {
-		return say("the maximum of %s falls from %d to the %d tasks that run, so the service cannot scale out", s.Target.Path, highest, planned.Max).
-			advise(setBound(s.Target, "MaxCapacity", highest))
+		return say("the maximum of %s falls from %d to the %d tasks that run, so the service cannot scale out", s.Scaling.Target.Path, highest, planned.Max).
+			advise(setBound(s.Scaling.Target, "MaxCapacity", highest))
 	}
 	return nil
 }
 
 // minimumLost passes over a schedule that is only adjusted.
 func minimumLost(s *services.Service) notes {
-	before := scheduled(s.Outgoing.OldTarget, "MinCapacity")
-	after := scheduled(s.Target.After, "MinCapacity")
+	before := scheduled(s.Takeover.Outgoing.Live.Target, "MinCapacity")
+	after := scheduled(s.Scaling.Target.After, "MinCapacity")
 	if !varies(before) || after == nil || slices.Max(after) >= slices.Max(before) {
 		return nil
 	}
@@ -56,22 +56,22 @@ func minimumLost(s *services.Service) notes {
 }
 
 func neverRaised(s *services.Service, bound string, now, was int) notes {
-	return say("a schedule of %s lowers %s to %d, and none raises it to %d again", s.Target.Path, bound, now, was).
+	return say("a schedule of %s lowers %s to %d, and none raises it to %d again", s.Scaling.Target.Path, bound, now, was).
 		advise("keep or add a schedule that raises it, or remove the one that lowers it")
 }
 
 // raiseInDoubt is raiseLost for schedules that change, and that are not all known.
 func raiseInDoubt(s *services.Service) notes {
-	if !keepsTarget(s) || s.Target == nil || raises(s.Target.After) || raiseLost(s) != nil {
+	if !keepsTarget(s) || s.Scaling.Target == nil || raises(s.Scaling.Target.After) || raiseLost(s) != nil {
 		return nil
 	}
-	before := template.At(s.Outgoing.OldTarget, "ScheduledActions")
-	after := template.At(s.Target.After, "ScheduledActions")
-	mayLoseRaise := hidesBounds(before) || (hidesBounds(after) && raises(s.Outgoing.OldTarget))
-	if !mayLoseRaise || after == nil || !mayDiffer(s.Target, "ScheduledActions", before, after) {
+	before := template.At(s.Takeover.Outgoing.Live.Target, "ScheduledActions")
+	after := template.At(s.Scaling.Target.After, "ScheduledActions")
+	mayLoseRaise := hidesBounds(before) || (hidesBounds(after) && raises(s.Takeover.Outgoing.Live.Target))
+	if !mayLoseRaise || after == nil || !mayDiffer(s.Scaling.Target, "ScheduledActions", before, after) {
 		return nil
 	}
-	return say("the schedules of %s may no longer raise its range: %s", s.Target.Path, template.Why(tree.NewList(before, after))).
+	return say("the schedules of %s may no longer raise its range: %s", s.Scaling.Target.Path, template.Why(tree.NewList(before, after))).
 		advise("check them by hand").inDoubt()
 }
 

@@ -41,7 +41,7 @@ func hiddenTargets(f *services.Forecast, stack *services.Stack) notes {
 	var found notes
 	for _, old := range stack.HiddenTargets {
 		isReportedWithService := slices.ContainsFunc(f.Services, func(s *services.Service) bool {
-			return s.RunsAt(old.Address) && s.IsRunning() && s.Doubt != ""
+			return s.RunsAt(old.Address) && s.IsRunning() && s.Planned.Doubt != ""
 		})
 		if !isReportedWithService && !stack.IsUnseenChild() {
 			found = append(found, say("%s scales service %s, and its new range is not known: %s", old.Path, old.Address.Name, old.Doubt)...)

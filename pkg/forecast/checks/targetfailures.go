@@ -97,7 +97,7 @@ func liveConflict(t *services.Target) notes {
 		return say("it went with the service that was deleted outside the stack").advise("give the new service another name")
 	case mayBeForNewService:
 		return nil
-	case t.Service != nil && t.Service.IsGone:
+	case t.Service != nil && t.Service.Live.IsGone:
 		return say("its service is not active in ECS").advise(recreateRemedy)
 	case t.Running == nil:
 		return nil
@@ -122,7 +122,7 @@ func noService(f *services.Forecast, t *services.Target) notes {
 }
 
 func mayBeUpdatedInVain(t *services.Target) notes {
-	if t.Edit.Certain || t.Service == nil || !t.Service.IsGone || t.Service.Replacement.Possible() {
+	if t.Edit.Certain || t.Service == nil || !t.Service.Live.IsGone || t.Service.Replacement.Possible() {
 		return nil
 	}
 	return say("%s may fail: its service is not active in ECS, and it may be updated (%s)", t.Path, t.Edit.Doubt).advise(recreateRemedy).mild()

@@ -24,8 +24,8 @@ const (
 func (r *Service) chooseAction() {
 	fault := r.NewFault()
 	switch {
-	case r.Doubt != "":
-		r.set(Unknown, r.Doubt)
+	case r.Planned.Doubt != "":
+		r.set(Unknown, r.Planned.Doubt)
 	case r.IsNew:
 		r.set(Create, "is new")
 	case !r.Update.Possible():
@@ -38,9 +38,9 @@ func (r *Service) chooseAction() {
 		r.set(MaybeReplace, userEdit(r)+"; AWS does not say whether this edit of "+r.Debatable+" replaces a service")
 	case r.Replacement.Doubt != "":
 		r.set(Unknown, r.Replacement.Doubt)
-	case r.IsGone:
+	case r.Live.IsGone:
 		r.set(Unknown, notActive)
-	case r.Live == nil:
+	case r.Live.Service == nil:
 		r.set(Unknown, Unplaced)
 	case r.Update.Certain:
 		r.set(Update, userEdit(r))
@@ -56,7 +56,7 @@ func (r *Service) chooseExpressAction() {
 	switch {
 	case r.IsNew:
 		r.set(Create, NotCovered)
-	case r.Update.Possible() || r.Doubt != "":
+	case r.Update.Possible() || r.Planned.Doubt != "":
 		r.set(Unknown, NotCovered)
 	default:
 		r.set(None, NotCovered)
@@ -77,7 +77,7 @@ func userEdit(r *Service) string {
 		return "changes " + strings.Join(edited, ", ")
 	case r.stack.Tags.Change.Certain:
 		return "changes the stack's tags"
-	case dropsCount && r.Wiring == match.Handoff:
+	case dropsCount && r.Planned.Wiring == match.Handoff:
 		return "wires the service by handoff, which leaves its count out"
 	case dropsCount:
 		return "leaves its count out"
@@ -99,9 +99,9 @@ func userEdit(r *Service) string {
 const initialCount = "its initial count"
 
 // editedSettings returns the properties of a Headcount resource that change by the user's hand.
-func editedSettings(h *CustomResource) []string {
+func editedSettings(c *CustomResource) []string {
 	var settings []string
-	for _, key := range h.Change.Edited {
+	for _, key := range c.Change.Edited {
 		switch key {
 		case "Refresh", "Service", "ServiceTimeout":
 			continue // the wiring keeps these up to date

@@ -33,16 +33,16 @@ type Counts struct {
 func (f *Forecast) completeCount(r *Service) {
 	r.Counts.IsAnswer = r.takesAnswer()
 	for _, id := range template.References(r.writtenCountAfter()) {
-		h := f.customResources[customKey{r.stack, id}]
-		if h != nil && h.Failure != "" {
+		c := f.customResources[customKey{r.stack, id}]
+		if c != nil && c.Failure != "" {
 			r.Counts.Fails = true
 		}
-		if source := r.stack.After.Resource(id); h == nil && source != nil && changes.IsCustom(source.Type) {
+		if source := r.stack.After.Resource(id); c == nil && source != nil && changes.IsCustom(source.Type) {
 			r.Counts.Foreign = id
 		}
 	}
-	staysOnAttribute := r.CountSource() != nil && r.WiringBefore == match.Attribute
-	isUnguarded := r.MayUpdate() && (!r.CustomResource.Guards() || r.CustomResource.Provider.ReadOnly)
+	staysOnAttribute := r.CountSource() != nil && r.Live.Wiring == match.Attribute
+	isUnguarded := r.MayUpdate() && (!r.Planned.CustomResource.Guards() || r.Planned.CustomResource.Provider.ReadOnly)
 	if !staysOnAttribute || isUnguarded {
 		r.Counts.Stored = r.storedCount()
 	}
@@ -54,16 +54,16 @@ func (f *Forecast) completeCount(r *Service) {
 
 // CountSource returns the Custom::DesiredCount that the service's count will come from, or nil.
 func (r *Service) CountSource() *CustomResource {
-	if r.Wiring != match.Attribute {
+	if r.Planned.Wiring != match.Attribute {
 		return nil
 	}
-	return r.CustomResource
+	return r.Planned.CustomResource
 }
 
 // takesAnswer reports whether the service's count is its Custom::DesiredCount's, and nothing else.
 func (r *Service) takesAnswer() bool {
 	name, attribute := template.Referent(r.writtenCountAfter().Get("DesiredCount"))
-	return r.CountSource() != nil && name == r.CustomResource.ID && attribute == "DesiredCount"
+	return r.CountSource() != nil && name == r.Planned.CustomResource.ID && attribute == "DesiredCount"
 }
 
 // writtenCountBefore is onlyCount of the deployed service.
@@ -72,7 +72,9 @@ func (r *Service) writtenCountBefore() *tree.Node {
 }
 
 // writtenCountAfter is onlyCount of the planned service.
-func (r *Service) writtenCountAfter() *tree.Node { return changes.OnlyCount(r.stack.After, r.Declared) }
+func (r *Service) writtenCountAfter() *tree.Node {
+	return changes.OnlyCount(r.stack.After, r.Planned.Resource)
+}
 
 // storedCount is the DesiredCount of the last deploy, or nil if that left it out.
 func (r *Service) storedCount() *tree.Node {
@@ -92,8 +94,8 @@ func (r *Service) countEdit() template.Difference {
 	if r.IsNew || r.keepsOldAnswer() {
 		return template.Difference{}
 	}
-	if r.takesAnswer() && r.CustomResource.maySpare != "" {
-		return template.Difference{Doubt: r.CustomResource.maySpare}
+	if r.takesAnswer() && r.Planned.CustomResource.maySpare != "" {
+		return template.Difference{Doubt: r.Planned.CustomResource.maySpare}
 	}
 	planned := r.plannedCount()
 	difference := template.Compare(r.storedCount(), planned)
@@ -103,7 +105,7 @@ func (r *Service) countEdit() template.Difference {
 // keepsOldAnswer reports whether the count comes, as it did, from a Custom::DesiredCount that will not run.
 // The stack's events then need not be read.
 func (r *Service) keepsOldAnswer() bool {
-	if !r.takesAnswer() || r.CustomResource.MayRun() || r.stack.WasRolledBack() {
+	if !r.takesAnswer() || r.Planned.CustomResource.MayRun() || r.stack.WasRolledBack() {
 		return false
 	}
 	return tree.Equal(r.writtenCountBefore(), r.writtenCountAfter())
@@ -111,14 +113,14 @@ func (r *Service) keepsOldAnswer() bool {
 
 // sentCounts returns each DesiredCount that CloudFormation may pass to ECS, with nil for none.
 func (r *Service) sentCounts() []*tree.Node {
-	mayOrMayNotRun := r.takesAnswer() && r.CustomResource.MayRun() && !r.CustomResource.Change.Edit.Certain
+	mayOrMayNotRun := r.takesAnswer() && r.Planned.CustomResource.MayRun() && !r.Planned.CustomResource.Change.Edit.Certain
 	switch {
 	case !mayOrMayNotRun:
 		return template.Outcomes(r.plannedCount())
 	case r.wakesCustomResource():
-		return []*tree.Node{r.CustomResource.answer}
+		return []*tree.Node{r.Planned.CustomResource.answer}
 	}
-	return []*tree.Node{r.CustomResource.answer, r.CustomResource.lastAnswer()}
+	return []*tree.Node{r.Planned.CustomResource.answer, r.Planned.CustomResource.lastAnswer()}
 }
 
 // sentInPlace is sentCounts for an update, in which a drift-aware change set may leave the count alone.
@@ -135,8 +137,8 @@ func (r *Service) wakesCustomResource() bool {
 		return false
 	}
 	for key, difference := range r.Properties {
-		sameBefore := tree.Equal(template.At(r.Before, key), template.At(r.CustomResource.Change.Before, "Service", key))
-		sameAfter := tree.Equal(template.At(r.After, key), template.At(r.CustomResource.Change.After, "Service", key))
+		sameBefore := tree.Equal(template.At(r.Before, key), template.At(r.Planned.CustomResource.Change.Before, "Service", key))
+		sameAfter := tree.Equal(template.At(r.After, key), template.At(r.Planned.CustomResource.Change.After, "Service", key))
 		if difference.Possible() && (!sameBefore || !sameAfter) {
 			return false
 		}
@@ -161,7 +163,7 @@ func (r *Service) forecastCount() {
 	outcomes := slices.Concat(r.Counts.Starts, r.Counts.InPlace)
 	all := tree.NewList(outcomes...)
 	allAgree := !slices.ContainsFunc(outcomes, func(value *tree.Node) bool { return !tree.Equal(value, outcomes[0]) })
-	if allAgree && r.Doubt == "" {
+	if allAgree && r.Planned.Doubt == "" {
 		r.CountAfter = Number(outcomes[0])
 	}
 	r.explainCount(all)
@@ -179,7 +181,7 @@ func (r *Service) forecastDaemon() {
 func (r *Service) explainCount(outcomes *tree.Node) {
 	lowest := LowestOf(outcomes.Items())
 	isMoved := r.CountAfter != nil && r.LiveCount != nil && *r.CountAfter != *r.LiveCount
-	mayFall := r.CountAfter == nil && lowest != nil && r.Live != nil && *lowest < r.Live.Desired
+	mayFall := r.CountAfter == nil && lowest != nil && r.Live.Service != nil && *lowest < r.Live.Service.Desired
 	switch {
 	case !template.Known(outcomes) && !strings.Contains(r.Reason, template.Why(outcomes)):
 		r.addReason("its count is not known: " + template.Why(outcomes))
@@ -196,24 +198,24 @@ func (r *Service) explainCount(outcomes *tree.Node) {
 
 // AppliesCountEdit reports whether the service's Headcount resource applies an edit of the count.
 func (r *Service) AppliesCountEdit() bool {
-	return r.CustomResource.MayRun() && r.CustomResource.Request.AppliesEdit()
+	return r.Planned.CustomResource.MayRun() && r.Planned.CustomResource.Request.AppliesEdit()
 }
 
 // handoff returns the service's Custom::DesiredCountHandoff if that may run, and otherwise nil.
 func (r *Service) handoff() *CustomResource {
-	if r.CustomResource.MayRun() && r.CustomResource.Type == schema.HandoffType {
-		return r.CustomResource
+	if r.Planned.CustomResource.MayRun() && r.Planned.CustomResource.Type == schema.HandoffType {
+		return r.Planned.CustomResource
 	}
 	return nil
 }
 
 func (r *Service) startingCounts() []*tree.Node {
-	if r.Target == nil {
+	if r.Scaling.Target == nil {
 		return r.Counts.Awaited
 	}
 	var counts []*tree.Node
 	for _, tasks := range r.Counts.Awaited {
-		counts = append(counts, r.Target.inRange(tasks))
+		counts = append(counts, r.Scaling.Target.inRange(tasks))
 	}
 	return counts
 }
@@ -227,8 +229,8 @@ func (r *Service) awaitedCounts() []*tree.Node {
 	var counts []*tree.Node
 	for _, tasks := range sent {
 		tasks = cmp.Or(tasks, tree.Int(1)) // where the count is left out, a service starts at 1
-		if h := r.handoff(); h != nil {
-			tasks = h.handOff(r, tasks, true)
+		if c := r.handoff(); c != nil {
+			tasks = c.handOff(r, tasks, true)
 		}
 		counts = append(counts, tasks)
 	}
@@ -237,24 +239,24 @@ func (r *Service) awaitedCounts() []*tree.Node {
 
 // countsInPlace returns each count that the service may have if it is not replaced.
 func (r *Service) countsInPlace() []*tree.Node {
-	if r.IsGone {
+	if r.Live.IsGone {
 		return []*tree.Node{template.Doubtful.Value(notActive)}
 	}
-	if r.Live == nil {
+	if r.Live.Service == nil {
 		return []*tree.Node{template.Doubtful.Value(Unplaced)}
 	}
-	targetMayAct := r.Target != nil && r.Target.Edit.Possible()
-	targetMustAct := r.Target != nil && r.Target.Edit.Certain
+	targetMayAct := r.Scaling.Target != nil && r.Scaling.Target.Edit.Possible()
+	targetMustAct := r.Scaling.Target != nil && r.Scaling.Target.Edit.Certain
 	var counts []*tree.Node
 	for _, tasks := range r.countsAfterUpdate() {
-		if h := r.handoff(); h != nil {
-			tasks = h.handOff(r, tasks, false)
+		if c := r.handoff(); c != nil {
+			tasks = c.handOff(r, tasks, false)
 		}
 		if !targetMustAct {
 			counts = append(counts, tasks)
 		}
 		if targetMayAct {
-			counts = append(counts, r.Target.inRange(tasks))
+			counts = append(counts, r.Scaling.Target.inRange(tasks))
 		}
 	}
 	return counts
@@ -263,7 +265,7 @@ func (r *Service) countsInPlace() []*tree.Node {
 // countsAfterUpdate returns each count that CloudFormation may leave a running service with,
 // before any handoff or target acts.
 func (r *Service) countsAfterUpdate() []*tree.Node {
-	current := tree.Int(r.Live.Desired)
+	current := tree.Int(r.Live.Service.Desired)
 	var counts []*tree.Node
 	if r.Update.Possible() {
 		for _, sent := range r.sentInPlace() {

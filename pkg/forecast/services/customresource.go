@@ -53,23 +53,23 @@ func (f *Forecast) custom(s *changes.Stack, resource *template.Resource) *Custom
 	if f.customResources[key] != nil {
 		return f.customResources[key]
 	}
-	h := &CustomResource{Resource: resource, Path: s.Name(resource.ID), Change: s.Change(resource), stack: s}
-	f.customResources[key] = h
+	c := &CustomResource{Resource: resource, Path: s.Name(resource.ID), Change: s.Change(resource), stack: s}
+	f.customResources[key] = c
 	provider, err := s.App.Snapshot.Provider.Get(snapshot.Only{})
-	if err == nil && provider.Token == h.Change.After.Get("ServiceToken").Text() {
-		h.Provider = provider
+	if err == nil && provider.Token == c.Change.After.Get("ServiceToken").Text() {
+		c.Provider = provider
 	}
-	err = h.readRequest()
-	if !h.MayRun() {
-		return h
+	err = c.readRequest()
+	if !c.MayRun() {
+		return c
 	}
 	if err != nil {
-		h.Failure = err.Error()
+		c.Failure = err.Error()
 	}
 	if resource.Type == schema.AttributeType {
-		h.observeAttribute()
+		c.observeAttribute()
 	}
-	return h
+	return c
 }
 
 type customKey struct {
@@ -78,41 +78,41 @@ type customKey struct {
 }
 
 // MayRun reports whether there is a custom resource, and the deploy may send it a request.
-func (h *CustomResource) MayRun() bool { return h != nil && h.Change.Edit.Possible() }
+func (c *CustomResource) MayRun() bool { return c != nil && c.Change.Edit.Possible() }
 
 // Guards reports whether a rollback runs the guard, as it does for a Custom::DesiredCount that the deploy updates.
-func (h *CustomResource) Guards() bool {
-	return h.MayRun() && h.Type == schema.AttributeType && !h.Change.IsNew
+func (c *CustomResource) Guards() bool {
+	return c.MayRun() && c.Type == schema.AttributeType && !c.Change.IsNew
 }
 
 // plannedARN stands in a request for the ARN of a service that is yet to be made.
 const plannedARN = "arn:aws:ecs:::service/planned/planned"
 
 // readRequest fills in the request, and returns the first reason for which it is refused.
-func (h *CustomResource) readRequest() error {
-	h.Request.IsUpdate = !h.Change.IsNew
-	if h.Request.IsUpdate {
-		h.Request.Old = h.oldSettings()
+func (c *CustomResource) readRequest() error {
+	c.Request.IsUpdate = !c.Change.IsNew
+	if c.Request.IsUpdate {
+		c.Request.Old = c.oldSettings()
 	}
-	known := knownSettings(nameNewCluster(h.Change.After))
-	for _, key := range template.Keys(h.Change.After) {
+	known := knownSettings(nameNewCluster(c.Change.After))
+	for _, key := range template.Keys(c.Change.After) {
 		if known.Get(key) == nil {
-			h.hidden = append(h.hidden, key)
+			c.hidden = append(c.hidden, key)
 		}
 	}
-	if slices.Contains(h.hidden, "ServiceArn") {
+	if slices.Contains(c.hidden, "ServiceArn") {
 		known = known.With("ServiceArn", tree.String(plannedARN))
 	}
-	settings, refusal := schema.ParseSettings(h.Type, known)
-	h.Request.Settings = settings
+	settings, refusal := schema.ParseSettings(c.Type, known)
+	c.Request.Settings = settings
 
 	// A fault in the copy of the service is reported with the service.
-	cause, isInvalid := template.Cause(h.Change.After.With("Service", nil), template.Invalid)
-	canJudge := h.Change.After.Kind() != tree.Unknown && !slices.Contains(h.hidden, "ServiceLogicalId")
+	cause, isInvalid := template.Cause(c.Change.After.With("Service", nil), template.Invalid)
+	canJudge := c.Change.After.Kind() != tree.Unknown && !slices.Contains(c.hidden, "ServiceLogicalId")
 	switch {
 	case isInvalid:
 		return errors.New(cause.What)
-	case h.Change.Properties["ServiceToken"].Certain:
+	case c.Change.Properties["ServiceToken"].Certain:
 		return errors.New("CloudFormation does not let a ServiceToken change; give the resource a new logical id")
 	case !canJudge:
 		return nil
@@ -122,10 +122,10 @@ func (h *CustomResource) readRequest() error {
 
 // oldSettings returns the old properties of an Update. Where the copy of the service may change
 // and yet looks the same, the old copy gets a mark, so that the rules see an edit.
-func (h *CustomResource) oldSettings() schema.Settings {
-	old, _ := schema.ParseSettings(h.Type, knownSettings(h.Change.Before))
-	looksTheSame := tree.Equal(old.Service, h.Change.After.Get("Service"))
-	if looksTheSame && h.Change.Properties["Service"].Possible() {
+func (c *CustomResource) oldSettings() schema.Settings {
+	old, _ := schema.ParseSettings(c.Type, knownSettings(c.Change.Before))
+	looksTheSame := tree.Equal(old.Service, c.Change.After.Get("Service"))
+	if looksTheSame && c.Change.Properties["Service"].Possible() {
 		old.Service = old.Service.With("An edit that cannot be seen", tree.String(""))
 	}
 	return old
@@ -153,33 +153,33 @@ func knownSettings(properties *tree.Node) *tree.Node {
 }
 
 // doubtAbout returns an unknown count if any of some settings is not known, and otherwise nil.
-func (h *CustomResource) doubtAbout(settings ...string) *tree.Node {
+func (c *CustomResource) doubtAbout(settings ...string) *tree.Node {
 	for _, key := range settings {
-		if value := template.At(h.Change.After, key); !template.Known(value) {
-			return template.Doubtful.Value("%s of %s is not known: %s", key, h.ID, template.Why(value))
+		if value := template.At(c.Change.After, key); !template.Known(value) {
+			return template.Doubtful.Value("%s of %s is not known: %s", key, c.ID, template.Why(value))
 		}
 	}
 	return nil
 }
 
 // doubtAboutCount is doubtAbout for the settings that the rules use for a new service, or for one that stays.
-func (h *CustomResource) doubtAboutCount(action count.Action) *tree.Node {
-	mayApply := h.Request.Settings.OnCountEdit == count.Apply || slices.Contains(h.hidden, "OnCountEdit")
-	mayApplyEdit := mayApply && h.Change.Properties["InitialDesiredCount"].Possible()
+func (c *CustomResource) doubtAboutCount(action count.Action) *tree.Node {
+	mayApply := c.Request.Settings.OnCountEdit == count.Apply || slices.Contains(c.hidden, "OnCountEdit")
+	mayApplyEdit := mayApply && c.Change.Properties["InitialDesiredCount"].Possible()
 	if action == count.Update && !mayApplyEdit {
 		return nil
 	}
-	if mayApplyEdit && !template.Known(h.Change.Before.Get("InitialDesiredCount")) {
-		return template.Doubtful.Value("the deployed InitialDesiredCount of %s is not known", h.ID)
+	if mayApplyEdit && !template.Known(c.Change.Before.Get("InitialDesiredCount")) {
+		return template.Doubtful.Value("the deployed InitialDesiredCount of %s is not known", c.ID)
 	}
-	return h.doubtAbout("InitialDesiredCount", "MinCapacity", "MaxCapacity", "OnReplacement", "OnCountEdit", "PreviousLogicalIds")
+	return c.doubtAbout("InitialDesiredCount", "MinCapacity", "MaxCapacity", "OnReplacement", "OnCountEdit", "PreviousLogicalIds")
 }
 
 // observer serves a request about one of the stack's services.
-func (h *CustomResource) observer(serviceID string) snapshot.Observer {
-	observer := observerOf(h.stack)
-	observer.Provider = h.Provider
-	observer.NewTask = func() ecsconfig.Task { return plannedTask(h.stack, serviceID) }
+func (c *CustomResource) observer(serviceID string) snapshot.Observer {
+	observer := observerOf(c.stack)
+	observer.Provider = c.Provider
+	observer.NewTask = func() ecsconfig.Task { return plannedTask(c.stack, serviceID) }
 	return *observer
 }
 
@@ -191,44 +191,44 @@ func observerOf(s *changes.Stack) *snapshot.Observer {
 }
 
 // refuse records an error of observing, and returns the count that stands for it.
-func (h *CustomResource) refuse(err error) *tree.Node {
+func (c *CustomResource) refuse(err error) *tree.Node {
 	lack, isLack := errors.AsType[snapshot.LackError](err)
 	if isLack && !lack.IsOptional {
-		h.stack.Fail(lack)
+		c.stack.Fail(lack)
 	}
 	if isLack || errors.Is(err, observe.ErrHiddenSign) {
 		return template.Doubtful.Value("%v", err)
 	}
-	h.Failure = cmp.Or(h.Failure, err.Error())
-	return h.failedCount()
+	c.Failure = cmp.Or(c.Failure, err.Error())
+	return c.failedCount()
 }
 
-func (h *CustomResource) failedCount() *tree.Node {
-	return template.Doubtful.Value("%s will fail: %s", h.ID, h.Failure)
+func (c *CustomResource) failedCount() *tree.Node {
+	return template.Doubtful.Value("%s will fail: %s", c.ID, c.Failure)
 }
 
 func (f *Forecast) addCustomResources(s *changes.Stack) {
 	for _, declared := range s.Existing(schema.AttributeType, schema.HandoffType) {
-		h := f.custom(s, declared)
-		h.Service = f.servedBy(h)
-		if h.Service == nil {
-			h.observeStray()
+		c := f.custom(s, declared)
+		c.Service = f.servedBy(c)
+		if c.Service == nil {
+			c.observeStray()
 		}
-		f.CustomResources = append(f.CustomResources, h)
+		f.CustomResources = append(f.CustomResources, c)
 	}
 }
 
-func (f *Forecast) servedBy(h *CustomResource) *Service {
-	named := match.ServiceIn(h.stack.After, h.Resource)
+func (f *Forecast) servedBy(c *CustomResource) *Service {
+	named := match.ServiceIn(c.stack.After, c.Resource)
 	var taker *Service
 	for _, r := range f.Services {
-		if r.stack != h.stack || r.Declared == nil {
+		if r.stack != c.stack || r.Planned.Resource == nil {
 			continue
 		}
 		if r.LogicalID == named {
 			return r
 		}
-		if slices.Contains(template.References(r.writtenCountAfter()), h.ID) {
+		if slices.Contains(template.References(r.writtenCountAfter()), c.ID) {
 			taker = r
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 // overwritten returns the properties whose drift the deploy certainly undoes, and that matters.
 func (r *Service) overwritten() []string {
-	if r.Live == nil || !r.Redeploys() {
+	if r.Live.Service == nil || !r.Redeploys() {
 		return nil
 	}
 	return slices.DeleteFunc(r.drifted(), func(key string) bool { return key == "TaskDefinition" && runsSameTask(r) })
@@ -30,7 +30,7 @@ func (r *Service) drifted() []string {
 	if ecsconfig.IsCodeDeploy(r.Before) && ecsconfig.IsCodeDeploy(r.After) {
 		ignored = append(ignored, "LoadBalancers", "TaskDefinition")
 	}
-	current := r.Live.Properties
+	current := r.Live.Service.Properties
 	// A percentage that the template leaves out stays as it is, and one that it edits is chosen anew.
 	for _, key := range percentages {
 		path := []string{"DeploymentConfiguration", key}
@@ -44,7 +44,7 @@ func (r *Service) drifted() []string {
 		if slices.Contains(ignored, key) || current.Get(key) == nil || ecsconfig.Matches(key, r.Before, current) {
 			continue
 		}
-		isAdopted := template.Known(planned.Value) && ecsconfig.Matches(key, r.After, r.Live.Properties)
+		isAdopted := template.Known(planned.Value) && ecsconfig.Matches(key, r.After, r.Live.Service.Properties)
 		if !isAdopted && !r.leavesAlone(key) {
 			keys = append(keys, key)
 		}
@@ -59,7 +59,7 @@ func (r *Service) leavesAlone(key string) bool {
 // runsSameTask reports whether the live task definition is the stack's under another revision.
 func runsSameTask(r *Service) bool {
 	declared := taskDefinition(r.stack, r.Before.Get("TaskDefinition").Text())
-	running := taskDefinition(r.stack, r.Live.Properties.Get("TaskDefinition").Text())
+	running := taskDefinition(r.stack, r.Live.Service.Properties.Get("TaskDefinition").Text())
 	return declared != nil && ecsconfig.SameTask(declared, running)
 }
 

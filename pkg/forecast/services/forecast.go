@@ -39,11 +39,11 @@ func Run(snap *snapshot.Snapshot, deploy changes.Deploy) (*Forecast, error) {
 		return nil, err
 	}
 	return f.fill(app, func(r *Service) {
-		r.Overwritten = r.overwritten()
-		r.Unmet = r.unmetConstraints()
-		r.NameHolder = f.nameHolder(r)
-		r.IsMasked = r.stack.MayBeMasked(r.After.Get("ServiceName")) || r.stack.MayBeMasked(r.After.Get("Cluster"))
-		r.Policies = f.policiesOf(r)
+		r.Account.Overwritten = r.overwritten()
+		r.Account.Unmet = r.unmetConstraints()
+		r.Account.NameHolder = f.nameHolder(r)
+		r.Planned.IsMasked = r.stack.MayBeMasked(r.After.Get("ServiceName")) || r.stack.MayBeMasked(r.After.Get("Cluster"))
+		r.Scaling.Policies = f.policiesOf(r)
 	})
 }
 
@@ -97,6 +97,8 @@ func (f *Forecast) fill(app *changes.Application, lookFurther func(*Service)) (*
 	}
 	f.ProviderFault = f.providerFault()
 	for _, r := range f.Services {
+		r.ARN, r.Cluster, r.Range = r.Live.ARN, r.Live.Cluster, r.Live.Range
+		r.Wiring, r.WiringBefore = r.Planned.Wiring, r.Live.Wiring
 		if r.Stack.Err != nil { // the stack is reported as not examined
 			r.set(Unknown, r.Stack.Err.Error())
 			r.CountAfter = nil

@@ -13,21 +13,21 @@ import (
 // This file foresees what a Custom::DesiredCountHandoff does.
 
 // handOff returns the count at which a handoff leaves a service that it finds at current.
-func (h *CustomResource) handOff(r *Service, current *tree.Node, isNew bool) *tree.Node {
+func (c *CustomResource) handOff(r *Service, current *tree.Node, isNew bool) *tree.Node {
 	found := Number(current)
-	if h.Failure != "" {
-		return h.failedCount()
+	if c.Failure != "" {
+		return c.failedCount()
 	}
 	if found == nil {
 		return current
 	}
 	address := awsclient.Address{Cluster: r.plannedCluster().Text(), Name: r.LogicalID}
-	if !isNew && r.Live != nil {
-		address = r.Live.Address
+	if !isNew && r.Live.Service != nil {
+		address = r.Live.Service.Address
 	}
 	subject := snapshot.Subject{
 		LogicalID: r.LogicalID,
-		ARN:       r.ARN,
+		ARN:       r.Live.ARN,
 		IsNew:     isNew,
 		Service:   &awsclient.Service{Address: address, Desired: *found, Properties: r.After},
 	}
@@ -36,35 +36,35 @@ func (h *CustomResource) handOff(r *Service, current *tree.Node, isNew bool) *tr
 		subject.ARN = plannedARN
 		action = count.Replace
 	}
-	request := h.Request
+	request := c.Request
 	request.Settings.ServiceARN = subject.ARN
-	seen, err := h.observer(r.LogicalID).Handoff(request, subject)
+	seen, err := c.observer(r.LogicalID).Handoff(request, subject)
 	if err != nil {
-		return h.refuse(err)
+		return c.refuse(err)
 	}
-	h.predecessor = cmp.Or(seen.Predecessor, h.predecessor)
-	h.foundBy = cmp.Or(seen.Facts.FoundBy, h.foundBy)
-	h.passedOver = cmp.Or(seen.PassedOver, h.passedOver)
-	if doubt := h.doubtAboutCount(action); doubt != nil {
+	c.predecessor = cmp.Or(seen.Predecessor, c.predecessor)
+	c.foundBy = cmp.Or(seen.Facts.FoundBy, c.foundBy)
+	c.passedOver = cmp.Or(seen.PassedOver, c.passedOver)
+	if doubt := c.doubtAboutCount(action); doubt != nil {
 		return doubt
 	}
 	step := count.Handoff(request.Settings.Settings, seen.Facts)
 	if step.Refusal == nil {
 		return tree.Int(step.Count)
 	}
-	if bounds := r.RangeAfter; bounds != nil && step.Count <= bounds.Min {
-		h.Race = step.Refusal.Error()
+	if bounds := r.Scaling.Range; bounds != nil && step.Count <= bounds.Min {
+		c.Race = step.Refusal.Error()
 		return tree.Int(step.Count)
 	}
-	return h.refuse(step.Refusal)
+	return c.refuse(step.Refusal)
 }
 
 // observeStray finds the failure of a handoff whose ServiceArn is known, and is no Ref of a planned service.
-func (h *CustomResource) observeStray() {
-	if h.Type != schema.HandoffType || !h.MayRun() || h.Request.Settings.ServiceARN == plannedARN {
+func (c *CustomResource) observeStray() {
+	if c.Type != schema.HandoffType || !c.MayRun() || c.Request.Settings.ServiceARN == plannedARN {
 		return
 	}
-	if _, err := h.observer("").Handoff(h.Request, snapshot.Subject{}); err != nil {
-		h.refuse(err)
+	if _, err := c.observer("").Handoff(c.Request, snapshot.Subject{}); err != nil {
+		c.refuse(err)
 	}
 }

@@ -38,8 +38,8 @@ func constraints(r *Service) []snapshot.Constraint {
 		return nil
 	}
 	var definition *tree.Node
-	if r.Task != nil {
-		definition = r.Task.After
+	if r.Planned.Task != nil {
+		definition = r.Planned.Task.After
 	} else {
 		definition = taskDefinition(r.stack, r.After.Get("TaskDefinition").Text())
 	}
@@ -59,8 +59,8 @@ func takesDefaultProviders(r *Service, cluster string) bool {
 	if r.After.Get("LaunchType") != nil {
 		return false
 	}
-	if r.Live != nil && !r.Replacement.Possible() {
-		return len(r.Live.Properties.Get("CapacityProviderStrategy").Items()) > 0
+	if r.Live.Service != nil && !r.Replacement.Possible() {
+		return len(r.Live.Service.Properties.Get("CapacityProviderStrategy").Items()) > 0
 	}
 	hasDefault, _ := r.stack.App.Snapshot.DefaultProviders.Get(cluster) // the finding stands if this may not be read
 	return hasDefault

@@ -105,18 +105,18 @@ func (p policy) names(address awsclient.Address) bool {
 // follows reports whether a planned policy is, or may be, for a planned service.
 func (p policy) follows(r *Service) bool {
 	if template.Known(p.resourceID) {
-		return p.names(r.Address) || (r.Live != nil && !r.Replacement.Certain && p.names(r.Live.Address))
+		return p.names(r.Planned.Address) || (r.Live.Service != nil && !r.Replacement.Certain && p.names(r.Live.Service.Address))
 	}
-	isOfItsTarget := r.Target != nil && tree.Equal(p.resourceID, r.Target.resourceID())
+	isOfItsTarget := r.Scaling.Target != nil && tree.Equal(p.resourceID, r.Scaling.Target.resourceID())
 	return isOfItsTarget || comesFrom(p.resourceID, r)
 }
 
 func (f *Forecast) policiesOf(r *Service) Policies {
 	var result Policies
-	if r.Outgoing == nil {
+	if r.Takeover.Outgoing == nil {
 		return result
 	}
-	old := r.Outgoing.Live.Address
+	old := r.Takeover.Outgoing.Live.Service.Address
 	for _, p := range f.policies() {
 		switch {
 		case !p.scalesOut:
@@ -142,7 +142,7 @@ func (f *Forecast) policiesOf(r *Service) Policies {
 func (f *Forecast) erasures(planned policy, r *Service) []Erasure {
 	var found []Erasure
 	for _, old := range f.policies() {
-		mayShareTarget := tree.Equal(old.resourceID, planned.resourceID) || (!r.Replacement.Certain && old.names(r.Outgoing.Live.Address))
+		mayShareTarget := tree.Equal(old.resourceID, planned.resourceID) || (!r.Replacement.Certain && old.names(r.Takeover.Outgoing.Live.Service.Address))
 		if old.isDeleted && planned.name != nil && tree.Equal(old.name, planned.name) && mayShareTarget {
 			found = append(found, Erasure{Path: planned.path, OldPath: old.path})
 		}

@@ -21,12 +21,12 @@ func (r *Service) SettingsBefore() schema.Settings {
 
 // StartUnderLive returns the count at which a wired service would be made, had it OnReplacement: Live. It is nil if that is not known.
 func (r *Service) StartUnderLive() *int {
-	if !r.Wiring.IsWired() || !r.CustomResource.MayRun() {
+	if !r.Planned.Wiring.IsWired() || !r.Planned.CustomResource.MayRun() {
 		return nil
 	}
-	trial := *r.CustomResource
+	trial := *r.Planned.CustomResource
 	trial.Request.Settings.OnReplacement = count.Live
-	if r.Wiring == match.Handoff {
+	if r.Planned.Wiring == match.Handoff {
 		return r.onceScaled(trial.handOff(r, tree.Int(1), true))
 	}
 	trial.observeAttribute()
@@ -35,22 +35,22 @@ func (r *Service) StartUnderLive() *int {
 
 // ReplacementCount returns the count that a replacement of the running service would start at, or nil if that is not known.
 func (r *Service) ReplacementCount() *int {
-	if !r.IsForeseen || r.Live == nil {
+	if !r.IsForeseen || r.Live.Service == nil {
 		return nil
 	}
 	start := cmp.Or(r.Counts.Planned, tree.Int(1))
-	if !r.Wiring.IsWired() {
+	if !r.Planned.Wiring.IsWired() {
 		return r.onceScaled(start)
 	}
-	if r.CustomResource.Failure != "" || r.CustomResource.doubtAboutCount(count.Replace) != nil {
+	if r.Planned.CustomResource.Failure != "" || r.Planned.CustomResource.doubtAboutCount(count.Replace) != nil {
 		return nil
 	}
-	facts := count.Facts{Predecessor: &r.Live.Desired}
-	if r.Range != nil {
-		facts.LiveMinimum = &r.Range.Min
+	facts := count.Facts{Predecessor: &r.Live.Service.Desired}
+	if r.Live.Range != nil {
+		facts.LiveMinimum = &r.Live.Range.Min
 	}
-	tasks := count.Decide(r.CustomResource.Request.Settings.Settings, facts).Count
-	if r.Wiring == match.Handoff {
+	tasks := count.Decide(r.Planned.CustomResource.Request.Settings.Settings, facts).Count
+	if r.Planned.Wiring == match.Handoff {
 		tasks = max(tasks, 1)
 	}
 	return r.onceScaled(tree.Int(tasks))
@@ -58,8 +58,8 @@ func (r *Service) ReplacementCount() *int {
 
 // onceScaled returns a new service's count once its scalable target has acted, or nil.
 func (r *Service) onceScaled(tasks *tree.Node) *int {
-	if r.Target == nil {
+	if r.Scaling.Target == nil {
 		return Number(tasks)
 	}
-	return Number(r.Target.inRange(tasks))
+	return Number(r.Scaling.Target.inRange(tasks))
 }

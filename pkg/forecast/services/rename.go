@@ -20,7 +20,7 @@ func (f *Forecast) renamedFrom(r *Service) *Service {
 	var best *Service
 	var bestSign ecsconfig.Sign
 	for _, old := range f.Services {
-		if old.Action != Delete || old.Express || old.IsGone {
+		if old.Action != Delete || old.Express || old.Live.IsGone {
 			continue
 		}
 		sign := likeness(r, old)
@@ -37,10 +37,10 @@ func (f *Forecast) renamedFrom(r *Service) *Service {
 }
 
 func (r *Service) tasks() int {
-	if r.Live == nil {
+	if r.Live.Service == nil {
 		return 0
 	}
-	return r.Live.Desired
+	return r.Live.Service.Desired
 }
 
 // likeness is the provider's own, with the signs that only templates show.
@@ -51,7 +51,7 @@ func likeness(r, old *Service) ecsconfig.Sign {
 	own := ecsconfig.Portrait{Properties: r.After, Task: ecsconfig.TaskOf(declaredTask(r.stack.After, r.LogicalID))}
 	other := ecsconfig.Portrait{Properties: old.Before, Task: ecsconfig.TaskOf(declaredTask(old.stack.Before, old.LogicalID))}
 	// A service that nothing will scale is no new form of an autoscaled one, for sharing its image.
-	if r.CustomResource != nil && !r.IsScaled && old.OldTarget != nil {
+	if r.Planned.CustomResource != nil && !r.Scaling.HasTarget && old.Live.Target != nil {
 		own.Task.Containers = nil
 	}
 	return ecsconfig.Likeness(own, other)
@@ -60,7 +60,7 @@ func likeness(r, old *Service) ecsconfig.Sign {
 // PassedOverBy returns a new service that is like one that goes, and whose search prefers a smaller one. It may be nil.
 func (f *Forecast) PassedOverBy(old *Service) *Service {
 	for _, r := range f.Services {
-		if r.IsHandedOver && r.CustomResource.passedOver != nil && old.RunsAt(r.CustomResource.passedOver.Address) {
+		if r.Takeover.IsHandedOver && r.Planned.CustomResource.passedOver != nil && old.RunsAt(r.Planned.CustomResource.passedOver.Address) {
 			return r
 		}
 	}
@@ -69,12 +69,12 @@ func (f *Forecast) PassedOverBy(old *Service) *Service {
 
 // takesTargetOf reports whether the resource that scaled another service will scale this one.
 func (r *Service) takesTargetOf(old *Service) bool {
-	if r.Target == nil || old.Live == nil {
+	if r.Scaling.Target == nil || old.Live.Service == nil {
 		return false
 	}
-	return slices.ContainsFunc(r.Target.stack.Before.OfType(template.TargetType), func(deployed *template.Resource) bool {
-		owner, _ := ownerOf(r.Target.stack, deployed)
-		return owner.Path == r.Target.Path && owner.Address == old.Live.Address
+	return slices.ContainsFunc(r.Scaling.Target.stack.Before.OfType(template.TargetType), func(deployed *template.Resource) bool {
+		owner, _ := ownerOf(r.Scaling.Target.stack, deployed)
+		return owner.Path == r.Scaling.Target.Path && owner.Address == old.Live.Service.Address
 	})
 }
 

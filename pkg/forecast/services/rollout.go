@@ -53,7 +53,7 @@ func (r *Service) deploymentSetting(key string) *tree.Node {
 	planned := template.At(r.After, "DeploymentConfiguration", key)
 	isKept := !template.Known(planned) && !r.Properties["DeploymentConfiguration"].Possible()
 	if planned == nil || isKept {
-		return r.Live.Properties.Get("DeploymentConfiguration", key)
+		return r.Live.Service.Properties.Get("DeploymentConfiguration", key)
 	}
 	return planned
 }

@@ -12,6 +12,15 @@ import (
 
 // This file works out which services keep a scalable target.
 
+// Scaling is how a service will be scaled after the deploy.
+type Scaling struct {
+	HasTarget    bool             // it will have a scalable target, declared here or elsewhere
+	Target       *Target          // the planned one, or nil
+	HasOwnTarget bool             // that one is in its own template, and is written to point at it
+	Range        *awsclient.Range // nil if it has none that is known
+	Policies     Policies
+}
+
 // Owner is the deployed resource behind a live scalable target.
 type Owner struct {
 	Path    string
@@ -53,22 +62,22 @@ func (o Owner) mayStay() bool {
 }
 
 func (f *Forecast) forecastScaling(r *Service) {
-	r.HasOwnTarget = r.Target != nil && r.Target.stack == r.stack && slices.Contains(r.Target.named, r.LogicalID)
-	r.IsScaled = r.Target != nil || f.keepsLiveTarget(r)
+	r.Scaling.HasOwnTarget = r.Scaling.Target != nil && r.Scaling.Target.stack == r.stack && slices.Contains(r.Scaling.Target.named, r.LogicalID)
+	r.Scaling.HasTarget = r.Scaling.Target != nil || f.keepsLiveTarget(r)
 	switch {
-	case !r.IsScaled:
-	case r.Target == nil || !r.Target.Edit.Possible():
-		r.RangeAfter = r.Range
+	case !r.Scaling.HasTarget:
+	case r.Scaling.Target == nil || !r.Scaling.Target.Edit.Possible():
+		r.Scaling.Range = r.Live.Range
 	default:
-		r.RangeAfter = RangeOf(r.Target.After)
+		r.Scaling.Range = RangeOf(r.Scaling.Target.After)
 	}
 }
 
 func (f *Forecast) keepsLiveTarget(r *Service) bool {
-	if r.Range == nil || r.Live == nil || r.Replacement.Certain {
+	if r.Live.Range == nil || r.Live.Service == nil || r.Replacement.Certain {
 		return false
 	}
-	holder, isOurs := f.owners[r.Live.Address]
+	holder, isOurs := f.owners[r.Live.Service.Address]
 	return !isOurs || holder.mayStay()
 }
 

@@ -56,7 +56,7 @@ func (f *Forecast) completeStack(stack *Stack) {
 
 func (f *Forecast) providerFault() error {
 	// An older macro wires a service otherwise, even where this one would change nothing.
-	isWiredByMacro := func(h *CustomResource) bool { return h.stack.RunsMacro() }
+	isWiredByMacro := func(c *CustomResource) bool { return c.stack.RunsMacro() }
 	if !slices.ContainsFunc(f.CustomResources, (*CustomResource).MayRun) && !slices.ContainsFunc(f.CustomResources, isWiredByMacro) {
 		return nil
 	}
@@ -69,7 +69,7 @@ func (f *Forecast) providerFault() error {
 
 func (f *Forecast) mayHoldTasks(s *changes.Stack) bool {
 	for _, r := range f.Services {
-		mayRun := r.ARN != "" && !r.IsGone && (r.Live == nil || r.IsRunning())
+		mayRun := r.Live.ARN != "" && !r.Live.IsGone && (r.Live.Service == nil || r.IsRunning())
 		if r.stack == s && mayRun {
 			return true
 		}

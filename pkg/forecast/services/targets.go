@@ -51,12 +51,12 @@ func (f *Forecast) findTargets() {
 	}
 	var candidates []place
 	for _, r := range f.Services {
-		if r.Live != nil {
-			r.OldTarget = f.owners[r.Live.Address].properties()
+		if r.Live.Service != nil {
+			r.Live.Target = f.owners[r.Live.Service.Address].properties()
 		}
 		if r.IsPlanned() {
 			candidate := place{r, r.plannedCluster(), r.stack.Lookup(r.LogicalID, "Name")}
-			r.Address = awsclient.Address{Cluster: candidate.cluster.Text(), Name: candidate.name.Text()}
+			r.Planned.Address = awsclient.Address{Cluster: candidate.cluster.Text(), Name: candidate.name.Text()}
 			candidates = append(candidates, candidate)
 		}
 	}
@@ -72,8 +72,8 @@ func (f *Forecast) findTargets() {
 
 func (f *Forecast) meetAccount(t *Target, candidates []place) {
 	if t.Service != nil {
-		t.Running = t.Service.Live
-		t.Registered = t.Service.Range
+		t.Running = t.Service.Live.Service
+		t.Registered = t.Service.Live.Range
 	} else if t.Address != (awsclient.Address{}) {
 		var serviceErr, rangeErr error
 		t.Running, serviceErr = f.app.Snapshot.Services.Get(t.Address)
@@ -88,7 +88,7 @@ func (f *Forecast) meetAccount(t *Target, candidates []place) {
 		t.Holder = f.owners[t.Running.Address].Path
 	}
 	t.MayMatch = slices.ContainsFunc(candidates, func(candidate place) bool {
-		return candidate.Target == nil && !template.Known(candidate.name) && !differ(tree.String(t.Address.Name), candidate.name)
+		return candidate.Scaling.Target == nil && !template.Known(candidate.name) && !differ(tree.String(t.Address.Name), candidate.name)
 	})
 }
 
@@ -154,7 +154,7 @@ func (t *Target) match(candidates []place) {
 		}
 	}
 	if t.Service != nil {
-		t.Service.Target = t
+		t.Service.Scaling.Target = t
 	}
 }
 
