@@ -158,8 +158,8 @@ type verdictCounts struct {
 	Deploys, Losses, LossesAskedFor, Misses int
 
 	// Of the deploys that lose nothing, and whose every value is known.
-	Harmless, FalseAlarms, PrintAnything int
-	Refused, Printed                     map[string]int // by code: the errors that isAboutMore allows, and all findings
+	Harmless, FalseAlarms, RefusedForARisk, PrintAnything int
+	Refused, Printed                                      map[string]int // by code: the errors that isAboutMore allows, and all findings
 }
 
 // judge requires that plan refuses each loss which the template does not ask for, and passes a deploy that loses nothing.
@@ -193,6 +193,9 @@ func (c *verdictCounts) judgeHarmless(t testkit.T, p plan.Plan, errors []plan.Fi
 	}
 	for _, f := range findingsOf(p) {
 		c.Printed[f.Code]++
+	}
+	if len(errors) > 0 {
+		c.RefusedForARisk++
 	}
 	if len(findingsOf(p)) > 0 {
 		c.PrintAnything++

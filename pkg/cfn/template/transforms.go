@@ -25,6 +25,7 @@ var ErrForeignTransform = errors.New("runs only inside CloudFormation")
 type Macro struct {
 	Invoke    func(ctx context.Context, payload []byte) ([]byte, error)
 	RequestID string
+	Prepare   func(root *tree.Node) *tree.Node // edits the template as it reaches the macro; may be nil
 }
 
 // Process runs the template's transforms in order, and returns it without them. Those of SAM
@@ -73,7 +74,11 @@ func (t *Template) Through(macro Macro, parameters *tree.Node) (*Template, error
 	if macro.Invoke == nil {
 		return nil, errors.New("the macro is not installed")
 	}
-	request := tree.Pair("requestId", tree.String(macro.RequestID)).With("fragment", t.Root).With("templateParameterValues", parameters)
+	fragment := t.Root
+	if macro.Prepare != nil {
+		fragment = macro.Prepare(fragment)
+	}
+	request := tree.Pair("requestId", tree.String(macro.RequestID)).With("fragment", fragment).With("templateParameterValues", parameters)
 	payload, err := macro.Invoke(context.Background(), request.JSON())
 	if err != nil {
 		return nil, err

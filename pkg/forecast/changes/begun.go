@@ -1,7 +1,6 @@
 package changes
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -37,20 +36,15 @@ func (s *Stack) declarePrevious(previous *template.Template) error {
 // processAsDeployed runs the transforms of the deployed template again. The macro that ran on it may have been older,
 // or have seen other parameters, and so have chosen another wiring. The stack's resources show which.
 func (s *Stack) processAsDeployed(previous *template.Template) (*template.Template, error) {
-	invoke := func(ctx context.Context, payload []byte) ([]byte, error) {
-		request, err := tree.Parse(payload)
-		if err != nil {
-			return nil, err
-		}
-		edited := request.Root
-		for _, resource := range request.Root.Get("fragment", "Resources").Fields() {
+	stateAttributes := func(root *tree.Node) *tree.Node {
+		for _, resource := range root.Get("Resources").Fields() {
 			if s.holdsAttribute(resource) {
-				edited = edited.WithAt([]string{"fragment", "Resources", resource.Key, "Metadata", "Headcount", "Wiring"}, tree.String("Attribute"))
+				root = root.WithAt([]string{"Resources", resource.Key, "Metadata", "Headcount", "Wiring"}, tree.String("Attribute"))
 			}
 		}
-		return s.App.macro.Invoke(ctx, edited.JSON())
+		return root
 	}
-	macro := template.Macro{Invoke: invoke, RequestID: "the last deploy"}
+	macro := template.Macro{Invoke: s.App.macro.Invoke, RequestID: "the last deploy", Prepare: stateAttributes}
 	return template.NewScope(previous, s.deployedValues, deployedWorld{s}).Process(macro)
 }
 

@@ -35,7 +35,7 @@ func readAcceptances(f *services.Forecast) (acceptances, error) {
 	for _, a := range all.planned {
 		isNewSubject := !slices.ContainsFunc(all.deployed, func(old acceptance) bool { return old.path == a.path })
 		if isNewSubject && !mayExist(f, a.path) {
-			err := fmt.Errorf("Metadata.%s names %s, which neither the stack nor the template has; correct the logical id, or remove the entry", acceptKey, a.path)
+			err := fmt.Errorf("an entry of Metadata.%s names %s, which neither the stack nor the template has; correct the logical id, or remove the entry", acceptKey, a.path)
 			return acceptances{}, changes.Mistake{Err: err}
 		}
 	}

@@ -34,7 +34,7 @@ func (s successor) takeOver(ctx context.Context, r Reader, replaced awsclient.Re
 	if err != nil || seen.Service == nil {
 		return seen, err
 	}
-	wasFound := seen.Service == found.Service
+	wasFound := seen.Service != named // a search may find the very service that is named
 	if s.needsRange(true) {
 		seen.Facts, err = withRange(ctx, r, seen.Facts, seen.Service.Address)
 		if err != nil {

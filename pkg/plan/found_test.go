@@ -1,0 +1,18 @@
+package plan_test
+
+import "testing"
+
+// This file holds edits on which the property tests once failed.
+
+func TestANamedPredecessorWithNoTasksIsNotOneThatWasFound(t *testing.T) {
+	renamed := protected.Renamed("Web", "Site").With("Site/Metadata.Headcount.PreviousLogicalIds = [Web]")
+	scenario{before: protected, then: stoppedByHand, after: renamed, want: "Site create ?>2; Web delete 0>0"}.run(t)
+}
+
+func TestTheRollbackToAHiddenCountIsUnguarded(t *testing.T) {
+	hidden := shop.With("/Parameters.Count = {Type: Number, NoEcho: true, Default: 4}", "Web.DesiredCount = !Ref Count")
+	runAll(t, map[string]scenario{
+		"beside an edit": {before: hidden, after: protected.With(newImage), want: "Web update 100>100 unguarded-rollback", words: "not known"},
+		"by itself":      {before: hidden, after: protected, want: "Web update 100>100 (unguarded-rollback)"},
+	})
+}
