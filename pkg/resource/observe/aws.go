@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// mostCalls is the CloudFormation calls after which a request gives up a read that it can do without.
-	mostCalls = 10
+	// eventPages bounds a read of the events that can be done without. With the stack and one resource, that is ten calls.
+	eventPages = 8
 	// listPages is the pages that list a stack of 500 resources, the most that a template may have.
 	listPages    = 5
 	absencePause = 2 * time.Second
@@ -76,13 +76,9 @@ func (a *AWS) try(ctx context.Context, read func(context.Context, *AWS) error) b
 	ctx, cancel := context.WithTimeout(ctx, left/5) // most of the time is for the reads that matter
 	defer cancel()
 
-	callsMade := 2 // the stack, and one resource
-	if a.listed != nil {
-		callsMade = 1 + listPages
-	}
 	hasty := *a
 	hasty.client = a.client.Once()
-	hasty.events = a.events.Through(hasty.client).Within(mostCalls - callsMade)
+	hasty.events = a.events.Through(hasty.client).Within(eventPages)
 	hasty.isHasty = true
 
 	err := read(ctx, &hasty)
