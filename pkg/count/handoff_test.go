@@ -58,3 +58,16 @@ func TestHandoff(t *testing.T) {
 		}
 	}
 }
+
+func TestAHandoffSaysWhyItLeavesTheCount(t *testing.T) {
+	four := count.Settings{Initial: new(4)}
+	for want, live := range map[string]*int{
+		"The service is new, so it gets 4 (InitialDesiredCount).":                                              new(4),
+		"The service already has 9, and a handoff never lowers it to 4.":                                       new(9),
+		"The service is not active or could not be read, so nothing was written and there is no DesiredCount.": nil,
+	} {
+		if got := count.Handoff(four, count.HandoffFacts{Facts: count.Facts{Live: live}, IsNew: true}).Reason; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

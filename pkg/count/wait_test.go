@@ -72,3 +72,19 @@ func TestOnlyAFallBelowWhatIsNeededHasACulprit(t *testing.T) {
 		}
 	}
 }
+
+// The predecessor gains 10 tasks each time that the new service has caught up.
+func TestEachCatchUpAimsFurtherAhead(t *testing.T) {
+	w := count.Wait{
+		Settings: count.Settings{OnReplacement: count.Live, Maximum: new(110)},
+		Facts:    count.HandoffFacts{Facts: count.Facts{Live: new(1)}, IsNew: true},
+		Goal:     count.Decision{Count: 50},
+	}
+	for _, want := range []struct{ goal, catchUps int }{{60, 1}, {80, 2}, {110, 3}, {110, 3}} {
+		has := w.Goal.Count
+		w.Judge(count.Look{At: at(12), Desired: has, Running: has, Health: count.Health{Steady: at(11)}, Predecessor: new(has + 10)})
+		if w.Goal.Count != want.goal || w.CatchUps != want.catchUps {
+			t.Fatalf("from %d it aims at %d, after %d catch-ups, want %+v", has, w.Goal.Count, w.CatchUps, want)
+		}
+	}
+}

@@ -253,3 +253,31 @@ func TestThirtyServicesUnderThrottling(t *testing.T) {
 		}
 	})
 }
+
+func TestAShortDeadlineLeavesTimeToDecide(t *testing.T) {
+	inFakeTime(t, "a second a call", func(t *testing.T, a *testkit.Account) {
+		delay(a, "ecs:DescribeServices", time.Second)
+		answer, _ := invoke(t, a, update(`, "ServiceTimeout": "9"`), time.Hour)
+		expectAnswer(t, answer, "replace", "2")
+	})
+}
+
+func TestThrottlingAdvisesNoTimeoutThatLambdaWouldCutShort(t *testing.T) {
+	inFakeTime(t, "15 minutes", func(t *testing.T, a *testkit.Account) {
+		a.Fail("ecs:DescribeServices", sandbox.Throttle)
+		answer, _ := invoke(t, a, update(`, "ServiceTimeout": "900"`), time.Minute)
+		expectWords(t, answer.Reason, "; deploy fewer stacks at once")
+	})
+}
+
+func TestAnUndeliveredAnswerIsReportedBeforeLambdaEndsTheFunction(t *testing.T) {
+	inFakeTime(t, "hang", func(t *testing.T, a *testkit.Account) {
+		a.Fail(sandbox.Upload, sandbox.Hang)
+		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+		defer cancel()
+		_, err := a.Handler.Invoke(ctx, update(""))
+		if err == nil || ctx.Err() != nil {
+			t.Errorf("it returned %v, and its context %v", err, ctx.Err())
+		}
+	})
+}

@@ -165,3 +165,27 @@ func TestAWriteThatKeepsFailingLeavesTheOldService(t *testing.T) {
 	expectWords(t, a.RollsBack(sandbox.Deployment{Template: replaced.Wired()}).Reason, "ecs:UpdateService", "old service stays")
 	a.Expect("Web", 50)
 }
+
+func TestAnAdoptionAtZeroSucceedsThoughItCannotFinishAnEdit(t *testing.T) {
+	a := running(t, shop.With("Web.DesiredCount = 0", "Scaling.MinCapacity = 0"), 0)
+	a.Fail("application-autoscaling:DescribeScalableTargets", sandbox.Deny)
+	a.Succeeds(handoff.With("Scaling.MinCapacity = 0").Wired().With("WebHandoff.MaxCapacity =", "WebHandoff.OnCountEdit ="))
+	expectWrites(t, a.Get("Web"))
+	expectAlarm(t, a, `"msg":"adoption"`, "DescribeScalableTargets")
+}
+
+// ECS takes it for an old one, as after an attempt with rollback disabled.
+func TestANewServiceWithNoTasksIsNotTakenForAnAdoptedOne(t *testing.T) {
+	a := running(t, shop, 100)
+	rewrite(a, "DescribeStacks", regexpReplacer(`<LastUpdatedTime>\d{4}`, "<LastUpdatedTime>2999"))
+	a.Install(functionFunc(func(ctx context.Context, payload []byte) ([]byte, error) {
+		if bytes.Contains(payload, []byte(`"Create"`)) {
+			a.Scale(a.Get("Web"), 0)
+		}
+		return a.Handler.Invoke(ctx, payload)
+	}), nil)
+	a.Fail("application-autoscaling:DescribeScalableTargets", sandbox.Deny)
+	template := unordered(replaced).With("WebHandoff.OnReplacement = Minimum", "WebHandoff.OnCountEdit =", "Scaling.MinCapacity = 0")
+	expectWords(t, a.RollsBack(sandbox.Deployment{Template: template}).Reason, "DescribeScalableTargets")
+	a.Expect("Web", 100)
+}

@@ -224,3 +224,12 @@ func TestAnExecutionThatIsStoppedAnswersFailed(t *testing.T) {
 	})})
 	expectWords(t, result.Reason, "state machine ended the wait (ABORTED)")
 }
+
+func TestACheckThatCannotDeliverItsAnswerFails(t *testing.T) {
+	a := slowShop(t)
+	a.Succeeds(replaced.Wired())
+	check := lastStarted(t, a).asCheck()
+	a.Fail(sandbox.Upload, sandbox.Deny)
+	_, err := a.Handler.Invoke(t.Context(), check)
+	expectWords(t, fmt.Sprint(err), "cannot deliver")
+}

@@ -1,6 +1,7 @@
 package resource_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -85,11 +86,16 @@ func TestGuardRestoresThroughStaleReads(t *testing.T) {
 
 func TestAStaleReadDoesNotUseUpTheRestore(t *testing.T) {
 	for name, d := range map[string]sandbox.Deployment{
+		"a new image, and no stored count": {Template: wired.Broken()},
+
 		"a new image": {Template: wired.Broken()},
 		"a new tag":   {Template: shop.With("Web.Tags = [{Key: k, Value: v}]").Wired(), FailAt: "Scaling"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := running(t, wired, 50)
+			if strings.HasSuffix(name, "no stored count") {
+				a.Fail(readEvents, sandbox.Throttle)
+			}
 			stale := false
 			readsAs(a, func(count int) int {
 				if stale {

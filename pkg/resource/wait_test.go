@@ -87,6 +87,13 @@ func TestALateRequestIsStillAnsweredInTime(t *testing.T) {
 	expectWords(t, a.RollsBack(sandbox.Deployment{Template: replaced.Wired()}).Reason, "do not serve")
 }
 
+func TestAClockThatIsAheadDoesNotLengthenAWait(t *testing.T) {
+	a := testkit.NewAccount(t, sandbox.Options{HealthyLimit: 10}).Running(handoff.Wired(), 50)
+	rewrite(a, "ListStackResources", regexpReplacer(`<LastUpdatedTimestamp>\d{4}`, "<LastUpdatedTimestamp>2999"))
+	template := replaced.Wired().With("WebHandoff.ServiceTimeout = 120")
+	expectWords(t, a.RollsBack(sandbox.Deployment{Template: template}).Reason, "do not serve")
+}
+
 type functionFunc func(ctx context.Context, payload []byte) ([]byte, error)
 
 func (f functionFunc) Invoke(ctx context.Context, payload []byte) ([]byte, error) {

@@ -73,3 +73,49 @@ func TestANewResourceFindsAnEditFromZero(t *testing.T) {
 		})
 	}
 }
+
+func TestAReplacementFindsAnEditFromZero(t *testing.T) {
+	web := thing{tasks: 1, fate: stays}
+	for name, c := range map[string]struct {
+		old  thing
+		want string // whether the edit is found
+	}{
+		"the template had 0":        {thing{fate: stays, properties: "DesiredCount: 0"}, "true"},
+		"it was stopped by hand":    {thing{fate: stays, properties: "DesiredCount: 2"}, "false"},
+		"it has been started since": {thing{fate: stays, tasks: 1, properties: "DesiredCount: 0"}, "false"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			web.properties = c.old.properties // the two share a logical id, and so its events
+			replacing := awsclient.Change{Created: true, Outgoing: c.old.physicalID("Old")}
+			q := Request{Settings: settingsOf(t, schema.HandoffType, "InitialDesiredCount: 3, ServiceArn: '"+web.physicalID("Web")+"'")}
+			expectObserved(t, things{"Web": web, "Old": c.old}, c.want, func(f fake) (string, error) {
+				seen, err := Handoff(t.Context(), recorded{deploying{fake: f, events: replacing}}, q)
+				return fmt.Sprint(seen.Facts.OldInitial != nil), err
+			})
+		})
+	}
+}
+
+// A read of the events can fail a deploy, so no other request makes it.
+func TestOnlyACreateThatCouldStartAServiceLooksForAnEditFromZero(t *testing.T) {
+	type S = count.Settings
+	for name, c := range map[string]struct {
+		settings S
+		isUpdate bool
+		tasks    *int
+		want     bool
+	}{
+		"it could":          {S{Initial: new(1)}, false, new(0), true},
+		"an Update":         {S{Initial: new(1)}, true, new(0), false},
+		"with Keep":         {S{Initial: new(1), OnCountEdit: count.Keep}, false, new(0), false},
+		"a count of 0":      {S{Initial: new(0)}, false, new(0), false},
+		"no count":          {S{}, false, new(0), false},
+		"a running service": {S{Initial: new(1)}, false, new(1), false},
+		"no service":        {S{Initial: new(1)}, false, nil, false},
+	} {
+		q := Request{Settings: schema.Settings{Settings: c.settings}, IsUpdate: c.isUpdate}
+		if got := q.mayStartService(c.tasks); got != c.want {
+			t.Errorf("%s: got %t", name, got)
+		}
+	}
+}

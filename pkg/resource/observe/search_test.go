@@ -130,6 +130,7 @@ func TestWhichServicesAreCandidates(t *testing.T) {
 		"a stack's first deploy":       {things: things{"Web": {tasks: 9}}, isCreate: true, want: "nobody", without: "List"},
 
 		"deep in a stack that goes":   {things: things{"A": {kind: stack}, "A/B": {kind: stack}, "A/B/Web": {tasks: 9}}, want: "A-B-Web 9 by image"},
+		"in a stack beside a service": {things: things{"A": {tasks: 5}, "B": {kind: stack}, "B/Web": {tasks: 9}}, want: "B-Web 9 by image"},
 		"in a stack with a condition": {things: things{"A": {kind: stack, fate: hasCondition}, "A/Web": {tasks: 9}}, want: "A-Web 9 by image"},
 		"in a stack that stays":       {things: things{"A": {kind: stack, fate: stays}, "A/Web": {tasks: 9}}, want: "nobody"},
 		"in the stack above":          {things: things{"A": {kind: stack, fate: stays}, "Web": {tasks: 9}}, at: "A/New", want: "Web 9 by image"},
@@ -191,6 +192,7 @@ func TestWhenANameEndsTheSearch(t *testing.T) {
 		"even with no tasks":                      {things: beside(thing{}), replaces: "Old", want: "Old 0"},
 		"a service that goes":                     {things: beside(thing{tasks: 5}), list: old, want: "Old 5", without: "List Parent"},
 		"the largest that is named":               {things: things{"A": {tasks: 5}, "B": {tasks: 9, fate: stays}, "C": {tasks: 7, fate: stays}}, list: []string{"A", "B", "C"}, want: "B 9", without: "List"},
+		"also where it is named last":             {things: things{"A": {tasks: 5}, "B": {tasks: 7}, "C": {tasks: 9}}, list: []string{"A", "B", "C"}, want: "C 9", without: "List"},
 		"not one with no tasks":                   {things: beside(thing{}), list: old, want: "Web 9 by image"},
 		"not one that ECS lost":                   {things: beside(thing{tasks: 5, isGone: true}), list: old, want: "Web 9 by image"},
 		"not a queue":                             {things: beside(thing{tasks: 50, kind: "AWS::SQS::Queue"}), list: old, want: "Web 9 by image", without: "Applied"},
