@@ -114,8 +114,8 @@ func customFailures(f *services.Forecast) notes {
 		switch {
 		case h.Failure != "":
 			found = append(found, say("%s will fail: %s", h.Path, h.Failure).about(h.Service)...)
-		case h.Race != "":
-			found = append(found, say("%s will fail unless the scalable target lifts the service first: %s", h.Path, h.Race).about(h.Service).mild()...)
+		case h.MayFail != "":
+			found = append(found, say("%s will fail %s", h.Path, h.MayFail).about(h.Service).mild()...)
 		}
 	}
 	return found

@@ -27,7 +27,7 @@ type CustomResource struct {
 	Request  observe.Request
 	Provider snapshot.Provider // the one that answers, or the zero one if that cannot be told
 	Failure  string            // why it will answer FAILED
-	Race     string            // why it will answer FAILED, unless the scalable target lifts the service first
+	MayFail  string            // in which case it will answer FAILED, and why
 
 	// Of a Custom::DesiredCount.
 	Decision      count.Decision // if it runs

@@ -46,6 +46,9 @@ func (c *CustomResource) handOff(r *Service, current *tree.Node, isNew bool) *tr
 	c.foundBy = cmp.Or(seen.Facts.FoundBy, c.foundBy)
 	c.passedOver = cmp.Or(seen.PassedOver, c.passedOver)
 	if doubt := c.doubtAboutCount(action); doubt != nil {
+		if c.Provider.ReadOnly {
+			c.MayFail = "if it must raise the service: the provider is read-only"
+		}
 		return doubt
 	}
 	step := count.Handoff(request.Settings.Settings, seen.Facts)
@@ -53,7 +56,11 @@ func (c *CustomResource) handOff(r *Service, current *tree.Node, isNew bool) *tr
 		return tree.Int(step.Count)
 	}
 	if bounds := r.Scaling.Range; bounds != nil && step.Count <= bounds.Min {
-		c.Race = step.Refusal.Error()
+		c.MayFail = "unless the scalable target lifts the service first: " + step.Refusal.Error()
+		return tree.Int(step.Count)
+	}
+	if isNew && !r.Replacement.Certain {
+		c.MayFail = "if the service is replaced: " + step.Refusal.Error()
 		return tree.Int(step.Count)
 	}
 	return c.refuse(step.Refusal)
