@@ -17,7 +17,7 @@ func withEstate(t *testing.T) *shell {
 	kinds := []struct{ name, template string }{
 		{"Fixed", shop},
 		{"LeftOut", strings.Replace(shop, "DesiredCount: 2", "", 1)},
-		{"Protected", "Transform: Headcount\nMetadata: {Headcount: {Wiring: Handoff, OnReplacement: Live}}\n" + shop},
+		{"Protected", "Transform: Headcount\n" + shop},
 		{"Imported", strings.Replace(shop, "DesiredCount: 2", "DesiredCount: !ImportValue count", 1)},
 		{"Unscaled", unscaled},
 	}
@@ -37,7 +37,7 @@ func TestTwentyServicesFitAScreen(t *testing.T) {
 	t.Parallel()
 	out := withEstate(t).exits(0, "headcount rehearse app.yaml")
 	expectLines(t, out,
-		"SERVICE SCALING AS WRITTEN RECOMMENDED",
+		"SERVICE SCALING AS WRITTEN WITH HEADCOUNT",
 		"Fixed0/Web 2-100 100 to 2 (new image) no loss",
 		"LeftOut1/Web 2-100 100 to 1 (replacement) no loss",
 		"Protected2/Web 2-100 no loss no loss",
@@ -80,9 +80,9 @@ func TestRehearseJSON(t *testing.T) {
 	compact := string(must(json.Marshal(json.RawMessage(out))))
 	for _, want := range []string{
 		`{"services":[{"nestedStack":"Fixed0","logicalId":"Web","scaling":{"minCapacity":2,"maxCapacity":100},"verdict":"loses","atRisk":true,` +
-			`"guesses":[],"recommendedSettings":["Wiring: Handoff","OnReplacement: Live"],"notes":[],"results":[`,
+			`"guesses":[],"notes":[],"results":[`,
 		`{"step":"replacement","wiring":"count left out","count":2,"lowest":1,"lost":true}`,
-		`{"step":"rename","wiring":"recommended","count":100,"lowest":100,"lost":false}`,
+		`{"step":"rename","wiring":"with Headcount","count":100,"lowest":100,"lost":false}`,
 		`{"step":"count edit","wiring":"count left out","count":null,"lowest":null,"lost":false}`,
 		`"verdict":"cannot-tell","atRisk":false,"guesses":["Imported0/Web.DesiredCount"]`,
 		`"scaling":null,"verdict":"not-scaled","atRisk":false`,
@@ -92,7 +92,7 @@ func TestRehearseJSON(t *testing.T) {
 			t.Errorf("no %s in %s", want, compact)
 		}
 	}
-	if diff := cmp.Diff(3*9*5, strings.Count(compact, `"step"`)); diff != "" {
+	if diff := cmp.Diff(3*9*3, strings.Count(compact, `"step"`)); diff != "" {
 		t.Errorf("every cell should be there: %s", diff)
 	}
 }

@@ -70,7 +70,7 @@ fails, cannot-tell, no-room, keeps or not-scaled. A step that failed or was not 
 
 	stack, skipped, conclusion
 	services: logicalId, nestedStack, constructPath, scaling, verdict, atRisk,
-	          guesses, recommendedSettings, notes, results
+	          guesses, notes, results
 	results:  step, wiring, count, lowest, lost, dipSeconds, asked, problem`
 }
 

@@ -6,8 +6,6 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/headcount/headcount/internal/app"
-	"github.com/headcount/headcount/internal/tables"
 	"github.com/headcount/headcount/pkg/rehearse"
 	"github.com/headcount/headcount/pkg/sandbox"
 )
@@ -41,17 +39,17 @@ func (c *rehearseCommand) Run() error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", displayName(c.File), err)
 	}
-	if c.JSON {
-		return showJSON(tables.NewRehearsalJSON("", report))
-	}
-	return c.showText(report)
+	return c.show(report)
 }
 
-func (c *rehearseCommand) showText(report *rehearse.Report) error {
+func (c *rehearseCommand) show(report *rehearse.Report) error {
+	if c.JSON {
+		return showJSON(report)
+	}
 	if c.Tables || c.Service != nil || len(report.Services) == 1 {
 		return show(report.String())
 	}
-	return show(tables.Summary(report))
+	return show(report.Summary())
 }
 
 func (c *rehearseCommand) rehearse(source []byte) (*rehearse.Report, error) {
@@ -75,26 +73,18 @@ func (c *rehearseCommand) rehearseApp() error {
 	if err != nil {
 		return err
 	}
-	rehearsed, failures := app.Rehearse(stacks, c.options(parameters))
+	rehearsed, failures := rehearse.RunApp(stacks, c.options(parameters))
 	if rehearsed.Stacks == nil {
 		return failures
 	}
 	return errors.Join(c.showApp(rehearsed), failures)
 }
 
-func (c *rehearseCommand) showApp(rehearsed app.Rehearsal) error {
-	whole := rehearsed.Joined()
-	if !c.JSON {
-		return c.showText(whole)
+func (c *rehearseCommand) showApp(app rehearse.AppReport) error {
+	if c.JSON && !app.HasOneStack() {
+		return showJSON(app)
 	}
-	out := tables.AppRehearsalJSON{Conclusion: whole.Conclusion}
-	for _, stack := range rehearsed.Stacks {
-		out.Stacks = append(out.Stacks, tables.NewRehearsalJSON(stack.Path, stack.Report))
-	}
-	if rehearsed.HasSeveralStacks() {
-		return showJSON(out)
-	}
-	return showJSON(out.Stacks[0])
+	return c.show(app.Joined())
 }
 
 func (c *rehearseCommand) options(parameters map[string]string) rehearse.Options {

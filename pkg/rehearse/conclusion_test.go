@@ -18,11 +18,10 @@ const (
 	webShrinks = "As written, a replacement or a rename would shrink Web."
 	nextPlan   = "Next, run headcount plan to forecast a deploy of your real stack."
 
-	addMacro   = "add Transform: Headcount to the template, and\n"
-	setHandoff = "set Metadata: {Headcount: {Wiring: Handoff, OnReplacement: Live}} "
+	wireWeb = "To protect Web, add Headcount to the template's Transform, or run headcount wire -w FILE."
 )
 
-var protected = testkit.Shop.With("Web/Metadata.Headcount = {Wiring: Handoff, OnReplacement: Live}").ByMacro()
+var protected = testkit.Shop.BareMacro()
 
 func expectConclusion(t *testing.T, template testkit.Template, sentences ...string) {
 	t.Helper()
@@ -36,44 +35,47 @@ func expectConclusion(t *testing.T, template testkit.Template, sentences ...stri
 }
 
 func TestFollowingTheAdviceEndsTheLoss(t *testing.T) {
-	expectConclusion(t, testkit.Shop, webLoses, "To protect Web, use the handoff: "+addMacro+setHandoff+"on the service.")
-	expectConclusion(t, testkit.Shop.With("Web/Metadata.Headcount.OnReplacement = Live").ByMacro(), webDips, "To protect Web, use the handoff:\n"+setHandoff+"on the service.")
-	expectConclusion(t, testkit.Shop.With("Web/Metadata.Headcount.Wiring = Handoff").ByMacro(), webShrinks, "To protect Web, use the handoff:\n"+setHandoff+"on the service.")
-	expectConclusion(t, protected, webKeeps, nextPlan)
-}
-
-func TestATemplateThatWireWroteIsNotToldToUseTheMacro(t *testing.T) {
-	wired := testkit.Shop.Wired()
-	expectConclusion(t, wired, webLoses, "To protect Web, use the handoff:\n"+setHandoff+"on the service, and run headcount wire -w.")
-	expectConclusion(t, wired.With("Web/Metadata.Headcount.Wiring = Handoff").Wired(), webShrinks,
-		"To protect Web, use the handoff:\n"+setHandoff+"on the service, and run headcount wire -w.")
-	expectConclusion(t, wired.With("Web/Metadata.Headcount = {Wiring: Handoff, OnReplacement: Live}").Wired(), webKeeps, nextPlan)
-}
-
-func TestOneLineProtectsSeveralServicesIfItReachesThem(t *testing.T) {
-	const names = "Web0, Web1, Web2, Web3 and 3 more"
-	seven := testkit.Shop.Times(7)
-	expectLines(t, seven, rehearse.Options{}, "To protect "+names+", use the handoff: "+addMacro+setHandoff+"at the top level of the template.")
-	expectLines(t, seven.With("/Metadata.Headcount = {Wiring: Handoff, OnReplacement: Live}").ByMacro(), rehearse.Options{},
-		"none of these deploys takes tasks away from "+names+".")
-
-	for _, own := range []string{"Wiring = Attribute", "OnReplacement = Minimum"} {
-		two := testkit.Shop.Times(2).With("Web0/Metadata.Headcount."+own, "Web1/Metadata.Headcount."+own)
-		expectLines(t, two, rehearse.Options{}, setHandoff+"on each service.")
+	const settings = "/Metadata.Headcount = "
+	set := func(entry string) string {
+		return "To protect Web, set " + entry + " in the service's Metadata.Headcount"
+	}
+	leftOut := testkit.Shop.With("Web.DesiredCount =")
+	minimum := testkit.Shop.With(settings + "{OnReplacement: Minimum}")
+	optedOut := protected.With(settings + "{Wiring: None}")
+	stale := protected.With(settings + "{Wiring: Attribute, Refresh: OnChange}")
+	for name, c := range map[string]struct {
+		before          testkit.Template
+		verdict, remedy string
+		followed        testkit.Template
+		after           string
+	}{
+		"macro":          {testkit.Shop, webLoses, wireWeb, protected, webKeeps},
+		"wire":           {testkit.Shop, webLoses, wireWeb, testkit.Shop.Protected(), webKeeps},
+		"count left out": {leftOut, webShrinks, wireWeb, leftOut.BareMacro(), webKeeps},
+		"minimum": {minimum.BareMacro(), webShrinks, set("OnReplacement: Live") + ".",
+			minimum.BareMacro().With("Web/Metadata.Headcount.OnReplacement = Live"), webKeeps},
+		"minimum in the file": {minimum.Protected(), webShrinks, set("OnReplacement: Live") + " and run headcount wire -w.",
+			minimum.Protected().With("Web/Metadata.Headcount.OnReplacement = Live").Protected(), webKeeps},
+		"opted out":  {optedOut, webLoses, set("Wiring: Handoff") + ".", optedOut.With("Web/Metadata.Headcount.Wiring = Handoff"), webKeeps},
+		"no refresh": {stale, webLoses, set("Refresh: EveryDeploy") + ".", stale.With("Web/Metadata.Headcount.Refresh = EveryDeploy"), webDips},
+	} {
+		t.Run(name, func(t *testing.T) {
+			expectConclusion(t, c.before, c.verdict, c.remedy)
+			expectConclusion(t, c.followed, c.after, nextPlan)
+		})
 	}
 }
 
-func TestTheAdviceSaysWhereTheMacroGoes(t *testing.T) {
-	expectLines(t, testkit.Shop.With("/Transform = AWS::LanguageExtensions"), rehearse.Options{}, "use the handoff: list Headcount last under Transform in the template, and")
-
-	source, options := folder{"root.yaml": "Transform: Headcount\nResources: {App: " + stackAt("shop.yaml") + "}", "shop.yaml": string(testkit.Shop)}.save(t)
-	expectLines(t, source, options, "use the handoff: add Transform: Headcount to the nested stack's own template, and")
+func TestAdviceIsSaidOnceOfAllThatNeedIt(t *testing.T) {
+	const names = "Web0, Web1, Web2, Web3 and 3 more"
+	seven := testkit.Shop.Times(7)
+	expectLines(t, seven, rehearse.Options{}, strings.Replace(wireWeb, "Web", names, 1))
+	expectLines(t, seven.BareMacro(), rehearse.Options{}, "none of these deploys takes tasks away from "+names+".")
 }
 
-func TestAWiringThatFailsIsNeverAdvised(t *testing.T) {
-	parked := testkit.Shop.With("Web.DesiredCount = 0")
-	expectConclusion(t, parked, webLoses, "To protect Web, use the attribute: "+addMacro+"set Metadata: {Headcount: {Wiring: Attribute, OnReplacement: Live, Refresh: EveryDeploy}} on the service.")
-	expectConclusion(t, parked.With("Web/Metadata.Headcount = {Wiring: Attribute, OnReplacement: Live, Refresh: EveryDeploy}").ByMacro(), webDips, nextPlan)
+func TestTheAdviceSaysWhereTheMacroGoes(t *testing.T) {
+	source, options := folder{"root.yaml": "Transform: Headcount\nResources: {App: " + stackAt("shop.yaml") + "}", "shop.yaml": string(testkit.Shop)}.save(t)
+	expectLines(t, source, options, strings.Replace(wireWeb, "Web", "App/Web in the nested stack's own template", 1))
 }
 
 func TestAFailingDeployIsInTheConclusion(t *testing.T) {
@@ -120,7 +122,7 @@ func TestOnlyWhatSomethingScalesIsAtRisk(t *testing.T) {
 		webLoses,
 		"Not counted as at risk: 1 service with no scalable target here.",
 		"If something else scales a service, its table shows what it would lose.",
-		"To protect Web, use the handoff: "+addMacro+setHandoff+"on the service.")
+		wireWeb)
 }
 
 func TestAResultThatRestsOnAGuessIsCannotTell(t *testing.T) {
@@ -141,10 +143,9 @@ func TestAResultThatRestsOnAGuessIsCannotTell(t *testing.T) {
 		"Not counted as at risk: 1 service with no scalable target here.")
 }
 
-func TestAServiceThatTurnsOutToStartAtZeroIsRecommendedTheAttribute(t *testing.T) {
+func TestAServiceThatTurnsOutToStartAtZeroStartsThereWithHeadcount(t *testing.T) {
 	template := testkit.Shop.With("/Parameters.Count = {Type: Number, Default: 2}", "Web.DesiredCount = !Ref Count", "Scaling.MinCapacity = 0")
-	expectLines(t, template, rehearse.Options{Parameters: map[string]string{"Count": "0"}},
-		"set Metadata: {Headcount: {Wiring: Attribute, OnReplacement: Live, Refresh: EveryDeploy}} on the service.")
+	expectLines(t, template, rehearse.Options{Parameters: map[string]string{"Count": "0"}}, "create | 0 | 1 | 0", "new image | 0 ! | 100 | 100")
 }
 
 func TestACDKServiceIsToldToCallProtect(t *testing.T) {

@@ -27,14 +27,13 @@ Resources:
 	if err != nil {
 		log.Fatal(err)
 	}
-	const newImage = 2
-	for column, cell := range report.Services[0].Cells[newImage] {
-		fmt.Printf("%s, %s: %d\n", report.Steps[newImage], report.Wirings[column], cell.Count)
+	for _, result := range report.Services[0].Results {
+		if result.Step == "replacement" {
+			fmt.Printf("%s: %d\n", result.Wiring, *result.Count)
+		}
 	}
 	// Output:
-	// new image, as written: 2
-	// new image, count left out: 100
-	// new image, macro, attribute: 100
-	// new image, macro, handoff: 100
-	// new image, recommended: 100
+	// as written: 2
+	// count left out: 2
+	// with Headcount: 100
 }

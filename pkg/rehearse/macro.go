@@ -1,11 +1,9 @@
 package rehearse
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/headcount/headcount/pkg/cfn/template"
-	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/wire"
 )
 
@@ -25,19 +23,4 @@ func checkMacroBeforeLoops(t *template.Template) error {
 		return nil
 	}
 	return macroRefusal(t)
-}
-
-// refusalOfSetting is macroRefusal for a setting that the user never wrote, so it leaves out the remedy.
-func refusalOfSetting(t *template.Template) error {
-	_, err := wire.Options{TrustMacro: true}.Add(t.Root.JSON())
-	if located, isLocated := errors.AsType[*tree.Error](err); isLocated {
-		return errors.New(located.Cause)
-	}
-	return err
-}
-
-// isWired reports whether Headcount looks after the subject as it is written.
-func (s *subject) isWired() bool {
-	byMacro := s.stack.template.UsesMacro() && s.leftAlone == ""
-	return byMacro || len(s.customResources) > 0
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/headcount/headcount/test/testkit"
 )
 
-const columns = " | as written | count left out | macro, attribute | macro, handoff | recommended"
+const columns = " | as written | count left out | with Headcount"
 
 // folder has the text of each file, by its path. The root template is root.yaml.
 type folder map[string]string
@@ -48,7 +48,7 @@ func stackAt(url string) string {
 }
 
 func TestEveryRouteToAChild(t *testing.T) {
-	alone := run(t, testkit.Shop, rehearse.Options{}).Services[0].Cells
+	alone := run(t, testkit.Shop, rehearse.Options{}).Services[0].Results
 	for route, resource := range map[string]string{
 		"local path":     stackAt("app/root.yaml"),
 		"SAM":            "{Type: AWS::Serverless::Application, Properties: {Location: ./app/root.yaml}}",
@@ -65,7 +65,7 @@ func TestEveryRouteToAChild(t *testing.T) {
 				"shop.yaml":     string(testkit.Shop),
 			}.save(t)
 			service := expectLines(t, source, options, "App/Api/Web"+columns).Services[0]
-			if diff := cmp.Diff(alone, service.Cells); diff != "" || service.LogicalID != "Web" || service.NestedStack != "App/Api" {
+			if diff := cmp.Diff(alone, service.Results); diff != "" || service.LogicalID != "Web" || service.NestedStack != "App/Api" {
 				t.Errorf("%+v: %s", service, diff)
 			}
 		})
@@ -93,8 +93,10 @@ Outputs: {Arn: {Value: !GetAtt Cluster.Arn}, Name: {Value: !Ref Cluster}, Size: 
 		"scaling.yaml": string(testkit.Shop.With("Cluster =", "Task =", "Web =", "/Parameters.Id.Type = String",
 			"Scaling.ResourceId = !Ref Id", "Scaling.MinCapacity = 3", "Scaling.MaxCapacity = 40")),
 	}.save(t)
-	expectLines(t, source, options, "create | 6 | 3 (1) | 6 | 6 (1) | 6 (1)", "new image | 6 ! | 40 | 40 | 40 | 40", "replacement | 6 ! | 3 (1) ! | 40 | 40 | 40",
-		"rename | 6 ! | 3 (1) ! | 6 ! | 6 ! | 6 !", "When you rename App/Web, list its old logical id in PreviousLogicalIds.")
+	expectLines(t, source, options, "create | 6 | 3 (1) | 6 (1)", "new image | 6 ! | 40 | 40", "replacement | 6 ! | 3 (1) ! | 40",
+		"rename | 6 ! | 3 (1) ! | 6 !",
+		"To protect App/Web in the nested stack's own template, when you rename it, "+
+			"set PreviousLogicalIds: [Web] in the service's Metadata.Headcount and run headcount wire -w.")
 }
 
 func TestTwoStacksOfOneFileAreRehearsedApart(t *testing.T) {
@@ -105,7 +107,7 @@ func TestTwoStacksOfOneFileAreRehearsedApart(t *testing.T) {
 `,
 		"shop.yaml": string(testkit.Shop.With("/Parameters.Count = {Type: Number, Default: 9}", "Web.DesiredCount = !Ref Count")),
 	}.save(t)
-	expectLines(t, source, options, "new image | 5 ! | 100 | 100 | 100 | 100", "new image | 9 ! | 100 | 100 | 100 | 100")
+	expectLines(t, source, options, "new image | 5 ! | 100 | 100", "new image | 9 ! | 100 | 100")
 
 	options.Services = []string{"B/Web"}
 	if services := run(t, source, options).Services; len(services) != 1 || services[0].Path() != "B/Web" {
@@ -159,24 +161,14 @@ func TestEndlessNestingIsRefused(t *testing.T) {
 	expectError(t, source, options, "more than the limit")
 }
 
-// openShared reads a template that is kept beside the repository.
-func openShared(t *testing.T, name string) ([]byte, rehearse.Options) {
-	t.Helper()
-	file := testkit.Path("../shared/" + name)
-	if _, err := os.Stat(file); err != nil {
-		testkit.Missing(t, "../shared/"+name)
-	}
-	return open(t, file)
-}
-
 func TestPublicApplications(t *testing.T) {
 	for root, services := range map[string][]string{
 		"ecs-refarch/master.yaml":      {"ProductService/Service", "WebsiteService/Service"},
 		"service-discovery/parent.yml": {"NameService/NameService", "HelloService/HelloService"},
 	} {
-		source, options := openShared(t, "nested/"+root)
-		report := expectLines(t, source, options, services[0]+columns, services[1]+columns, "new image | 2 ! | 20 | 20 | 20 | 20")
-		if strings.Contains(report.String(), "fails") || report.Skipped != nil {
+		source, options := open(t, testkit.Public(t, "nested/"+root))
+		report := expectLines(t, source, options, services[0]+columns, services[1]+columns, "new image | 2 ! | 20 | 20")
+		if strings.Contains(report.String(), "fails") || len(report.Skipped) > 0 {
 			t.Error(report)
 		}
 	}
@@ -202,18 +194,11 @@ func synthesize(t *testing.T, app string) ([]byte, rehearse.Options) {
 	return open(t, filepath.Join(out, "Shop.template.json"))
 }
 
-func TestCDKExample(t *testing.T) {
-	t.Parallel()
-	source, options := synthesize(t, string(testkit.Read(t, "template/cdk/app.js")))
-	expectLines(t, source, options,
-		"create | 4 (1) | 2 (1) | 4 | 4 (1) | 4 (1)", "new image | 50 | 50 | 50 | 50 | 50", "replacement | 50 | 2 (1) ! | 50 | 50 | 50")
-}
-
 func TestCDKNestedStack(t *testing.T) {
 	t.Parallel()
 	source, options := synthesize(t, string(testkit.Read(t, "pkg/rehearse/testdata/nested-app.js")))
-	report := expectLines(t, source, options, "create | 4 | 2 (1) | 4 | 4 (1) | 4 (1)", "new image | 4 ! | 50 | 50 | 50 | 50")
-	if depth := strings.Count(report.Services[0].Path(), "/"); depth != 2 || report.Skipped != nil {
+	report := expectLines(t, source, options, "create | 4 | 2 (1) | 4 (1)", "new image | 4 ! | 50 | 50")
+	if depth := strings.Count(report.Services[0].Path(), "/"); depth != 2 || len(report.Skipped) > 0 {
 		t.Error(report)
 	}
 }

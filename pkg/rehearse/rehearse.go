@@ -1,5 +1,5 @@
 // Package rehearse takes a template through a service's life in the sandbox, with the real
-// handlers, once for each way of wiring it.
+// handlers, as written, with the count left out, and with Headcount.
 //
 // It deploys the whole application once, to learn which services it makes. It then rehearses
 // each service on a slice of the application that holds only what that service needs. So no
@@ -7,16 +7,11 @@
 package rehearse
 
 import (
-	"cmp"
-	"path"
 	"runtime"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/headcount/headcount/internal/rehearsal"
-	"github.com/headcount/headcount/internal/sealed"
 	"github.com/headcount/headcount/pkg/sandbox"
 )
 
@@ -33,51 +28,6 @@ type Options struct {
 	Progress func(done, total int)
 }
 
-// Report is what happened to each service.
-type Report struct {
-	Wirings  []string // the columns
-	Steps    []string // the rows
-	Services []Service
-	Skipped  []string // why each other service, or nested stack, was not rehearsed
-	// Conclusion says in a few sentences what the tables mean, and what to do next.
-	Conclusion []string
-
-	unseen
-}
-
-// What only the CLI reads: the names of what was skipped and may lose tasks, and what a table comes to.
-type (
-	unseen     = sealed.Value[[]string]
-	assessment = sealed.Value[rehearsal.Assessment]
-)
-
-// Service is one service's table.
-type Service struct {
-	LogicalID   string
-	Cells       [][]Cell // by step, then by wiring
-	NestedStack string   // like App/Api, or "" in the root
-	Notes       []string // what the table assumes
-
-	assessment
-}
-
-func (s Service) name() string { return cmp.Or(sealed.Get(s).ConstructPath, s.Path()) }
-
-// Path returns the service's name in a table, like App/Api/Web.
-func (s Service) Path() string { return path.Join(s.NestedStack, s.LogicalID) }
-
-// Cell is what one step did to one service.
-type Cell struct {
-	Count   int           // the desired count afterwards
-	Lowest  int           // the lowest on the way
-	Dip     time.Duration // how long a service that was kept stayed below its count, if it recovered
-	Lost    bool          // a service that was kept ended below its count
-	Problem string        // why the step did not go as it should, in which case there are no counts
-	Asked   int           // the count that an edit of the count asked for, or 0
-	Omitted bool          // there is no count to edit, or no room above it, so the step was not taken
-	Shrunk  bool          // a service that was replaced had more tasks than its successor, when it went or in the end
-}
-
 // Run rehearses a YAML or JSON template.
 func Run(source []byte, options Options) (*Report, error) {
 	app, err := load(source, options)
@@ -92,20 +42,13 @@ func Run(source []byte, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	report := &Report{Skipped: found.skipped, Services: rehearseAll(found, subjects, options.Progress)}
-	for _, w := range wirings {
-		report.Wirings = append(report.Wirings, w.name)
-	}
-	for _, s := range steps {
-		report.Steps = append(report.Steps, s.name)
-	}
-	var assessments []rehearsal.Assessment
-	for _, s := range report.Services {
-		assessments = append(assessments, sealed.Get(s))
-	}
-	report.Conclusion = rehearsal.Conclude(assessments, found.unseen)
-	sealed.Set(&report.unseen, found.unseen)
-	return report, nil
+	services := rehearseAll(found, subjects, options.Progress)
+	return &Report{
+		Services:   services,
+		Skipped:    neverNil(found.skipped),
+		Conclusion: conclude(services, found.unseen),
+		unseen:     found.unseen,
+	}, nil
 }
 
 func rehearseAll(found *survey, subjects []*subject, progress func(done, total int)) []Service {
@@ -126,19 +69,28 @@ func rehearseAll(found *survey, subjects []*subject, progress func(done, total i
 			return nil
 		})
 	}
-	_ = group.Wait() // a problem is in its cell
+	_ = group.Wait() // a problem is in its result
 	return services
 }
 
 func rehearseOne(found *survey, s *subject) Service {
-	written := cutSlice(found, s)
-	cells := make([][]Cell, len(steps))
-	for _, w := range wirings {
-		for row, cell := range w.rehearse(found.app, written, s) {
-			cells[row] = append(cells[row], cell)
-		}
+	results := fillTable(found.app, cutSlice(found, s), s)
+	verdict := s.verdict(results.Column(AsWritten))
+	return Service{
+		NestedStack:   s.stack.path,
+		LogicalID:     s.id,
+		ConstructPath: s.constructPath(),
+		Scaling:       s.bounds,
+		Verdict:       verdict,
+		AtRisk:        verdict == Loses || verdict == Shrinks || verdict == Dips,
+		Guesses:       neverNil(s.guesses()),
+		Notes:         neverNil(s.notes()),
+		Results:       results,
+		name:          s.name(),
+		peak:          s.peak,
+		advice:        s.advise(results),
 	}
-	service := Service{LogicalID: s.id, NestedStack: s.stack.path, Cells: cells, Notes: s.notes()}
-	sealed.Set(&service.assessment, outcome{s, cells}.assess())
-	return service
 }
+
+// neverNil makes an empty list [] in JSON.
+func neverNil(texts []string) []string { return append([]string{}, texts...) }

@@ -53,21 +53,21 @@ func plusAPI(template testkit.Template, count int) testkit.Template {
 
 func TestUnwiredTemplate(t *testing.T) {
 	expectLines(t, testkit.Shop, rehearse.Options{},
-		"Web | as written | count left out | macro, attribute | macro, handoff | recommended",
-		"create | 4 | 2 (1) | 4 | 4 (1) | 4 (1)",
-		"new image | 4 ! | 100 | 100 | 100 | 100",
-		"service tags | 4 ! | 100 | 100 | 100 | 100",
-		"stack tags | 4 ! | 100 | 100 | 100 | 100",
-		"failed deploy | 4 ! | 100 | 100 (4 for 1 s) | 100 | 100",
-		"replacement | 4 ! | 2 (1) ! | 100 | 100 | 100",
-		"count edit | 8 | - | 4, not 8 | 8 | 8",
-		"rename | 4 ! | 2 (1) ! | 100 | 100 | 100")
+		"Web | as written | count left out | with Headcount",
+		"create | 4 | 2 (1) | 4 (1)",
+		"new image | 4 ! | 100 | 100",
+		"service tags | 4 ! | 100 | 100",
+		"stack tags | 4 ! | 100 | 100",
+		"failed deploy | 4 ! | 100 | 100",
+		"replacement | 4 ! | 2 (1) ! | 100",
+		"count edit | 8 | - | 8",
+		"rename | 4 ! | 2 (1) ! | 100")
 }
 
 func TestBetterAssumptions(t *testing.T) {
 	expectLines(t, testkit.Shop.Wired(), rehearse.Options{Assumptions: sandbox.Assumptions{RollbackUsesFreshAttributes: true, StackTagsSpareCount: true}},
-		"stack tags | 100 | 100 | 100 | 100 | 100",
-		"failed deploy | 100 | 100 | 100 | 100 | 100")
+		"stack tags | 100 | 100 | 100",
+		"failed deploy | 100 | 100 | 100")
 }
 
 func TestAPartialCopyShows(t *testing.T) {
@@ -76,12 +76,12 @@ func TestAPartialCopyShows(t *testing.T) {
 		testkit.Shop.With("Web.TaskDefinition = web:1").Wired().With("WebDesiredCount.Service.TaskDefinition ="),
 		testkit.Shop.With("Web.TaskDefinition = web:1").Wired().With("Web.TaskDefinition = web:2"),
 	} {
-		expectLines(t, template, rehearse.Options{}, "new image | 4 ! | 100 | 100 | 100 | 100")
+		expectLines(t, template, rehearse.Options{}, "new image | 4 ! | 100 | 100")
 	}
 }
 
 func TestInitialCountWithoutTheMacro(t *testing.T) {
-	expectLines(t, testkit.Shop.With("Web.InitialDesiredCount = 7"), rehearse.Options{}, "create | fails [1] | 2 (1) | 7 | 7 (1) | 7 (1)")
+	expectLines(t, testkit.Shop.With("Web.InitialDesiredCount = 7"), rehearse.Options{}, "create | fails [1] | 2 (1) | 7 (1)")
 }
 
 func TestWhatCannotBeRehearsedIsExplained(t *testing.T) {
@@ -95,57 +95,87 @@ func TestWhatCannotBeRehearsedIsExplained(t *testing.T) {
 
 func TestExamples(t *testing.T) {
 	expectLines(t, testkit.Read(t, "template/handoff-service.yaml"), rehearse.Options{},
-		"failed deploy | 50 | 50 | 50 (4 for 1 s) | 50 | 50", "replacement | 50 | 2 (1) ! | 50 | 50 | 50")
+		"failed deploy | 50 | 50 | 50", "replacement | 50 | 2 (1) ! | 50")
 	expectLines(t, testkit.Read(t, "template/macro-service.yaml"), rehearse.Options{},
-		"create | 4 (1) | 2 (1) | 4 | 4 (1) | 4 (1)", "stack tags | 50 | 50 | 50 | 50 | 50")
+		"create | 4 (1) | 2 (1) | 4 (1)", "stack tags | 50 | 50 | 50")
 }
 
 func TestAFailedDeployReachesEveryService(t *testing.T) {
 	report := run(t, plusAPI(testkit.Shop, 2).With("Api/DependsOn = Web"), rehearse.Options{})
 	for _, service := range report.Services {
-		if failedDeploy := service.Cells[5][0]; !failedDeploy.Lost {
+		if failedDeploy := service.Results.Column(rehearse.AsWritten).Of("failed deploy"); !failedDeploy.Lost {
 			t.Errorf("%s: %+v", service.LogicalID, failedDeploy)
 		}
 	}
 }
 
-func TestTheMacroColumnsNameWhatTheyAssume(t *testing.T) {
-	const assumed = "Web: The macro columns assume that you set Wiring in its own Metadata.Headcount. Otherwise the macro leaves it alone: "
-	expectLines(t, testkit.Shop.With("Scaling =").ByMacro(), rehearse.Options{},
-		"new image | 4 ! | 20 | 20 | 20 | 20", assumed+"no scalable target in the template points at it.")
-	expectLines(t, testkit.Shop.With("/Metadata.Headcount.Wiring = None").ByMacro(), rehearse.Options{},
-		"new image | 4 ! | 100 | 100 | 100 | 100", assumed+"its Wiring is None.")
-	if notes := run(t, testkit.Shop, rehearse.Options{}).Services[0].Notes; notes != nil {
+func TestTheLastColumnNamesWhatItAssumes(t *testing.T) {
+	expectLines(t, testkit.Shop.With("Scaling =").BareMacro(), rehearse.Options{}, "new image | 4 ! | 20 | 20",
+		"Web: The last column assumes that you give it Metadata: {Headcount: {}}. Otherwise Headcount leaves it alone: no scalable target in the template points at it.")
+	expectLines(t, testkit.Shop.With("Scaling =", "Web/Metadata.Headcount = {}").BareMacro(), rehearse.Options{}, "new image | 20 | 20 | 20")
+	if notes := run(t, testkit.Shop, rehearse.Options{}).Services[0].Notes; len(notes) > 0 {
 		t.Errorf("got %q for a service that the macro wires", notes)
 	}
 }
 
-func TestTheMacroColumnsKeepTheUsersRefresh(t *testing.T) {
-	expectLines(t, testkit.Shop.With("Web/Metadata.Headcount.Refresh = OnChange"), rehearse.Options{}, "stack tags | 4 ! | 100 | 4 ! | 100 | 100")
+func TestTheLastColumnKeepsTheTemplatesOwnSettings(t *testing.T) {
+	for settings, lines := range map[string][]string{
+		"{Wiring: Attribute}":                    {"failed deploy | 4 ! | 100 | 100 (4 for 1 s)"},
+		"{Wiring: Attribute, Refresh: OnChange}": {"stack tags | 4 ! | 100 | 4 !"},
+		"{OnReplacement: Minimum}":               {"replacement | 4 ! | 2 (1) ! | 2 !"},
+		"{Wiring: None}":                         {"new image | 4 ! | 100 | 4 !", "Web: Headcount leaves it alone: its Wiring is None."},
+	} {
+		expectLines(t, testkit.Shop.With("/Metadata.Headcount = "+settings), rehearse.Options{}, lines...)
+	}
 }
 
 func TestARefusalOfTheWholeTemplateIsNamed(t *testing.T) {
-	report := run(t, testkit.Shop.Times(170), rehearse.Options{Services: []string{"Web0"}})
-	if text := report.String(); !strings.Contains(text, "The macro refuses its whole template") || strings.Contains(text, "use the handoff") {
+	report := expectLines(t, testkit.Shop.Times(170), rehearse.Options{Services: []string{"Web0"}}, "To protect Web0, leave DesiredCount out.")
+	if text := report.String(); !strings.Contains(text, "The macro refuses the template of Web0: ") {
 		t.Error(text)
 	}
 }
 
 func TestAServiceThatRefusesAWiringFailsOnlyItsOwnColumn(t *testing.T) {
-	expectLines(t, plusAPI(testkit.Shop, 0), rehearse.Options{},
-		"new image | 4 ! | 100 | 100 | 100 | 100",
-		"new image | 0 ! | 20 | 20 | fails [1] | 20",
-		"[1] Api: a handoff cannot give an initial count of 0, since a service without a count starts at 1")
+	expectLines(t, plusAPI(testkit.Shop, 0), rehearse.Options{}, "new image | 4 ! | 100 | 100", "new image | 0 ! | 20 | 20")
+	expectLines(t, plusAPI(testkit.Shop, 0).With("Api/Metadata.Headcount.Wiring = Handoff"), rehearse.Options{},
+		"new image | 4 ! | 100 | 100",
+		"new image | 0 ! | 20 | fails [1]",
+		"a handoff cannot give an initial count of 0, since a service without a count starts at 1; use Wiring: Attribute")
+}
+
+func TestARefusalSaysWhyAndWhatToDo(t *testing.T) {
+	const (
+		outside = ", so its releases happen outside CloudFormation, where the model cannot follow them; " +
+			"to check its count, run headcount audit or headcount plan on the deployed stack"
+		codeDeploy = "no service to rehearse: Web has the deployment controller CODE_DEPLOY" + outside
+	)
+	template := testkit.Shop.With("/Parameters.Mode = {Type: String, AllowedValues: [CODE_DEPLOY, ECS]}")
+	for edit, want := range map[string]string{
+		"Web.DeploymentController.Type = CODE_DEPLOY": codeDeploy,
+		"Web.DeploymentController.Type = EXTERNAL":    "no service to rehearse: Web has the deployment controller EXTERNAL" + outside,
+		"Web.DeploymentController.Type = !Ref Mode":   codeDeploy + " (values were made up for Mode; give real ones with --parameter-overrides)",
+		"/Transform = AWS::CodeDeployBlueGreen": "the transform AWS::CodeDeployBlueGreen runs only inside CloudFormation, " +
+			"so the model cannot create this stack; run headcount audit on the deployed one",
+	} {
+		if _, err := rehearse.Run(template.With(edit), rehearse.Options{}); fmt.Sprint(err) != want {
+			t.Errorf("%s: got %v", edit, err)
+		}
+	}
+	for _, resourceID := range []string{"service/prod/web", "!ImportValue id", "!Sub 'service/prod/${Mode}'"} {
+		expectError(t, template.With("Web =", "Scaling.ResourceId = "+resourceID), rehearse.Options{},
+			"Scaling scales a service that is not in this template; rehearse the root template that nests both, or run headcount audit")
+	}
 }
 
 func TestATargetThatIsOffIsExplained(t *testing.T) {
 	template := testkit.Shop.With("/Parameters.Auto = {Type: String, Default: 'no'}",
 		"/Conditions.Scaled = !Equals [!Ref Auto, 'yes']", "Scaling/Condition = Scaled")
 	expectLines(t, template, rehearse.Options{},
-		"new image | 4 ! | 20 | 4 ! | 4 ! | 4 !",
+		"new image | 4 ! | 20 | 4 !",
 		"Scaling is off under these parameters, by the condition Scaled. It was scaled by hand, and Headcount acts only where the target is on.",
 		"To see what Headcount does for Web, turn autoscaling on with --parameter-overrides.")
-	expectLines(t, template, rehearse.Options{Parameters: map[string]string{"Auto": "yes"}}, "new image | 4 ! | 100 | 100 | 100 | 100")
+	expectLines(t, template, rehearse.Options{Parameters: map[string]string{"Auto": "yes"}}, "new image | 4 ! | 100 | 100")
 }
 
 var looped = testkit.Template(`Transform: AWS::LanguageExtensions
@@ -161,7 +191,7 @@ Resources:
 `)
 
 func TestLoopsMayUsePseudoParameters(t *testing.T) {
-	expectLines(t, looped, rehearse.Options{}, "WebB | as written | count left out | macro, attribute | macro, handoff | recommended", "new image | 3 ! | 20 | 20 | 20 | 20")
+	expectLines(t, looped, rehearse.Options{}, "WebB | as written | count left out | with Headcount", "new image | 3 ! | 20 | 20")
 }
 
 func TestAMacroBeforeTheLoopsFailsAsOnAWS(t *testing.T) {
@@ -175,14 +205,14 @@ func TestCountEdit(t *testing.T) {
 		template testkit.Template
 		row      string
 	}{
-		{testkit.Shop.Wired(), "4, not 8 | - | 4, not 8 | 8 | 8"},
-		{applied.Wired(), "8 | - | 8 | 8 | 8"},
-		{applied.ByMacro(), "8 | - | 8 | 8 | 8"},
-		{applied.With("Scaling.MaxCapacity = 5").ByMacro(), "5 | - | 5 | 5 | 5"},
-		{applied.With("Scaling.MaxCapacity = 4").ByMacro(), "- | - | - | - | -"},
-		{testkit.Shop.With("Web.DesiredCount ="), "- | - | - | - | -"},
-		{testkit.Shop.With("Web/Metadata.Headcount.InitialDesiredCount = 9"), "8 | - | 9, not 18 | 18 | 18"},
-		{conditional, "- | - | - | - | -"},
+		{testkit.Shop.Wired(), "4, not 8 | - | 4, not 8"},
+		{applied.Wired(), "8 | - | 8"},
+		{applied.ByMacro(), "8 | - | 8"},
+		{applied.With("Scaling.MaxCapacity = 5").ByMacro(), "5 | - | 5"},
+		{applied.With("Scaling.MaxCapacity = 4").ByMacro(), "- | - | -"},
+		{testkit.Shop.With("Web.DesiredCount ="), "- | - | -"},
+		{testkit.Shop.With("Web/Metadata.Headcount.InitialDesiredCount = 9"), "8 | - | 18"},
+		{conditional, "- | - | -"},
 	} {
 		expectLines(t, c.template, rehearse.Options{}, "count edit | "+c.row)
 	}
@@ -192,22 +222,22 @@ func TestAReplacementTakesItsTargetAndNewServiceConnectNames(t *testing.T) {
 	template := testkit.Shop.With("Web.ServiceName = web", "Scaling.ResourceId = service/prod/web",
 		"Role = {Type: AWS::IAM::Role, DependsOn: Web}", "Scaling/DependsOn = Role",
 		"Web.ServiceConnectConfiguration = {Enabled: true, Services: [{PortName: http}]}")
-	expectLines(t, template, rehearse.Options{}, "replacement | 4 ! | 2 (1) ! | 100 | 100 | 100")
+	expectLines(t, template, rehearse.Options{}, "replacement | 4 ! | 2 (1) ! | 100")
 }
 
 func TestTwinsKeepTheirWiring(t *testing.T) {
 	twins := testkit.Shop.With("/Conditions = {Blue: !Equals [a, a], Green: !Not [Condition: Blue]}", "Web/Condition = Blue",
 		"Twin = {Type: AWS::ECS::Service, Condition: Green, Properties: {Cluster: prod, TaskDefinition: 'web:1', DesiredCount: 3}}",
 		"Scaling.ResourceId = !If [Blue, !Sub 'service/prod/${Web.Name}', !Sub 'service/prod/${Twin.Name}']")
-	expectLines(t, twins.Wired(), rehearse.Options{}, "new image | 100 | 100 | 100 | 100 | 100", "Not rehearsed: Twin is not created with these parameters.")
+	expectLines(t, twins.Wired(), rehearse.Options{}, "new image | 100 | 100 | 100", "Not rehearsed: Twin is not created with these parameters.")
 }
 
 func TestARiseIsNoDip(t *testing.T) {
-	expectLines(t, testkit.Shop.With("Scaling.MaxCapacity = 3"), rehearse.Options{}, "new image | 4 | 3 | 3 | 3 | 3")
+	expectLines(t, testkit.Shop.With("Scaling.MaxCapacity = 3"), rehearse.Options{}, "new image | 4 | 3 | 3")
 }
 
 func TestTheSecretsManagerTransformIsNoObstacle(t *testing.T) {
-	expectLines(t, testkit.Shop.With("/Transform = AWS::SecretsManager-2024-09-16"), rehearse.Options{}, "new image | 4 ! | 100 | 100 | 100 | 100")
+	expectLines(t, testkit.Shop.With("/Transform = AWS::SecretsManager-2024-09-16"), rehearse.Options{}, "new image | 4 ! | 100 | 100")
 }
 
 func TestAServiceThatCannotBeCreatedStopsNoOther(t *testing.T) {
@@ -216,7 +246,7 @@ func TestAServiceThatCannotBeCreatedStopsNoOther(t *testing.T) {
 		"Scaling.MinCapacity = 200": "Scaling: MinCapacity and MaxCapacity must be a range",
 	} {
 		report := expectLines(t, plusAPI(testkit.Shop, 2).With(edit), rehearse.Options{},
-			"new image | 2 ! | 20 | 20 | 20 | 20", "This says nothing of what was not rehearsed: Web.")
+			"new image | 2 ! | 20 | 20", "This says nothing of what was not rehearsed: Web.")
 		if len(report.Skipped) != 1 || !strings.HasPrefix(report.Skipped[0], "Web cannot be created in the model: "+cause) {
 			t.Errorf("got %q", report.Skipped)
 		}
@@ -254,7 +284,7 @@ func TestEachServiceIsRehearsedAsIfAlone(t *testing.T) {
 		alone := run(t, variant, rehearse.Options{}).Services[0]
 		for i := v; i < services; i += len(variants) {
 			sameText := cmp.Transformer("id", func(text string) string { return strings.ReplaceAll(text, fmt.Sprint("Service", i), "Web") })
-			if diff := cmp.Diff(alone.Cells, together.Services[i].Cells, sameText); diff != "" {
+			if diff := cmp.Diff(alone.Results, together.Services[i].Results, sameText); diff != "" {
 				t.Errorf("service %d: %s", i, diff)
 			}
 		}

@@ -7,11 +7,6 @@ import (
 	"github.com/headcount/headcount/test/testkit"
 )
 
-const (
-	replacementRow = 6
-	renameRow      = 8
-)
-
 func TestEveryReferenceFollowsARename(t *testing.T) {
 	for name, edits := range map[string][]string{
 		"Fn::Sub with variables": {"Scaling.ResourceId = !Sub ['service/${C}/${Web.Name}', {C: !Ref Cluster}]"},
@@ -22,7 +17,7 @@ func TestEveryReferenceFollowsARename(t *testing.T) {
 		"Service Connect":        {"Web.ServiceConnectConfiguration = {Enabled: true, Services: [{PortName: http}]}"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			expectLines(t, testkit.Shop.With(edits...), rehearse.Options{}, "rename | 4 ! | 2 (1) ! | 100 | 100 | 100")
+			expectLines(t, testkit.Shop.With(edits...), rehearse.Options{}, "rename | 4 ! | 2 (1) ! | 100")
 		})
 	}
 }
@@ -30,23 +25,15 @@ func TestEveryReferenceFollowsARename(t *testing.T) {
 func TestWiringInTheFileFollowsARename(t *testing.T) {
 	for _, wiring := range []string{"Attribute", "Handoff"} {
 		wired := testkit.Shop.With("Web/Metadata.Headcount = {OnReplacement: Live, Wiring: " + wiring + "}").Wired()
-		expectLines(t, wired, rehearse.Options{}, "rename | 100 | 2 (1) ! | 100 | 100 | 100")
+		expectLines(t, wired, rehearse.Options{}, "rename | 100 | 2 (1) ! | 100")
 	}
 }
 
 func TestARenameThatNoSettingSurvivesIsNamed(t *testing.T) {
 	// An empty list turns the search for the predecessor off.
 	expectLines(t, protected.With("Web/Metadata.Headcount.PreviousLogicalIds = []"), rehearse.Options{},
-		"rename | 4 ! | 2 (1) ! | 4 ! | 4 ! | 4 !",
+		"rename | 4 ! | 2 (1) ! | 4 !",
 		webShrinks,
-		"When you rename Web, list its old logical id in PreviousLogicalIds.")
-}
-
-func TestLostStillMeansAServiceThatWasKept(t *testing.T) {
-	cells := run(t, testkit.Shop, rehearse.Options{}).Services[0].Cells
-	for _, row := range []int{replacementRow, renameRow} {
-		if asWritten := cells[row][0]; asWritten.Lost || !asWritten.Shrunk {
-			t.Errorf("row %d: %+v", row, asWritten)
-		}
-	}
+		"To protect Web, when you rename it, set PreviousLogicalIds: [Web] in the service's Metadata.Headcount.")
+	expectConclusion(t, protected.With("Web/Metadata.Headcount.PreviousLogicalIds = [Web]"), webKeeps, nextPlan)
 }

@@ -14,12 +14,15 @@ const settleTime = time.Minute
 // what the next would have done.
 type step struct {
 	name     string
-	take     func(t trial, aws *sandbox.Sandbox) (Cell, error)
+	take     func(t trial, aws *sandbox.Sandbox) (Result, error)
 	passesOn bool // it deploys nothing, so the next step takes over its stack
 }
 
-// renameRow is an index in steps. A new row goes last, since programs index Service.Cells.
-const renameRow = 8
+// The steps that make a new service.
+const (
+	replacement = "replacement"
+	rename      = "rename"
+)
 
 var steps = []step{
 	{name: "create", take: trial.created, passesOn: true},
@@ -28,9 +31,9 @@ var steps = []step{
 	{name: "service tags", take: afterScaleOut(update{edit: withTag})},
 	{name: "stack tags", take: afterScaleOut(update{tags: map[string]string{"rehearsal": "yes"}})},
 	{name: "failed deploy", take: afterScaleOut(update{edit: withImage(sandbox.BrokenImage), mayFail: true})},
-	{name: "replacement", take: afterScaleOut(update{edit: withNewName})},
+	{name: replacement, take: afterScaleOut(update{edit: withNewName})},
 	{name: "count edit", take: trial.countEdited},
-	renameRow: {name: "rename", take: afterScaleOut(update{edit: withNewIDs})},
+	{name: rename, take: afterScaleOut(update{edit: withNewIDs})},
 }
 
 // update is a deploy of a stack that exists.
@@ -47,9 +50,9 @@ type trial struct {
 	bundle  bundle
 }
 
-// perform returns a cell for each step.
-func (t trial) perform() []Cell {
-	var cells []Cell
+// perform returns a result for each step.
+func (t trial) perform() Results {
+	var results Results
 	var aws *sandbox.Sandbox
 	for _, s := range steps {
 		if aws == nil {
@@ -58,20 +61,20 @@ func (t trial) perform() []Cell {
 				return failedColumn(err)
 			}
 		}
-		cell, err := s.take(t, aws)
+		result, err := s.take(t, aws)
 		if err != nil {
-			cell = Cell{Problem: err.Error()}
+			result = Result{Problem: err.Error()}
 		}
-		cells = append(cells, cell)
+		results = append(results, result)
 		if !s.passesOn {
 			aws = nil
 		}
 	}
-	return cells
+	return results
 }
 
-func failedColumn(cause error) []Cell {
-	return slices.Repeat([]Cell{{Problem: cause.Error()}}, len(steps))
+func failedColumn(cause error) Results {
+	return slices.Repeat(Results{{Problem: cause.Error()}}, len(steps))
 }
 
 func (t trial) service(aws *sandbox.Sandbox) sandbox.Service {
@@ -79,27 +82,27 @@ func (t trial) service(aws *sandbox.Sandbox) sandbox.Service {
 	return service
 }
 
-func (t trial) created(aws *sandbox.Sandbox) (Cell, error) {
+func (t trial) created(aws *sandbox.Sandbox) (Result, error) {
 	service := t.service(aws)
-	cell := Cell{Count: service.Count(), Lowest: service.Count()}
+	lowest := service.Count()
 	for _, change := range service.History {
-		cell.Lowest = min(cell.Lowest, change.Count)
+		lowest = min(lowest, change.Count)
 	}
-	return cell, nil
+	return Result{Count: new(service.Count()), Lowest: &lowest}, nil
 }
 
-func (t trial) scaledOut(aws *sandbox.Sandbox) (Cell, error) {
+func (t trial) scaledOut(aws *sandbox.Sandbox) (Result, error) {
 	if err := aws.TryScale(t.service(aws), t.subject.peak); err != nil {
-		return Cell{}, err
+		return Result{}, err
 	}
 	count := t.service(aws).Count()
-	return Cell{Count: count, Lowest: count}, nil
+	return Result{Count: &count, Lowest: &count}, nil
 }
 
-func afterScaleOut(u update) func(trial, *sandbox.Sandbox) (Cell, error) {
-	return func(t trial, aws *sandbox.Sandbox) (Cell, error) {
+func afterScaleOut(u update) func(trial, *sandbox.Sandbox) (Result, error) {
+	return func(t trial, aws *sandbox.Sandbox) (Result, error) {
 		if _, err := t.scaledOut(aws); err != nil {
-			return Cell{}, err
+			return Result{}, err
 		}
 		d := t.draft()
 		if u.edit != nil {
@@ -110,20 +113,20 @@ func afterScaleOut(u update) func(trial, *sandbox.Sandbox) (Cell, error) {
 }
 
 // countEdited raises the count of a service that has not scaled, where it shows whether the edit acts.
-func (t trial) countEdited(aws *sandbox.Sandbox) (Cell, error) {
+func (t trial) countEdited(aws *sandbox.Sandbox) (Result, error) {
 	count := t.service(aws).Count()
 	asked := min(doubled(count), t.subject.maximum)
 	d := t.draft()
 	d.setCount(asked)
 	if asked <= count || !d.changes(t.bundle) {
-		return Cell{Omitted: true}, nil
+		return Result{}, nil
 	}
-	cell, err := t.update(aws, d, update{})
-	cell.Asked = asked
-	return cell, err
+	result, err := t.update(aws, d, update{})
+	result.Asked = asked
+	return result, err
 }
 
-func (t trial) update(aws *sandbox.Sandbox, d *draft, u update) (Cell, error) {
+func (t trial) update(aws *sandbox.Sandbox, d *draft, u update) (Result, error) {
 	aws.Sleep(settleTime)
 	before := t.service(aws)
 	expected := []string{"UPDATE_COMPLETE"}
@@ -133,7 +136,7 @@ func (t trial) update(aws *sandbox.Sandbox, d *draft, u update) (Cell, error) {
 	deployment := t.app.deployment(d.bundle)
 	deployment.Tags = u.tags
 	if err := deploy(aws, deployment, expected...); err != nil {
-		return Cell{}, err
+		return Result{}, err
 	}
 	after, _ := aws.Service(stackName, d.servicePath())
 	if after.ARN != before.ARN {

@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
-	"github.com/headcount/headcount/internal/rehearsal"
 	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/schema"
 	"github.com/headcount/headcount/pkg/wire/advice"
@@ -27,20 +25,18 @@ type subject struct {
 	customResources []string // the Headcount resources that its template has for it
 	related         []string // its targets in its own stack, with their other services and those services' custom resources
 
-	bounds  *rehearsal.Range // its live target's, or nil
-	peak    int              // what it scales out to
-	maximum int              // its target's
-	canGrow bool             // the peak is above the count that it is created with
+	bounds  *Range // its live target's, or nil
+	peak    int    // what it scales out to
+	maximum int    // its target's
+	canGrow bool   // the peak is above the count that it is created with
 
-	madeUp    []string        // what was made up, of all that decides its counts and bounds
-	misaimed  error           // why its target, as written, does not find it in the model
-	refusal   error           // why the macro would fail on its whole template
-	leftAlone advice.Obstacle // why the macro would not wire it unasked
+	madeUp   []string // what was made up, of all that decides its counts and bounds
+	misaimed error    // why its target, as written, does not find it in the model
+	refusal  error    // why the macro would fail on its whole template
 
 	strayTargets []string // targets that find no service in the model, and may be for this one
 
 	written         advice.Service
-	mayStartAtZero  bool
 	ignoresSettings bool // its Metadata.Headcount asks for wiring that it lacks
 }
 
@@ -103,9 +99,7 @@ func linksOf(st *stack) links {
 
 func (s *survey) newSubject(st *stack, r *template.Resource, l links) *subject {
 	sub := &subject{place: place{st, r.ID}, customResources: slices.Clone(l.customResources[r.ID]), refusal: l.refusal}
-	written := advice.Service{Resource: r, Written: st.template, HasTarget: l.targets[r.ID] != nil, IsPicked: sub.customResources != nil}
-	sub.mayStartAtZero = written.MayStartAtZero()
-	sub.leftAlone = written.LeftAlone()
+	written := advice.Service{Resource: r, Written: st.written, HasTarget: l.targets[r.ID] != nil, IsPicked: sub.customResources != nil}
 	var custom *template.Resource
 	if sub.customResources != nil {
 		custom = st.template.Resource(sub.customResources[0])
@@ -126,9 +120,6 @@ func (s *survey) newSubject(st *stack, r *template.Resource, l links) *subject {
 	}
 
 	created, _ := s.aws.Service(stackName, sub.path())
-	if created.History[0].Count == 0 { // which the template alone may not show
-		sub.mayStartAtZero = true
-	}
 	targetPath, maximum := s.aws.Target(created)
 	sub.peak = max(unscaledPeak, doubled(created.Count()))
 	sub.maximum = math.MaxInt
@@ -137,7 +128,7 @@ func (s *survey) newSubject(st *stack, r *template.Resource, l links) *subject {
 		sub.peak = min(maximum, max(usualPeak, doubled(created.Count())))
 		sub.maximum = maximum
 		minimum, _, _ := s.aws.Range(created)
-		sub.bounds = &rehearsal.Range{Min: minimum, Max: maximum}
+		sub.bounds = &Range{Min: minimum, Max: maximum}
 		sub.misaimed = s.aimed[targetPath]
 	} else if len(l.targets[r.ID]) > 0 {
 		sub.offTarget = l.targets[r.ID][0].Resource
@@ -173,21 +164,17 @@ func (s *subject) notes() []string {
 	if s.ignoresSettings {
 		notes = append(notes, advice.UnusedSettings+".")
 	}
-	if s.mayStartAtZero {
-		notes = append(notes, "It may start at 0, which a handoff cannot do, so its recommended settings are "+strings.Join(recommendedSettings(true), ", ")+".")
-	}
-	if s.leftAlone != "" {
-		notes = append(notes, "The macro columns assume that you set Wiring in its own Metadata.Headcount. Otherwise the macro leaves it alone: "+string(s.leftAlone)+".")
-	}
-	if s.refusal != nil {
-		notes = append(notes, fmt.Sprintf("The macro columns are for this service alone. The macro refuses its whole template: %s.", s.refusal))
+	if obstacle := s.written.LeftAlone(); obstacle.Yields() {
+		notes = append(notes, "The last column assumes that you give it Metadata: {Headcount: {}}. Otherwise Headcount leaves it alone: "+string(obstacle)+".")
+	} else if obstacle != "" {
+		notes = append(notes, "Headcount leaves it alone: "+string(obstacle)+".")
 	}
 	if s.misaimed != nil {
 		notes = append(notes, fmt.Sprintf("The table assumes that %s scales it, though in the model that target fails: %s. "+
 			"A made-up value can cause that; otherwise check its ResourceId and DependsOn.", s.target.id, s.misaimed))
 	}
 	if s.madeUp != nil {
-		notes = append(notes, fmt.Sprintf("The table rests on made-up values: %s.", rehearsal.Listed(s.madeUp)))
+		notes = append(notes, fmt.Sprintf("The table rests on made-up values: %s.", listed(s.madeUp)))
 	}
 	return notes
 }

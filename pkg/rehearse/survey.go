@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/headcount/headcount/internal/rehearsal"
 	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/pkg/wire/match"
 )
 
 // survey is what one deploy of the whole application shows.
@@ -26,32 +26,54 @@ type survey struct {
 	reasons  map[string]string // the entry in skipped for each service, by path and by logical id
 	unseen   []string          // the paths of what was skipped and may lose tasks
 	strays   []string          // the targets for ECS that fail, and are written for no service of their stack
+
+	blamesValues bool // other parameters may get more rehearsed
 }
 
 func takeSurvey(app *application) (*survey, error) {
 	s := &survey{app: app, dropped: map[string]error{}, aimed: map[string]error{}, reasons: map[string]string{}}
-	if err := s.create(); err != nil {
+	err := s.create()
+	if errors.Is(err, template.ErrForeignTransform) {
+		return nil, fmt.Errorf("%w, so the model cannot create this stack; run headcount audit on the deployed one", err)
+	}
+	if err != nil {
 		return nil, s.withHint(fmt.Errorf("the model cannot create this stack: %w", err))
 	}
 	app.root.walk(s.examine)
 	for _, sub := range s.subjects {
 		sub.strayTargets = s.strays
 	}
-	if s.subjects != nil {
-		return s, nil
+	if s.subjects == nil {
+		return nil, s.whyNoService()
+	}
+	return s, nil
+}
+
+func (s *survey) whyNoService() error {
+	var targets []string
+	hasService := false
+	s.app.root.walk(func(st *stack) {
+		hasService = hasService || len(st.template.OfType(template.ServiceType)) > 0
+		for _, target := range match.Targets(st.template) {
+			targets = append(targets, place{st, target.ID}.name())
+		}
+	})
+	if targets != nil && !hasService && s.unseen == nil {
+		return fmt.Errorf("no service to rehearse: %s scales a service that is not in this template; "+
+			"rehearse the root template that nests both, or run headcount audit, which matches them across deployed stacks", listed(targets))
 	}
 	err := errors.New("no service to rehearse: " + cmp.Or(strings.Join(s.skipped, "; "), "the template has no "+template.ServiceType))
-	if s.unseen == nil {
-		return nil, err // other parameters would find no more
+	if s.blamesValues {
+		return s.withHint(err)
 	}
-	return nil, s.withHint(err)
+	return err
 }
 
 func (s *survey) withHint(err error) error {
 	if len(s.app.madeUp) == 0 {
 		return err
 	}
-	names := rehearsal.Listed(slices.Sorted(maps.Keys(s.app.madeUp)))
+	names := listed(slices.Sorted(maps.Keys(s.app.madeUp)))
 	return fmt.Errorf("%w (values were made up for %s; give real ones with --parameter-overrides)", err, names)
 }
 
@@ -78,7 +100,7 @@ func (s *survey) examine(st *stack) {
 		mayHaveTasks := r.Type == template.ServiceType || template.IsNested(r.Type)
 		switch {
 		case mayHaveTasks && !exists:
-			s.miss(p, p.name()+" is not created with these parameters")
+			s.missByValue(p, p.name()+" is not created with these parameters")
 		case !exists:
 			continue
 		case r.Type == template.ServiceType:
@@ -86,7 +108,7 @@ func (s *survey) examine(st *stack) {
 		case r.Type == template.ExpressType:
 			s.miss(p, p.name()+" is an Express Mode service, which Headcount does not cover")
 		case child != nil && child.unread != nil:
-			s.miss(p, fmt.Sprintf("the nested stack %s, since %s", p.name(), child.unread))
+			s.missByValue(p, fmt.Sprintf("the nested stack %s, since %s", p.name(), child.unread))
 		case r.Type == "" || strings.HasSuffix(r.Type, "::MODULE"):
 			s.miss(p, p.name()+" is a module or an Fn::Transform, which only CloudFormation can expand")
 		case s.dropped[p.path()] != nil && !links.linked[r.ID]:
@@ -116,6 +138,12 @@ func (s *survey) miss(p place, reason string) {
 	s.unseen = append(s.unseen, p.name())
 }
 
+// missByValue is miss where a made-up value may be the cause.
+func (s *survey) missByValue(p place, reason string) {
+	s.miss(p, reason)
+	s.blamesValues = true
+}
+
 func (s *survey) consider(p place, deployed sandbox.Resource, links links) {
 	r := p.stack.template.Resource(p.id)
 	if function, _ := r.Properties.Call(); function != "" || r.Properties.Get("Fn::Transform") != nil {
@@ -123,7 +151,7 @@ func (s *survey) consider(p place, deployed sandbox.Resource, links links) {
 		return
 	}
 	if err := s.failureOf(p, links); err != nil {
-		s.miss(p, fmt.Sprintf("%s cannot be created in the model: %s", p.name(), err))
+		s.missByValue(p, fmt.Sprintf("%s cannot be created in the model: %s", p.name(), err))
 		return
 	}
 	doc, err := tree.Parse(deployed.Properties)
@@ -136,7 +164,10 @@ func (s *survey) consider(p place, deployed sandbox.Resource, links links) {
 	case doc.Root.Get("SchedulingStrategy").Text() == "DAEMON":
 		s.skip(p, p.name()+" is a DAEMON service, which has no count")
 	case controller == "CODE_DEPLOY" || controller == "EXTERNAL":
-		s.miss(p, p.name()+" is deployed by "+controller+", which the model does not cover")
+		s.miss(p, p.name()+" has the deployment controller "+controller+", so its releases happen outside CloudFormation, "+
+			"where the model cannot follow them; to check its count, run headcount audit or headcount plan on the deployed stack")
+		isWrittenOut := r.Properties.Get("DeploymentController", "Type").Text() == controller
+		s.blamesValues = s.blamesValues || !isWrittenOut
 	default:
 		s.subjects = append(s.subjects, s.newSubject(p.stack, r, links))
 	}
@@ -168,7 +199,7 @@ func (s *survey) choose(names []string) ([]*subject, error) {
 		if reason := s.reasons[name]; reason != "" {
 			return nil, fmt.Errorf("cannot rehearse %s: %s", name, reason)
 		}
-		return nil, fmt.Errorf("cannot rehearse a service %s; choose from %s", name, rehearsal.Listed(pathsOf(s.subjects)))
+		return nil, fmt.Errorf("cannot rehearse a service %s; choose from %s", name, listed(pathsOf(s.subjects)))
 	}
 	isUnwanted := func(candidate *subject) bool { return !slices.ContainsFunc(names, candidate.isCalled) }
 	return slices.DeleteFunc(slices.Clone(s.subjects), isUnwanted), nil

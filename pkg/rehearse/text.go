@@ -6,23 +6,21 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"time"
 )
 
-var legend = `! marks a loss of tasks. Brackets give the lowest count on the way. The count edit raises
-DesiredCount on a new service; Headcount applies that only with OnCountEdit: Apply. Every
-other deploy starts from the scaled-out service. This is a model: where AWS's behaviour is
-unknown, it takes the worse case unless --assume says otherwise.
-The recommended settings are ` + strings.Join(recommendedSettings(false), " and ") + ".\n"
+const legend = `! marks a loss of tasks. Brackets give the lowest count on the way. The count edit doubles
+DesiredCount on a new service, and every other deploy starts from the scaled-out service.
+Where AWS's behaviour is unknown, this model takes the worse case.
+`
 
 // String returns the report as tables.
 func (r *Report) String() string {
 	var out strings.Builder
 	var problems footnotes
 	for _, service := range r.Services {
-		r.writeTable(&out, service, &problems)
+		service.writeTable(&out, &problems)
 		for _, note := range service.Notes {
-			fmt.Fprintf(&out, "%s: %s\n", service.name(), note)
+			fmt.Fprintf(&out, "%s: %s\n", service.name, note)
 		}
 		out.WriteString("\n")
 	}
@@ -36,19 +34,21 @@ func (r *Report) String() string {
 		out.WriteString("\n")
 	}
 	out.WriteString(legend)
-	if len(r.Conclusion) > 0 {
-		out.WriteString("\n" + strings.Join(r.Conclusion, "\n") + "\n")
-	}
+	out.WriteString("\n" + strings.Join(r.Conclusion, "\n") + "\n")
 	return out.String()
 }
 
-func (r *Report) writeTable(out *strings.Builder, service Service, problems *footnotes) {
+func (s Service) writeTable(out *strings.Builder, problems *footnotes) {
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
-	_, _ = fmt.Fprintln(table, service.name()+"\t"+strings.Join(r.Wirings, "\t"))
-	for row, step := range r.Steps {
-		texts := []string{step}
-		for _, cell := range service.Cells[row] {
-			texts = append(texts, cell.text(problems))
+	heading := []string{s.name}
+	for _, c := range columns {
+		heading = append(heading, c.name)
+	}
+	_, _ = fmt.Fprintln(table, strings.Join(heading, "\t"))
+	for row := range slices.Chunk(s.Results, len(columns)) {
+		texts := []string{row[0].Step}
+		for _, result := range row {
+			texts = append(texts, result.text(problems))
 		}
 		_, _ = fmt.Fprintln(table, strings.Join(texts, "\t"))
 	}
@@ -65,28 +65,28 @@ func (f *footnotes) number(text string) int {
 	return slices.Index(*f, text) + 1
 }
 
-func (c Cell) text(problems *footnotes) string {
+func (r Result) text(problems *footnotes) string {
 	switch {
-	case c.Problem != "":
-		return fmt.Sprintf("fails [%d]", problems.number(c.Problem))
-	case c.Omitted:
+	case isFailure(r):
+		return fmt.Sprintf("fails [%d]", problems.number(r.Problem))
+	case r.Count == nil:
 		return "-"
-	case isMarked(c):
-		return c.counts() + " !"
-	case c.Asked != 0 && c.Count != c.Asked:
-		return fmt.Sprintf("%d, not %d", c.Count, c.Asked)
+	case r.Lost:
+		return r.counts() + " !"
+	case r.Asked != 0 && *r.Count != r.Asked:
+		return fmt.Sprintf("%d, not %d", *r.Count, r.Asked)
 	}
-	return c.counts()
+	return r.counts()
 }
 
-func (c Cell) counts() string {
+func (r Result) counts() string {
 	switch {
-	case c.Dip > 0:
-		return fmt.Sprintf("%d (%d for %s)", c.Count, c.Lowest, seconds(c.Dip))
-	case c.Lowest < c.Count && !c.Lost:
-		return fmt.Sprintf("%d (%d)", c.Count, c.Lowest)
+	case isDip(r):
+		return fmt.Sprintf("%d (%d for %s)", *r.Count, *r.Lowest, r.dip())
+	case *r.Lowest < *r.Count && !isLossInUpdate(r):
+		return fmt.Sprintf("%d (%d)", *r.Count, *r.Lowest)
 	}
-	return fmt.Sprint(c.Count)
+	return fmt.Sprint(*r.Count)
 }
 
-func seconds(d time.Duration) string { return fmt.Sprintf("%.0f s", math.Ceil(d.Seconds())) }
+func (r Result) dip() string { return fmt.Sprintf("%.0f s", math.Ceil(r.DipSeconds)) }

@@ -25,10 +25,8 @@ func TestTheExampleSynthesizesWiredAndLosesNoTasks(t *testing.T) {
 		t.Errorf("wire says %+v of %s", result.Notes, template)
 	}
 	report := must(rehearse.Run(template, rehearse.Options{}))
-	for row, cells := range report.Services[0].Cells {
-		if asWritten := cells[0]; asWritten.Lost || asWritten.Shrunk || asWritten.Problem != "" {
-			t.Errorf("%s: %+v", report.Steps[row], asWritten)
-		}
+	if report.Services[0].Verdict != rehearse.Keeps {
+		t.Error(report)
 	}
 }
 

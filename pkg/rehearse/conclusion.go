@@ -1,4 +1,4 @@
-package rehearsal
+package rehearse
 
 import (
 	"fmt"
@@ -13,29 +13,34 @@ const mostListed = 5
 
 const nextStep = "Next, run headcount plan to forecast a deploy of your real stack."
 
+// sentence is the text around the names of some services. It is said once, of all that have it.
+type sentence struct{ before, after string }
+
+func (s sentence) about(names []string) string { return s.before + listed(names) + s.after }
+
 // verdicts has the worst first.
 var verdicts = []struct {
 	Verdict
-	Sentence
+	sentence
 }{
-	{Loses, Sentence{"As written, a deploy can take running tasks away from ", "."}},
-	{Shrinks, Sentence{"As written, a replacement or a rename would shrink ", "."}},
-	{Fails, Sentence{"As written, a deploy of ", " fails."}},
-	{Dips, Sentence{"As written, a deploy can take tasks away from ", " for a moment."}},
-	{NoRoom, Sentence{"With these parameters, MaxCapacity leaves ", " no room to scale out, so no loss can show."}},
-	{Keeps, Sentence{"As written, none of these deploys takes tasks away from ", "."}},
+	{Loses, sentence{"As written, a deploy can take running tasks away from ", "."}},
+	{Shrinks, sentence{"As written, a replacement or a rename would shrink ", "."}},
+	{Fails, sentence{"As written, a deploy of ", " fails."}},
+	{Dips, sentence{"As written, a deploy can take tasks away from ", " for a moment."}},
+	{NoRoom, sentence{"With these parameters, MaxCapacity leaves ", " no room to scale out, so no loss can show."}},
+	{Keeps, sentence{"As written, none of these deploys takes tasks away from ", "."}},
 }
 
-// Conclude says what the tables mean, and what to do next. It names each service that it speaks
+// conclude says what the tables mean, and what to do next. It names each service that it speaks
 // for, so that good news is never taken to cover the others. unseen names what was not rehearsed.
-func Conclude(services []Assessment, unseen []string) []string {
+func conclude(services []Service, unseen []string) []string {
 	var sentences []string
 	if len(services) > 1 {
 		sentences = append(sentences, tally(services))
 	}
 	names := map[Verdict][]string{}
 	for _, s := range services {
-		names[s.Verdict] = append(names[s.Verdict], s.Name)
+		names[s.Verdict] = append(names[s.Verdict], s.name)
 	}
 	for _, v := range verdicts {
 		if names[v.Verdict] != nil {
@@ -43,7 +48,7 @@ func Conclude(services []Assessment, unseen []string) []string {
 		}
 	}
 	if names[CannotTell] != nil {
-		sentences = append(sentences, fmt.Sprintf("Cannot tell for %s: the result rests on guesses (%s).", Listed(names[CannotTell]), Listed(guesses(services))),
+		sentences = append(sentences, fmt.Sprintf("Cannot tell for %s: the result rests on guesses (%s).", listed(names[CannotTell]), listed(guesses(services))),
 			"Give real values with --parameter-overrides, or run headcount audit on the deployed stack.")
 	}
 	if names[NotScaled] != nil {
@@ -52,15 +57,15 @@ func Conclude(services []Assessment, unseen []string) []string {
 	}
 	sentences = append(sentences, advise(services)...)
 	if unseen != nil {
-		sentences = append(sentences, fmt.Sprintf("This says nothing of what was not rehearsed: %s.", Listed(unseen)))
+		sentences = append(sentences, fmt.Sprintf("This says nothing of what was not rehearsed: %s.", listed(unseen)))
 	}
 	return sentences
 }
 
-func tally(services []Assessment) string {
+func tally(services []Service) string {
 	var atRisk, unknown int
 	for _, s := range services {
-		if s.Verdict.AtRisk() {
+		if s.AtRisk {
 			atRisk++
 		}
 		if s.Verdict == CannotTell || s.Verdict == Fails {
@@ -74,26 +79,24 @@ func tally(services []Assessment) string {
 	return text + "."
 }
 
-func guesses(services []Assessment) []string {
+func guesses(services []Service) []string {
 	var all []string
 	for _, s := range services {
-		if s.Verdict == CannotTell {
-			all = append(all, s.Guesses...)
-		}
+		all = append(all, s.Guesses...)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(all)))
 }
 
 // advise says each piece of advice once, or else gives the next step.
-func advise(services []Assessment) []string {
-	var order []Advice
-	names := map[Advice][]string{}
+func advise(services []Service) []string {
+	var order []sentence
+	names := map[sentence][]string{}
 	for _, s := range services {
-		for _, advice := range s.Advice {
+		for _, advice := range s.advice {
 			if names[advice] == nil {
 				order = append(order, advice)
 			}
-			names[advice] = append(names[advice], s.Name)
+			names[advice] = append(names[advice], s.name)
 		}
 	}
 	if order == nil {
@@ -101,17 +104,13 @@ func advise(services []Assessment) []string {
 	}
 	var sentences []string
 	for _, advice := range order {
-		sentence := advice.Sentence
-		if len(names[advice]) > 1 && advice.ForSeveral != (Sentence{}) {
-			sentence = advice.ForSeveral
-		}
-		sentences = append(sentences, sentence.about(names[advice]))
+		sentences = append(sentences, advice.about(names[advice]))
 	}
 	return sentences
 }
 
-// Listed joins names for a sentence.
-func Listed(names []string) string {
+// listed joins names for a sentence.
+func listed(names []string) string {
 	if len(names) > mostListed {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:mostListed-1], ", "), len(names)-mostListed+1)
 	}

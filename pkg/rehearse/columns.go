@@ -1,20 +1,16 @@
 package rehearse
 
 import (
-	"strings"
-
 	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/wire"
 )
 
-// The columns of a report.
+// The columns of a table.
 const (
-	asWritten = iota
-	countLeftOut
-	byAttribute
-	byHandoff
-	asRecommended
+	AsWritten     = "as written"
+	CountLeftOut  = "count left out"
+	WithHeadcount = "with Headcount"
 )
 
 // column is one way to wire a service.
@@ -23,15 +19,26 @@ type column struct {
 	rewire func(t *template.Template, s *subject) (*tree.Node, error)
 }
 
-var wirings = []column{
-	asWritten:     {name: "as written", rewire: leaveAsWritten},
-	countLeftOut:  {name: "count left out", rewire: leaveCountOut},
-	byAttribute:   {name: "macro, attribute", rewire: withMacro("Attribute")},
-	byHandoff:     {name: "macro, handoff", rewire: withMacro("Handoff")},
-	asRecommended: {name: "recommended", rewire: withRecommendedSettings},
+var columns = []column{
+	{AsWritten, leaveAsWritten},
+	{CountLeftOut, leaveCountOut},
+	{WithHeadcount, addMacro},
 }
 
-func (c column) rehearse(app *application, written bundle, s *subject) []Cell {
+// fillTable takes a service through every step, in every column.
+func fillTable(app *application, written bundle, s *subject) Results {
+	table := make(Results, len(steps)*len(columns))
+	for place, c := range columns {
+		for row, result := range c.rehearse(app, written, s) {
+			result.Step = steps[row].name
+			result.Wiring = c.name
+			table[row*len(columns)+place] = result
+		}
+	}
+	return table
+}
+
+func (c column) rehearse(app *application, written bundle, s *subject) Results {
 	t, err := template.New(written.get(s.stack))
 	if err != nil {
 		return failedColumn(err)
@@ -67,36 +74,16 @@ func withoutInlineCount(resource *tree.Node) *tree.Node {
 	return resource.WithAt([]string{"Properties", initialCount}, nil)
 }
 
-// withMacro keeps every setting but the service's Wiring.
-func withMacro(wiring string) func(*template.Template, *subject) (*tree.Node, error) {
-	return func(t *template.Template, s *subject) (*tree.Node, error) {
-		return addMacro(t, t.Root.WithAt(settingPath(s.id, "Wiring"), tree.String(wiring)))
-	}
-}
-
-// withRecommendedSettings writes the very lines that the advice prints.
-func withRecommendedSettings(t *template.Template, s *subject) (*tree.Node, error) {
-	settings, err := tree.Parse([]byte(strings.Join(recommendedSettings(s.mayStartAtZero), "\n")))
-	if err != nil {
-		return nil, err
-	}
+// addMacro keeps the template's own settings. It picks out a service that the macro wires only if asked.
+func addMacro(t *template.Template, s *subject) (*tree.Node, error) {
 	root := t.Root
-	for _, setting := range settings.Root.Fields() {
-		root = root.WithAt(settingPath(s.id, setting.Key), setting.Value)
+	if s.written.LeftAlone().Yields() {
+		root = root.WithAt([]string{"Resources", s.id, "Metadata", "Headcount"}, tree.NewMap())
 	}
-	return addMacro(t, root)
-}
-
-// addMacro lists the macro in an edited copy of a template.
-func addMacro(t *template.Template, root *tree.Node) (*tree.Node, error) {
 	if !t.UsesMacro() {
 		root = root.With("Transform", tree.Strings(append(t.Transforms(), template.HeadcountTransform)...))
 	}
-	wired, err := template.New(root)
-	if err != nil {
-		return nil, err
-	}
-	return root, refusalOfSetting(wired)
+	return root, nil
 }
 
 func settingPath(serviceID, setting string) []string {
