@@ -4,10 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/headcount/headcount/internal/sealed"
-	"github.com/headcount/headcount/internal/tables"
 	"github.com/headcount/headcount/pkg/audit"
 	"github.com/headcount/headcount/pkg/awsclient/identity"
+	"github.com/headcount/headcount/pkg/forecast/checks"
 )
 
 type auditCommand struct {
@@ -18,7 +17,7 @@ type auditCommand struct {
 }
 
 func (c *auditCommand) Run() error {
-	if err := c.checkIgnored(audit.Codes()); err != nil {
+	if err := c.checkIgnored(checks.AuditCodes()); err != nil {
 		return err
 	}
 	return untilInterrupted(func(ctx context.Context) error {
@@ -31,14 +30,12 @@ func (c *auditCommand) Run() error {
 			Stacks:   c.Stack,
 			Progress: func(text string) { progress("%s", text) },
 		}
-		sealed.Set(&options, profiles)
-		result, err := audit.Run(ctx, profiles[0].Config, options)
+		result, err := audit.Run(ctx, profiles, options)
 		if err != nil {
 			return err
 		}
-		gaps := tables.Gaps(result)
 		result.Ignore(c.Ignore...)
-		return conclude(c.reportOptions, tables.NewAuditJSON(result), tables.Audit(result, gaps))
+		return conclude(c.reportOptions, result, result.Table())
 	})
 }
 

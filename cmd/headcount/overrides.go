@@ -80,7 +80,7 @@ func (o *overrides) forDeploy(ctx context.Context, config aws.Config, deploy pla
 	if o.given == nil {
 		return nil, nil
 	}
-	declared, err := plan.ParameterNames(ctx, config, deploy)
+	declared, err := deploy.ParameterNames(ctx, config)
 	if err != nil {
 		return nil, err
 	}

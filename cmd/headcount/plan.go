@@ -10,7 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
-	"github.com/headcount/headcount/internal/tables"
+	"github.com/headcount/headcount/pkg/forecast/checks"
 	"github.com/headcount/headcount/pkg/plan"
 )
 
@@ -56,7 +56,7 @@ func (c *planCommand) Run() error {
 
 func (c *planCommand) concludeStack(forecast plan.Plan) error {
 	forecast.Ignore(c.Ignore...)
-	return conclude(c.reportOptions, tables.NewPlanJSON(forecast), tables.Plan(forecast))
+	return conclude(c.reportOptions, forecast, forecast.Table())
 }
 
 // stack returns the one stack of a plan without --app, or "". The last --stack wins, as with any flag.
@@ -77,7 +77,7 @@ func (c *planCommand) checkFlags() error {
 	case c.stack() == "" && !arn.IsARN(c.ChangeSet):
 		return errors.New("plan needs --stack, unless --change-set is an ARN")
 	}
-	return c.checkIgnored(plan.Codes())
+	return c.checkIgnored(checks.PlanCodes())
 }
 
 // region returns the region that the flags name, or "".

@@ -4,8 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/headcount/headcount/internal/app"
-	"github.com/headcount/headcount/internal/tables"
+	"github.com/headcount/headcount/pkg/forecast/checks"
 	"github.com/headcount/headcount/pkg/plan"
 )
 
@@ -14,7 +13,7 @@ func (c *planCommand) planApp() error {
 	if c.Template != "" || c.ChangeSet != "" {
 		return errors.New("a cloud assembly has its own templates; leave out --template and --change-set")
 	}
-	if err := c.checkIgnored(plan.Codes()); err != nil {
+	if err := c.checkIgnored(checks.PlanCodes()); err != nil {
 		return err
 	}
 	stacks, err := readApp(c.App, c.Stacks)
@@ -34,7 +33,7 @@ func (c *planCommand) planApp() error {
 		if err := checkCredentials(ctx, config); err != nil {
 			return err
 		}
-		plans := app.Plan(ctx, config, app.Deploy{Stacks: stacks, Parameters: parameters, Tags: c.Tags})
+		plans := plan.RunApp(ctx, config, plan.App{Stacks: stacks, Parameters: parameters, Tags: c.Tags})
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -48,10 +47,11 @@ func (c *planCommand) concludeApp(plans []plan.Plan) error {
 		return c.concludeStack(plans[0])
 	}
 	if c.Stacks == nil {
-		plans = app.WithoutIdle(plans)
+		plans = plan.WithoutIdle(plans)
 	}
 	for i := range plans {
 		plans[i].Ignore(c.Ignore...)
 	}
-	return conclude(c.reportOptions, tables.NewAppJSON(plans), tables.App(plans))
+	several := plan.Several{Stacks: plans}
+	return conclude(c.reportOptions, several, several.Table())
 }

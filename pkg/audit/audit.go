@@ -9,33 +9,26 @@ import (
 	"path"
 	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-
-	"github.com/headcount/headcount/internal/sealed"
 	"github.com/headcount/headcount/pkg/awsclient/identity"
-	"github.com/headcount/headcount/pkg/forecast/checks"
 	"github.com/headcount/headcount/pkg/report"
 )
 
-// Options says what to audit. The zero value is every stack of the configuration's region.
+// Options says what to audit. The zero value is every stack of each profile's region.
 type Options struct {
 	Regions []string
 	// Stacks holds patterns for the names of root stacks, as path.Match takes them. Each must match one.
 	Stacks []string
 	// Progress is told what the audit is doing, from several goroutines. It may be nil.
 	Progress func(text string)
-
-	profiles
 }
-
-// profiles, which only the CLI sets, are audited in place of the configuration.
-type profiles = sealed.Value[[]identity.Profile]
 
 // Report is the result of an audit.
 type Report struct {
-	Services []Service `json:"services"` // those that would lose most come first
-	Findings []Finding `json:"findings"` // those about no one service
-	Regions  []Region  `json:"regions"`
+	Services []Service        `json:"services"` // those that would lose most come first
+	Findings []report.Finding `json:"findings"` // those about no one service
+	Regions  []Region         `json:"regions"`
+
+	gaps int // how many things were not examined, which Ignore must not hide
 }
 
 // Service is one service. A count that cannot be known is nil, and so is the range of a
@@ -51,16 +44,12 @@ type Service struct {
 	// CountAfter is the count after a deploy that changes the service's task definition.
 	CountAfter *int `json:"countAfter"`
 	// ReplacementCount is the count that a replacement of the service would start at.
-	ReplacementCount *int      `json:"replacementCount"`
-	MinCapacity      *int      `json:"minCapacity"`
-	MaxCapacity      *int      `json:"maxCapacity"`
-	Findings         []Finding `json:"findings"`
-
-	constructPath
+	ReplacementCount *int             `json:"replacementCount"`
+	MinCapacity      *int             `json:"minCapacity"`
+	MaxCapacity      *int             `json:"maxCapacity"`
+	Findings         []report.Finding `json:"findings"`
+	ConstructPath    string           `json:"constructPath,omitempty"` // in a CDK app
 }
-
-// constructPath is a service's path in a CDK app, which only the CLI shows.
-type constructPath = sealed.Value[string]
 
 // Path returns the service's name within its root stack, as App/Api/Web.
 func (s Service) Path() string { return path.Join(s.NestedStack, s.LogicalID) }
@@ -73,24 +62,6 @@ func (s Service) Loss() int {
 	return max(*s.LiveCount-*s.CountAfter, 0)
 }
 
-// Finding is something to know before the next deploy.
-type Finding struct {
-	Code     string `json:"code"`
-	Severity string `json:"severity"` // "error" or "warning"
-	Message  string `json:"message"`
-	// Accepted says that a template's Metadata.HeadcountAccept accepts it, or that nothing can avoid it.
-	Accepted bool `json:"accepted,omitempty"`
-	// Summary is set for a standing risk. It is what a report says, once, of all the services that have it.
-	Summary string `json:"summary,omitempty"`
-	// Account, Region and Stack say where a finding about no one service applies, as far as that is known.
-	Account string `json:"account,omitempty"`
-	Region  string `json:"region,omitempty"`
-	Stack   string `json:"stack,omitempty"`
-}
-
-// NotExamined is the code of a finding about something that the audit could not see.
-const NotExamined = report.NotExamined
-
 // Region is what holds for a whole region of one account.
 type Region struct {
 	Account  string   `json:"account"` // empty if it is not known
@@ -99,12 +70,8 @@ type Region struct {
 	// OtherServices holds the ARNs of the services that are in no stack that was read. It is
 	// not gathered under Options.Stacks.
 	OtherServices []string `json:"otherServices,omitempty"`
-
-	gateMode
+	Gate          string   `json:"gate"` // Warn or Enforce, or else missing or unknown
 }
-
-// gateMode is Warn or Enforce, or else missing or unknown. Only the CLI shows it.
-type gateMode = sealed.Value[string]
 
 // ProviderState says whether a region has the provider.
 type ProviderState string
@@ -131,19 +98,18 @@ type Provider struct {
 }
 
 // Run audits each region. What it cannot read becomes a finding, and the rest goes on.
-func Run(ctx context.Context, config aws.Config, options Options) (Report, error) {
+func Run(ctx context.Context, profiles []identity.Profile, options Options) (Report, error) {
 	for _, pattern := range options.Stacks {
 		if _, err := path.Match(pattern, ""); err != nil {
 			return Report{}, fmt.Errorf("%q is not a pattern for stack names: %w", pattern, err)
 		}
 	}
-	profiles := sealed.Get(options.profiles)
-	if len(profiles) == 0 {
-		profiles = []identity.Profile{{Config: config}}
-	}
 	places, unusable := placesOf(profiles, options.Regions)
 	audits := each(ctx, places, func() {}, func(ctx context.Context, where place) (*region, error) {
 		r := newRegion(where, options)
+		if len(profiles) > 1 {
+			r.label = r.Account + " " + r.Name
+		}
 		r.audit(ctx)
 		return r, nil
 	})
@@ -167,6 +133,11 @@ func Run(ctx context.Context, config aws.Config, options Options) (Report, error
 	// The stack may be in an account that was not read.
 	if len(unmatched) > 0 && len(unusable) == 0 {
 		return Report{}, fmt.Errorf("no root stack matches %q; check the name, the region and the account", unmatched[0])
+	}
+	for _, f := range result.Findings {
+		if f.Code == report.NotExamined {
+			result.gaps++
+		}
 	}
 	slices.SortFunc(result.Services, mostUrgentFirst)
 	return result, nil
@@ -194,14 +165,11 @@ func (s Service) count(severity string) int {
 	return count
 }
 
-// Codes returns every code that a finding may have.
-func Codes() []string { return checks.AuditCodes() }
-
 // Ignore drops the findings with any of the codes. A code of the form CODE:SERVICE does so for the service with that path.
 func (r *Report) Ignore(codes ...string) {
 	policy := report.Policy{Ignore: codes}
-	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool { return policy.Ignores(f.Code) })
+	r.Findings = policy.Keep(r.Findings)
 	for i, s := range r.Services {
-		r.Services[i].Findings = slices.DeleteFunc(s.Findings, func(f Finding) bool { return policy.Ignores(f.Code, s.Path(), sealed.Get(s)) })
+		r.Services[i].Findings = policy.Keep(s.Findings, s.Path(), s.ConstructPath)
 	}
 }

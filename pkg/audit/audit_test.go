@@ -17,6 +17,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/headcount/headcount/pkg/audit"
+	"github.com/headcount/headcount/pkg/awsclient/identity"
+	"github.com/headcount/headcount/pkg/forecast/checks"
+	"github.com/headcount/headcount/pkg/report"
 	"github.com/headcount/headcount/pkg/sandbox"
 	"github.com/headcount/headcount/test/testkit"
 )
@@ -76,9 +79,9 @@ func TestServicesOfNoStackAreNamed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	expectStray := func(report audit.Report) {
+	expectStray := func(result audit.Report) {
 		t.Helper()
-		if diff := cmp.Diff([]string{stray.ARN}, report.Regions[0].OtherServices); diff != "" {
+		if diff := cmp.Diff([]string{stray.ARN}, result.Regions[0].OtherServices); diff != "" {
 			t.Error(diff)
 		}
 	}
@@ -120,11 +123,11 @@ func TestAnAnswerOfADeletedStackIsNotBelieved(t *testing.T) {
 		}
 		return answer.Result(), nil
 	})
-	report, err := audit.Run(t.Context(), config, audit.Options{})
+	result, err := audit.Run(t.Context(), []identity.Profile{{Config: config}}, audit.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	expect(t, report, "shop Web fixed 2-100 50>4 count-reset")
+	expect(t, result, "shop Web fixed 2-100 50>4 count-reset")
 }
 
 func TestAStackWhoseServiceWasDeletedByHand(t *testing.T) {
@@ -150,7 +153,7 @@ func TestStackPattern(t *testing.T) {
 	// Neither another pattern's match, nor its finding, hides a wrong one.
 	e.deny("cloudformation:GetTemplate", "test-shop")
 	for pattern, want := range map[string]string{"prod": `no root stack matches "prod"`, "": `no root stack matches ""`, "[": "is not a pattern"} {
-		_, err := audit.Run(t.Context(), e.Config(), audit.Options{Stacks: []string{pattern, "test-*"}})
+		_, err := audit.Run(t.Context(), []identity.Profile{{Config: e.Config()}}, audit.Options{Stacks: []string{pattern, "test-*"}})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", pattern, err)
 		}
@@ -166,9 +169,9 @@ func TestOneShortARNInSeveralClusters(t *testing.T) {
 		if _, err := e.CreateService("stray", "web", 3); err != nil {
 			t.Fatal(err)
 		}
-		report := e.audit(t, audit.Options{})
-		expect(t, report, "blue Web fixed 2-100 50>4 count-reset", "green Web fixed 2-100 49>4 count-reset", "red Web fixed 2-100 48>4 count-reset")
-		if others := report.Regions[0].OtherServices; len(others) != 1 {
+		result := e.audit(t, audit.Options{})
+		expect(t, result, "blue Web fixed 2-100 50>4 count-reset", "green Web fixed 2-100 49>4 count-reset", "red Web fixed 2-100 48>4 count-reset")
+		if others := result.Regions[0].OtherServices; len(others) != 1 {
 			t.Errorf("%v are said to be in no stack", others)
 		}
 	}
@@ -181,9 +184,9 @@ func TestADeniedStackStopsNoOther(t *testing.T) {
 	for _, action := range []string{"cloudformation:DescribeStacks", "cloudformation:GetTemplate", "cloudformation:ListStackResources"} {
 		e.deny(action, "secret")
 		for _, options := range bothWays {
-			report := e.audit(t, options)
-			expect(t, report, "open Web fixed 2-100 50>4 count-reset", "not-examined secret")
-			if got := report.Findings[0]; !strings.Contains(got.Message, action+" is denied") || got.Severity != "error" {
+			result := e.audit(t, options)
+			expect(t, result, "open Web fixed 2-100 50>4 count-reset", "not-examined secret")
+			if got := result.Findings[0]; !strings.Contains(got.Message, action+" is denied") || got.Severity != "error" {
 				t.Errorf("got %+v", got)
 			}
 		}
@@ -228,12 +231,12 @@ func TestADeniedReadIsNeverSilence(t *testing.T) {
 			}
 			return sandbox.NoFault
 		})
-		report := e.audit(t, audit.Options{})
-		named := slices.ContainsFunc(report.Findings, func(f audit.Finding) bool {
+		result := e.audit(t, audit.Options{})
+		named := slices.ContainsFunc(result.Findings, func(f report.Finding) bool {
 			return f.Code == "not-examined" && strings.Contains(f.Message, action)
 		})
 		if !named {
-			t.Errorf("%s: got %+v", action, report)
+			t.Errorf("%s: got %+v", action, result)
 		}
 	}
 }
@@ -252,12 +255,12 @@ func TestADeniedRegionStopsNoOther(t *testing.T) {
 		return regions[signedFor].Client().Do(request)
 	})
 
-	report, err := audit.Run(t.Context(), config, audit.Options{Regions: append(names, "us-east-1")})
+	result, err := audit.Run(t.Context(), []identity.Profile{{Config: config}}, audit.Options{Regions: append(names, "us-east-1")})
 	if err != nil {
 		t.Fatal(err)
 	}
-	expect(t, report, "shop Web fixed 2-100 51>4 count-reset", "shop Web fixed 2-100 50>4 count-reset", "not-examined")
-	got := []string{report.Services[0].Region, report.Services[1].Region, report.Findings[0].Region, string(report.Regions[0].Provider.State)}
+	expect(t, result, "shop Web fixed 2-100 51>4 count-reset", "shop Web fixed 2-100 50>4 count-reset", "not-examined")
+	got := []string{result.Services[0].Region, result.Services[1].Region, result.Findings[0].Region, string(result.Regions[0].Provider.State)}
 	if diff := cmp.Diff([]string{"eu-west-1", "us-east-1", "ap-south-1", "unknown"}, got); diff != "" {
 		t.Error(diff)
 	}
@@ -266,18 +269,18 @@ func TestADeniedRegionStopsNoOther(t *testing.T) {
 func TestAStackMidDeployIsReadLikeAnyOther(t *testing.T) {
 	e := newEstate(t, sandbox.Options{})
 	e.running("shop", leftOut, 50)
-	var report audit.Report
+	var result audit.Report
 	e.Try(sandbox.Deployment{Template: leftOut.Broken(), Meanwhile: func() {
 		e.Sleep(5 * time.Second)
-		report = e.audit(t, audit.Options{})
+		result = e.audit(t, audit.Options{})
 	}})
-	expect(t, report, "shop Web left-out 2-100 50>50")
+	expect(t, result, "shop Web left-out 2-100 50>50")
 }
 
 // auditAtStart audits as a deploy begins, when the stack has its new template and its old resources.
-func (e estate) auditAtStart(t *testing.T, template testkit.Template) (report audit.Report) {
-	e.Try(sandbox.Deployment{Template: template, Meanwhile: func() { report = e.audit(t, audit.Options{}) }})
-	return report
+func (e estate) auditAtStart(t *testing.T, template testkit.Template) (result audit.Report) {
+	e.Try(sandbox.Deployment{Template: template, Meanwhile: func() { result = e.audit(t, audit.Options{}) }})
+	return result
 }
 
 func TestAServiceThatIsBeingWired(t *testing.T) {
@@ -294,23 +297,23 @@ func TestAServiceThatIsBeingWired(t *testing.T) {
 func TestAServiceThatIsBeingRemovedIsNamed(t *testing.T) {
 	e := newEstate(t, sandbox.Options{})
 	e.running("shop", shop, 50)
-	report := e.auditAtStart(t, shop.Renamed("Web", "Api"))
-	expect(t, report, "not-examined shop")
-	if got := report.Findings[0]; !strings.Contains(got.Message, "holds Web") || got.Severity != "warning" {
+	result := e.auditAtStart(t, shop.Renamed("Web", "Api"))
+	expect(t, result, "not-examined shop")
+	if got := result.Findings[0]; !strings.Contains(got.Message, "holds Web") || got.Severity != "warning" {
 		t.Errorf("got %+v", got)
 	}
 }
 
 func TestAStackThatIsBeingCreated(t *testing.T) {
 	e := newEstate(t, sandbox.Options{})
-	var report audit.Report
+	var result audit.Report
 	e.Try(sandbox.Deployment{Template: shop.Refreshed(), Meanwhile: func() {
-		for len(report.Services) == 0 && len(report.Findings) == 0 {
+		for len(result.Services) == 0 && len(result.Findings) == 0 {
 			e.Sleep(time.Second)
-			report = e.audit(t, audit.Options{})
+			result = e.audit(t, audit.Options{})
 		}
 	}})
-	expect(t, report, "shop Web attribute ?-? 4>4")
+	expect(t, result, "shop Web attribute ?-? 4>4")
 }
 
 func TestCountsThatAreNotPlain(t *testing.T) {
@@ -333,8 +336,8 @@ func TestProviderState(t *testing.T) {
 	e.running("asleep", handoff.Renamed("prod", "test"), 50)
 	expectProvider := func(want audit.Provider, failing ...string) {
 		t.Helper()
-		report := e.audit(t, audit.Options{})
-		got := report.Regions[0].Provider
+		result := e.audit(t, audit.Options{})
+		got := result.Regions[0].Provider
 		if (got.Reason != "") != (want.State == "unknown") {
 			t.Errorf("the reason is %q", got.Reason)
 		}
@@ -342,8 +345,8 @@ func TestProviderState(t *testing.T) {
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Error(diff)
 		}
-		for _, s := range report.Services {
-			fails := slices.ContainsFunc(s.Findings, func(f audit.Finding) bool { return f.Code == "will-fail" })
+		for _, s := range result.Services {
+			fails := slices.ContainsFunc(s.Findings, func(f report.Finding) bool { return f.Code == "will-fail" })
 			if fails != slices.Contains(failing, s.Stack) {
 				t.Errorf("under %+v, got %+v", want, s)
 			}
@@ -373,7 +376,7 @@ func TestCancellingEndsTheAuditAtOnce(t *testing.T) {
 			ctx, cancel := context.WithCancel(t.Context())
 			start := time.Now()
 			time.AfterFunc(time.Second, cancel)
-			_, err := audit.Run(ctx, e.Config(), audit.Options{})
+			_, err := audit.Run(ctx, []identity.Profile{{Config: e.Config()}}, audit.Options{})
 			if !errors.Is(err, context.Canceled) || time.Since(start) != time.Second {
 				t.Errorf("%s: got %v after %s", action, err, time.Since(start))
 			}
@@ -413,7 +416,7 @@ func TestTheManualsPolicyIsExactlyTheCallsMade(t *testing.T) {
 }
 
 func TestEveryCodeIsInTheManual(t *testing.T) {
-	for _, code := range audit.Codes() {
+	for _, code := range checks.AuditCodes() {
 		if !strings.Contains(string(testkit.Read(t, "docs/check.md")), "`"+code+"`") {
 			t.Errorf("docs/check.md lacks %s", code)
 		}

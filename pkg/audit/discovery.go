@@ -14,6 +14,7 @@ import (
 	"github.com/headcount/headcount/pkg/awsclient"
 	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/ecsconfig"
+	"github.com/headcount/headcount/pkg/report"
 )
 
 // An ECS service does not say which stack owns it. So there are two ways to the stacks that
@@ -64,7 +65,7 @@ func (r *region) hasSeen(listed listedService) bool {
 func (r *region) hasMisplaced(services []listedService) bool {
 	hasGap := map[string]bool{} // by the stack's name
 	for _, f := range r.findings {
-		if f.Code == NotExamined {
+		if f.Code == report.NotExamined {
 			hasGap[f.Stack] = true
 		}
 	}
@@ -94,7 +95,7 @@ func (r *region) listServices(ctx context.Context) []listedService {
 }
 
 // lookUp gives each service its root stack, and returns what it could not read.
-func (r *region) lookUp(ctx context.Context, services []listedService) (unread []Finding) {
+func (r *region) lookUp(ctx context.Context, services []listedService) (unread []report.Finding) {
 	finder := &ownerFinder{aws: r.aws, known: map[string]string{}}
 	owners := each(ctx, services, r.counter("services looked up", len(services)), finder.stackOf)
 	roots := map[string]string{} // by the owner's id

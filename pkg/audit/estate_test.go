@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/headcount/headcount/pkg/audit"
+	"github.com/headcount/headcount/pkg/awsclient/identity"
 	"github.com/headcount/headcount/pkg/sandbox"
 	"github.com/headcount/headcount/test/testkit"
 )
@@ -77,7 +78,7 @@ func (e estate) fill(stacks int) {
 func (e estate) audit(t testing.TB, options audit.Options) audit.Report {
 	t.Helper()
 	e.TakeCalls()
-	report, err := audit.Run(t.Context(), e.Config(), options)
+	report, err := audit.Run(t.Context(), []identity.Profile{{Config: e.Config()}}, options)
 	if err != nil {
 		t.Fatal(err)
 	}

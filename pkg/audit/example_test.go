@@ -6,6 +6,7 @@ import (
 	"log"
 
 	"github.com/headcount/headcount/pkg/audit"
+	"github.com/headcount/headcount/pkg/awsclient/identity"
 	"github.com/headcount/headcount/pkg/sandbox"
 )
 
@@ -24,7 +25,7 @@ Resources:
 	web, _ := account.Service("shop", "Web")
 	account.Scale(web, 100)
 
-	report, err := audit.Run(context.Background(), account.Config(), audit.Options{})
+	report, err := audit.Run(context.Background(), []identity.Profile{{Config: account.Config()}}, audit.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}

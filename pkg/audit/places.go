@@ -18,9 +18,9 @@ type place struct {
 
 // placesOf returns each place once, with the first profile that reaches it, and a finding for each
 // profile that cannot be used. Two profiles of one account may differ in their region.
-func placesOf(profiles []identity.Profile, regions []string) ([]place, []Finding) {
+func placesOf(profiles []identity.Profile, regions []string) ([]place, []report.Finding) {
 	var places []place
-	unusable := []Finding{}
+	unusable := []report.Finding{}
 	for _, profile := range profiles {
 		// Only among several is the account needed, to tell them apart.
 		if profile.Err != nil && len(profiles) > 1 {
@@ -46,7 +46,7 @@ func (p place) isSame(other place) bool {
 	return p.account == other.account && p.config.Region == other.config.Region
 }
 
-func unusableProfile(profile identity.Profile) Finding {
+func unusableProfile(profile identity.Profile) report.Finding {
 	message := fmt.Sprintf("cannot use the credentials of profile %s (%v); sign in to it, and audit again", profile.Name, profile.Err)
-	return Finding{Code: NotExamined, Severity: report.Error, Message: message}
+	return report.Finding{Code: report.NotExamined, Severity: report.Error, Message: message}
 }

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/headcount/headcount/pkg/audit"
+	"github.com/headcount/headcount/pkg/report"
 	"github.com/headcount/headcount/pkg/sandbox"
 	"github.com/headcount/headcount/test/testkit"
 )
@@ -88,11 +89,11 @@ func TestCountAfterIsWhatANewTaskDefinitionDoes(t *testing.T) {
 			stacks[name] = drawStack(rt, e, name)
 		}
 
-		report := e.audit(t, audit.Options{})
-		if len(report.Services) != len(stacks) || len(report.Findings) > 0 {
-			rt.Fatalf("got %+v", report)
+		result := e.audit(t, audit.Options{})
+		if len(result.Services) != len(stacks) || len(result.Findings) > 0 {
+			rt.Fatalf("got %+v", result)
 		}
-		for _, row := range report.Services {
+		for _, row := range result.Services {
 			stack := stacks[row.Stack]
 			before := e.service(stack.name, stack.path).Count()
 			stack.deploy(e, "shop:3")
@@ -103,7 +104,7 @@ func TestCountAfterIsWhatANewTaskDefinitionDoes(t *testing.T) {
 			if got != want {
 				rt.Fatalf("got %s, want %s: %+v", got, want, row)
 			}
-			hasError := slices.ContainsFunc(row.Findings, func(f audit.Finding) bool { return f.Severity == "error" })
+			hasError := slices.ContainsFunc(row.Findings, func(f report.Finding) bool { return f.Severity == "error" })
 			if after < before && !hasError {
 				rt.Fatalf("%s has no error: %+v", want, row)
 			}

@@ -11,6 +11,7 @@ import (
 	"github.com/headcount/headcount/pkg/audit"
 	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/rehearse/madeup"
+	"github.com/headcount/headcount/pkg/report"
 	"github.com/headcount/headcount/pkg/sandbox"
 	"github.com/headcount/headcount/test/testkit"
 )
@@ -21,19 +22,19 @@ func (e estate) auditScaledOut(t *testing.T) audit.Report {
 	for _, s := range e.audit(t, audit.Options{}).Services {
 		e.Scale(e.service(s.Stack, s.Path()), 500)
 	}
-	report := e.audit(t, audit.Options{})
-	for _, s := range report.Services {
-		s.Findings = slices.DeleteFunc(s.Findings, func(f audit.Finding) bool { return f.Code == "rollout-dip" }) // the CDK's default
+	result := e.audit(t, audit.Options{})
+	for _, s := range result.Services {
+		s.Findings = slices.DeleteFunc(s.Findings, func(f report.Finding) bool { return f.Code == "rollout-dip" }) // the CDK's default
 		isReset := len(s.Findings) == 1 && s.Findings[0].Code == "count-reset" && s.Loss() > 0
 		isKept := len(s.Findings) == 0 && number(s.CountAfter) == "500"
 		if isReset != (s.Wiring == "fixed") || isKept != (s.Wiring == "left-out") {
 			t.Errorf("got %+v", s)
 		}
 	}
-	if others := report.Regions[0].OtherServices; others != nil {
+	if others := result.Regions[0].OtherServices; others != nil {
 		t.Errorf("%v are said to be in no stack", others)
 	}
-	return report
+	return result
 }
 
 func TestPublicTemplates(t *testing.T) {
@@ -45,14 +46,14 @@ func TestPublicTemplates(t *testing.T) {
 			}
 			e := newEstate(t, madeup.Account(parsed))
 			e.Try(sandbox.Deployment{Template: source, Parameters: madeup.Parameters(parsed)})
-			report := e.auditScaledOut(t)
-			if len(report.Services) == 0 && !bytes.Contains(source, []byte("DAEMON")) {
+			result := e.auditScaledOut(t)
+			if len(result.Services) == 0 && !bytes.Contains(source, []byte("DAEMON")) {
 				t.Error("it found no service")
 			}
 			// The templates of nested stacks are not at hand, so the sandbox has no such stacks.
 			hasChildren := len(parsed.OfType(template.StackType, template.ApplicationType)) > 0
-			for _, f := range report.Findings {
-				if !hasChildren || f.Code != audit.NotExamined {
+			for _, f := range result.Findings {
+				if !hasChildren || f.Code != report.NotExamined {
 					t.Errorf("got %+v", f)
 				}
 			}
@@ -84,9 +85,9 @@ func TestPublicApplicationsOfNestedStacks(t *testing.T) {
 			// A new machine image changes the cluster's stack, and not its services.
 			e.SetSSMValue("/aws/service/ecs/optimized-ami/amazon-linux/recommended/image_id", "ami-new")
 
-			report := e.auditScaledOut(t)
-			if len(report.Services) != 2 || len(report.Findings) > 0 {
-				t.Errorf("got %+v", report)
+			result := e.auditScaledOut(t)
+			if len(result.Services) != 2 || len(result.Findings) > 0 {
+				t.Errorf("got %+v", result)
 			}
 		})
 	}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/headcount/headcount/internal/sealed"
 	"github.com/headcount/headcount/pkg/awsclient"
 	"github.com/headcount/headcount/pkg/awsclient/bucket"
 	"github.com/headcount/headcount/pkg/forecast/checks"
@@ -25,11 +24,12 @@ const stacksAtOnce = 100
 type region struct {
 	Region
 	options Options
+	label   string // in reports of progress
 	aws     *awsclient.Client
 	reader  *snapshot.Reader
 
 	rows      []row
-	findings  []Finding
+	findings  []report.Finding
 	rootNames []string                   // nil unless the stacks were listed
 	audited   map[string]bool            // the ids of root stacks
 	seen      map[awsclient.Address]bool // the services in them
@@ -45,6 +45,7 @@ func newRegion(where place, options Options) *region {
 	return &region{
 		Region:  Region{Account: where.account, Name: where.config.Region},
 		options: options,
+		label:   where.config.Region,
 		aws:     awsclient.New(where.config),
 		reader:  snapshot.NewReader(where.config, bucket.New(where.config)),
 		audited: map[string]bool{},
@@ -60,7 +61,7 @@ func (r *region) audit(ctx context.Context) {
 	}
 	r.rows = withoutRepeats(r.rows)
 	r.Provider = r.provider(ctx)
-	sealed.Set(&r.gateMode, r.gate(ctx))
+	r.Gate = r.gate(ctx)
 }
 
 func (r *region) auditRoots(ctx context.Context, ids []string) {
@@ -92,13 +93,13 @@ func (r *region) auditStacks(ctx context.Context, ids []string, stackDone func()
 }
 
 func (r *region) record(stack string, result checks.Result) {
-	shared := newFindings(result.Findings[nil])
+	shared := result.Findings.Of(nil)
 	for _, service := range result.Services {
 		r.seen[addressOf(service)] = true
 		if service.Express {
-			shared = append(shared, Finding{Code: NotExamined, Severity: report.Warning, Message: service.Path + ": " + service.Reason})
+			shared = append(shared, report.Finding{Code: report.NotExamined, Severity: report.Warning, Message: service.Path + ": " + service.Reason})
 		} else if !service.Daemon {
-			r.rows = append(r.rows, row{addressOf(service), r.newService(stack, service, result.Findings[service])})
+			r.rows = append(r.rows, row{addressOf(service), r.newService(stack, service, result.Findings.Of(service))})
 		}
 	}
 	for _, f := range shared {
@@ -109,40 +110,31 @@ func (r *region) record(stack string, result checks.Result) {
 	}
 }
 
-func (r *region) newService(stack string, s *services.Service, found []checks.Finding) Service {
+func (r *region) newService(stack string, s *services.Service, found []report.Finding) Service {
 	service := Service{
 		Account:          r.Account,
 		Region:           r.Name,
 		Stack:            stack,
 		NestedStack:      s.Stack.Path,
 		LogicalID:        s.LogicalID,
-		Wiring:           string(cmp.Or(s.Wiring, s.WiringBefore)),
+		Wiring:           string(cmp.Or(s.Planned.Wiring, s.Live.Wiring)),
 		LiveCount:        s.LiveCount,
 		CountAfter:       s.CountAfter,
 		ReplacementCount: s.ReplacementCount(),
-		Findings:         newFindings(found),
+		Findings:         found,
+		ConstructPath:    s.Construct,
 	}
-	sealed.Set(&service.constructPath, s.Construct)
-	if s.Range != nil {
-		service.MinCapacity = new(s.Range.Min)
-		service.MaxCapacity = new(s.Range.Max)
+	if s.Live.Range != nil {
+		service.MinCapacity = new(s.Live.Range.Min)
+		service.MaxCapacity = new(s.Live.Range.Max)
 	}
 	return service
 }
 
-// newFindings never returns nil, so that the JSON always has a list.
-func newFindings(found []checks.Finding) []Finding {
-	findings := []Finding{}
-	for _, f := range found {
-		findings = append(findings, Finding{Code: f.Code, Severity: f.Severity, Message: f.Message(), Accepted: f.Accepted, Summary: f.Summary})
-	}
-	return findings
-}
-
 // addressOf returns where a deployed service is. Its ARN alone may not say, or be another's too.
 func addressOf(service *services.Service) awsclient.Address {
-	address := awsclient.AddressOf(service.ARN)
-	address.Cluster = cmp.Or(address.Cluster, service.Cluster)
+	address := awsclient.AddressOf(service.Live.ARN)
+	address.Cluster = cmp.Or(address.Cluster, service.Live.Cluster)
 	return address
 }
 
@@ -192,12 +184,14 @@ func isDenial(err error) bool {
 
 func (r *region) settle(ctx context.Context, snap *snapshot.Snapshot) (checks.Result, error) {
 	var result checks.Result
-	var failure error
-	err := r.reader.Settle(ctx, snap, func() { result, failure = checks.Audit(snap) })
+	err := r.reader.Settle(ctx, snap, func() (err error) {
+		result, err = checks.Audit(snap)
+		return err
+	})
 	if err != nil {
 		return checks.Result{}, err
 	}
-	return result, failure
+	return result, nil
 }
 
 func (r *region) provider(ctx context.Context) Provider {
@@ -231,23 +225,18 @@ func (r *region) gate(ctx context.Context) string {
 	return cmp.Or(mode, string(Missing))
 }
 
-func (r *region) notExamined(stack string, cause error) Finding {
+func (r *region) notExamined(stack string, cause error) report.Finding {
 	message := cause.Error()
 	if failed, isCall := errors.AsType[*awsclient.Error](cause); isCall && failed.Denied {
 		message += "; allow " + failed.Action + ", and audit again"
 	}
-	return Finding{Code: NotExamined, Severity: report.Error, Message: message, Account: r.Account, Region: r.Name, Stack: stack}
+	return report.Finding{Code: report.NotExamined, Severity: report.Error, Message: message, Account: r.Account, Region: r.Name, Stack: stack}
 }
 
 func (r *region) report(activity string) {
-	if r.options.Progress == nil {
-		return
+	if r.options.Progress != nil {
+		r.options.Progress(r.label + ": " + activity)
 	}
-	where := r.Name
-	if len(sealed.Get(r.options.profiles)) > 1 {
-		where = r.Account + " " + where
-	}
-	r.options.Progress(where + ": " + activity)
 }
 
 // counter returns a function that reports one more of total as done.
@@ -257,3 +246,6 @@ func (r *region) counter(what string, total int) func() {
 	show(0)
 	return func() { show(done.Add(1)) }
 }
+
+// Codes returns every finding code.
+func Codes() []string { return checks.AuditCodes() }

@@ -6,6 +6,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/headcount/headcount/pkg/audit"
+	"github.com/headcount/headcount/pkg/report"
 	"github.com/headcount/headcount/pkg/sandbox"
 	"github.com/headcount/headcount/test/testkit"
 )
@@ -48,7 +49,7 @@ func TestAnOlderProviderIsAGapOnlyWhereItIsUsed(t *testing.T) {
 	e.SetProvider(sandbox.Provider{IsOutdated: true})
 	for gaps, template := range []testkit.Template{leftOut, handoff} {
 		e.running("shop", template, 50)
-		if found := e.audit(t, audit.Options{}).Findings; len(found) != gaps || (gaps > 0 && found[0].Code != audit.NotExamined) {
+		if found := e.audit(t, audit.Options{}).Findings; len(found) != gaps || (gaps > 0 && found[0].Code != report.NotExamined) {
 			t.Errorf("want %d gaps, got %+v", gaps, found)
 		}
 	}

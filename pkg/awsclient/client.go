@@ -13,7 +13,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 
-	"github.com/headcount/headcount/pkg/awsclient/noredirect"
 	"github.com/headcount/headcount/pkg/count"
 )
 
@@ -37,7 +36,7 @@ type Client struct {
 // New returns a Client on the SDK's configuration. Each of its calls has the usual patience.
 func New(config aws.Config) *Client {
 	config = config.Copy()
-	config.HTTPClient = noredirect.Client(config.HTTPClient, attemptTimeout)
+	config.HTTPClient = HTTPClient(config.HTTPClient, attemptTimeout)
 	config.Retryer = func() aws.Retryer { return aws.NopRetryer{} }
 	config.RetryMaxAttempts = 0 // patience bounds the retries, whatever the profile says
 	return newClient(config, retrier{pauses: new(atomic.Uint64)}, new(sync.Map))

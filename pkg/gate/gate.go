@@ -11,9 +11,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/headcount/headcount/internal/hook"
-	"github.com/headcount/headcount/internal/sealed"
-	"github.com/headcount/headcount/pkg/plan"
+	"github.com/headcount/headcount/pkg/report"
 )
 
 const (
@@ -37,22 +35,22 @@ func (h Handler) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 	malformed := json.Unmarshal(payload, &r)
 	log := h.Log.With("stack", r.StackID, "changeSet", r.ChangeSetID, "target", r.RequestData.TargetType, "point", r.ActionInvocationPoint)
 
-	var result plan.Plan
+	var findings []report.Finding
 	err := errors.Join(malformed, h.StartupError)
 	if err == nil {
-		result, err = h.planInTime(ctx, r, log)
+		findings, err = h.judgeInTime(ctx, r, log)
 	}
 	var answer response
-	exemption, isExempt := errors.AsType[hook.Exemption](err)
+	reason, isExempt := errors.AsType[exemption](err)
 	level := slog.LevelInfo
 	switch {
 	case isExempt:
-		answer = passed(exemption.Reason)
+		answer = passed(string(reason))
 	case err != nil:
 		answer = passed("nothing was checked: " + err.Error())
 		level = slog.LevelError // which sets off the alarm
 	default:
-		answer = verdict(result, r)
+		answer = verdict(findings, r)
 	}
 	log.Log(ctx, level, "verdict", "status", answer.HookStatus, "message", answer.Message)
 	answer.ClientRequestToken = r.ClientRequestToken
@@ -60,39 +58,28 @@ func (h Handler) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 }
 
 type outcome struct {
-	plan plan.Plan
-	err  error
+	findings []report.Finding
+	err      error
 }
 
-// planInTime returns in time even if the plan hangs.
-func (h Handler) planInTime(ctx context.Context, r request, log *slog.Logger) (plan.Plan, error) {
+// judgeInTime returns in time even if a read hangs.
+func (h Handler) judgeInTime(ctx context.Context, r request, log *slog.Logger) ([]report.Finding, error) {
 	if !r.isJudged() {
-		return plan.Plan{}, hook.Exemption{Reason: "only an update or a change set can reset a count"}
+		return nil, exemption("only an update or a change set can reset a count")
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
-	var deploy plan.Deploy
-	sealed.Set(&deploy, sealed.Deploy{Hook: &hook.Deploy{
-		StackID:     r.StackID,
-		ChangeSetID: r.ChangeSetID,
-		HasBegun:    r.RequestData.TargetType == stackTarget,
-		Payload: func(ctx context.Context) (hook.Payload, error) {
-			return download(ctx, h.AWS.HTTPClient, r.RequestData.Payload)
-		},
-		Buckets: h.Buckets,
-		Log:     log,
-	}})
 
 	done := make(chan outcome, 1)
 	go func() {
 		var result outcome
-		result.plan, result.err = plan.Run(ctx, h.AWS, deploy)
+		result.findings, result.err = h.judge(ctx, r, log)
 		done <- result
 	}()
 	select {
 	case result := <-done:
-		return result.plan, result.err
+		return result.findings, result.err
 	case <-time.After(timeLimit + grace):
-		return plan.Plan{}, errors.New("time ran out")
+		return nil, errors.New("time ran out")
 	}
 }

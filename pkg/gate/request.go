@@ -11,8 +11,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/headcount/headcount/internal/hook"
-	"github.com/headcount/headcount/pkg/awsclient/noredirect"
+	"github.com/headcount/headcount/pkg/awsclient"
 )
 
 const (
@@ -36,6 +35,16 @@ type request struct {
 	}
 }
 
+// payload is what a request's presigned URL holds. The templates are as written.
+type payload struct {
+	Template         string
+	PreviousTemplate string                                       // of an update
+	ChangedResources []struct{ LogicalResourceID, Action string } // of a change set
+}
+
+// hasBegun reports whether the request is about an update, and not about a change set.
+func (r request) hasBegun() bool { return r.RequestData.TargetType == stackTarget }
+
 // isJudged reports whether the request is about an update of a stack, or the creation of a change set.
 func (r request) isJudged() bool {
 	switch r.RequestData.TargetType {
@@ -47,35 +56,35 @@ func (r request) isJudged() bool {
 	return false
 }
 
-func download(ctx context.Context, configured aws.HTTPClient, address string) (payload hook.Payload, err error) {
-	client := noredirect.Client(configured, downloadTimeout)
+func download(ctx context.Context, configured aws.HTTPClient, address string) (body payload, err error) {
+	client := awsclient.HTTPClient(configured, downloadTimeout)
 	for range downloadTries {
-		payload, err = downloadOnce(ctx, client, address)
+		body, err = downloadOnce(ctx, client, address)
 		if err == nil {
-			return payload, nil
+			return body, nil
 		}
 	}
 	withURL, hasURL := errors.AsType[*url.Error](err)
 	if hasURL {
 		err = withURL.Err
 	}
-	return hook.Payload{}, fmt.Errorf("cannot download the hook's payload: %w", err)
+	return payload{}, fmt.Errorf("cannot download the hook's payload: %w", err)
 }
 
-func downloadOnce(ctx context.Context, client *http.Client, address string) (hook.Payload, error) {
+func downloadOnce(ctx context.Context, client *http.Client, address string) (payload, error) {
 	get, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return hook.Payload{}, err
+		return payload{}, err
 	}
 	reply, err := client.Do(get)
 	if err != nil {
-		return hook.Payload{}, err
+		return payload{}, err
 	}
 	defer func() { _ = reply.Body.Close() }()
 	if reply.StatusCode != http.StatusOK {
-		return hook.Payload{}, fmt.Errorf("HTTP status %d", reply.StatusCode)
+		return payload{}, fmt.Errorf("HTTP status %d", reply.StatusCode)
 	}
-	var payload hook.Payload
-	err = json.NewDecoder(http.MaxBytesReader(nil, reply.Body, maxPayload)).Decode(&payload)
-	return payload, err
+	var body payload
+	err = json.NewDecoder(http.MaxBytesReader(nil, reply.Body, maxPayload)).Decode(&body)
+	return body, err
 }

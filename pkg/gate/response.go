@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/headcount/headcount/pkg/plan"
 	"github.com/headcount/headcount/pkg/report"
 )
 
@@ -34,9 +33,8 @@ func passed(reason string) response {
 	return response{HookStatus: "SUCCESS", Message: fit("Headcount let the deploy pass: "+reason, maxMessage)}
 }
 
-// verdict refuses a deploy that has a finding which nobody has accepted. The plan holds only those that block.
-func verdict(p plan.Plan, r request) response {
-	all := findingsOf(p)
+// verdict refuses a deploy that has a finding which nobody has accepted.
+func verdict(all []report.Finding, r request) response {
 	isGap := func(f report.Finding) bool { return f.Code == report.NotExamined }
 	blocking := slices.DeleteFunc(slices.Clone(all), func(f report.Finding) bool { return isGap(f) || f.Accepted })
 	gaps := slices.DeleteFunc(slices.Clone(all), func(f report.Finding) bool { return !isGap(f) })
@@ -56,20 +54,6 @@ func verdict(p plan.Plan, r request) response {
 		answer.Annotations = append(answer.Annotations, annotate(f))
 	}
 	return answer
-}
-
-func findingsOf(p plan.Plan) []report.Finding {
-	var all []report.Finding
-	add := func(subject string, findings []plan.Finding) {
-		for _, f := range findings {
-			all = append(all, report.Finding{Subject: subject, Code: f.Code, Message: f.Message, Accepted: f.Accepted})
-		}
-	}
-	for _, s := range p.Services {
-		add(s.Path(), s.Findings)
-	}
-	add("", p.Findings)
-	return all
 }
 
 // annotate gives each finding whole, since the CDK shows the annotations in place of the message.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/headcount/headcount/pkg/plan"
+	"github.com/headcount/headcount/pkg/report"
 	"github.com/headcount/headcount/pkg/sandbox"
 	"github.com/headcount/headcount/test/testkit"
 )
@@ -141,7 +142,7 @@ func (o outcomeOfEdit) isAskedFor(lost loss) bool {
 var dormant = regexp.MustCompile(`no policy is left|the policy \S+ |DynamicScalingOutSuspended`)
 
 // isAboutMore reports whether an error is right though the deploy, as it went, lost nothing.
-func (o outcomeOfEdit) isAboutMore(f plan.Finding) bool {
+func (o outcomeOfEdit) isAboutMore(f report.Finding) bool {
 	switch f.Code {
 	case "unguarded-rollback", "settings-unused": // had it failed; the protection that was asked for
 		return true
@@ -164,9 +165,9 @@ type verdictCounts struct {
 
 // judge requires that plan refuses each loss which the template does not ask for, and passes a deploy that loses nothing.
 func (c *verdictCounts) judge(t testkit.T, p plan.Plan, o outcomeOfEdit) {
-	errors := slices.DeleteFunc(findingsOf(p), func(f plan.Finding) bool { return f.Severity != "error" || f.Accepted })
+	errors := slices.DeleteFunc(findingsOf(p), func(f report.Finding) bool { return f.Severity != "error" || f.Accepted })
 	// An error about something else must not hide a miss.
-	alarms := slices.DeleteFunc(slices.Clone(errors), func(f plan.Finding) bool { return f.Code == "unguarded-rollback" || f.Code == "settings-unused" })
+	alarms := slices.DeleteFunc(slices.Clone(errors), func(f report.Finding) bool { return f.Code == "unguarded-rollback" || f.Code == "settings-unused" })
 	unasked := slices.DeleteFunc(slices.Clone(o.losses), o.isAskedFor)
 	c.Deploys++
 	switch {
@@ -182,7 +183,7 @@ func (c *verdictCounts) judge(t testkit.T, p plan.Plan, o outcomeOfEdit) {
 	}
 }
 
-func (c *verdictCounts) judgeHarmless(t testkit.T, p plan.Plan, errors []plan.Finding, o outcomeOfEdit) {
+func (c *verdictCounts) judgeHarmless(t testkit.T, p plan.Plan, errors []report.Finding, o outcomeOfEdit) {
 	c.Harmless++
 	for _, f := range errors {
 		if !o.isAboutMore(f) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/headcount/headcount/pkg/plan"
+	"github.com/headcount/headcount/pkg/report"
 	"github.com/headcount/headcount/pkg/sandbox"
 )
 
@@ -35,7 +36,7 @@ Resources:
 	for _, s := range p.Services {
 		fmt.Println(s.Path(), s.Action, *s.LiveCount, *s.CountAfter, s.Findings[0].Code)
 	}
-	fmt.Println("stop the deploy:", p.Serious())
+	fmt.Println("stop the deploy:", report.Policy{}.Fails(p.Table().Findings))
 	// Output:
 	// Web update 100 2 count-reset
 	// stop the deploy: true

@@ -1,7 +1,6 @@
 package plan_test
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -26,6 +25,10 @@ var (
 
 func scaledFromElsewhere(a *testkit.Account) { check(a.SetRange(a.Get("Web"), 3, 100)) }
 func deletedByHand(a *testkit.Account)       { check(a.DeleteService(a.Get("Web"))) }
+
+func marked(t testkit.Template) testkit.Template {
+	return testkit.Template("\ufeff# The shop\r\n" + string(t))
+}
 
 func withProvider(p sandbox.Provider) func(*testkit.Account) {
 	return func(a *testkit.Account) {
@@ -348,8 +351,6 @@ func TestInputsThatAreRefused(t *testing.T) {
 	a := testkit.NewAccount(t, sandbox.Options{}).Running(shop, 4)
 	createChangeSet(t, a, sandbox.Deployment{Template: shop.With(newTag)})
 	for words, d := range map[string]plan.Deploy{
-		"brings its own":             {Stack: testkit.Stack, ChangeSet: "next", Template: shop},
-		"its stack must be given":    {ChangeSet: "next"},
 		"cannot read change set old": {Stack: testkit.Stack, ChangeSet: "old"},
 		"not the URL of an object":   {Stack: testkit.Stack, TemplateURL: "s3://bucket"},
 		"cannot read s3://b/missing": {Stack: testkit.Stack, TemplateURL: "s3://b/missing"},
@@ -363,7 +364,7 @@ func TestInputsThatAreRefused(t *testing.T) {
 		t.Errorf("a change set by name: %+v", p)
 	}
 	p = forecast(t, a, plan.Deploy{Template: shop, Parameters: map[string]string{"Typo": "1"}})
-	if !slices.Equal(p.UnknownParameters, []string{"Typo"}) {
+	if summary(p) != "Web none 4>4 fixed-count" {
 		t.Errorf("an unknown parameter: %+v", p)
 	}
 }
@@ -371,7 +372,7 @@ func TestInputsThatAreRefused(t *testing.T) {
 func TestAChangeSetForANewStack(t *testing.T) {
 	a := testkit.NewAccount(t, sandbox.Options{})
 	p := forecast(t, a, plan.Deploy{ChangeSet: createChangeSet(t, a, sandbox.Deployment{Template: shop.ByMacro()})})
-	if summary(p) != "Web create ?>4; new-stack" || !p.NewStack || p.Serious() || !p.Warns() {
+	if summary(p) != "Web create ?>4; new-stack" || !p.NewStack || fails(p) || passes(p) {
 		t.Errorf("got %+v", p)
 	}
 }
@@ -388,7 +389,7 @@ func TestRemediesThatTakeADeployOfTheirOwn(t *testing.T) {
 		}
 		a.Succeeds(c.first)
 		p := forecast(t, a, plan.Deploy{Template: c.second})
-		if p.Serious() || p.Warns() {
+		if !passes(p) {
 			t.Errorf("%s, in two deploys: got %+v", code, p)
 		}
 		bearOut(t, a, p, sandbox.Deployment{Stack: testkit.Stack, Template: c.second})

@@ -8,12 +8,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
 	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/plan"
 	"github.com/headcount/headcount/pkg/rehearse/madeup"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/test/gatekit"
 	"github.com/headcount/headcount/test/testkit"
 )
 
@@ -67,14 +69,14 @@ func TestTheGateRefusesWhatPlanBlocks(t *testing.T) {
 			return // it changes nothing
 		}
 
-		hook := unknowns(rapid.IntRange(0, 1<<unknownSwitches-1).Draw(t, "unknowns"))
+		hook := gatekit.Unknowns(rapid.IntRange(0, 1<<gatekit.UnknownSwitches-1).Draw(t, "unknowns"))
 		hook.SkipsSameTemplate = false
-		answer := installGate(a, hook).deploy(t, deployment, byChangeSet)
+		answer := gatekit.Install(a, hook).Submit(t, deployment, byChangeSet)
 		blocked := blockedByPlan(p)
-		if answer.refuses() != (len(blocked) > 0) {
+		if answer.Refuses() != (len(blocked) > 0) {
 			t.Fatalf("plan blocks %v: %s\nthe gate: %+v\n%s\n%s", blocked, messages(p), answer, first, deployment.Template)
 		}
-		verdicts[answer.refuses()]++
+		verdicts[answer.Refuses()]++
 	})
 	if verdicts[true] == 0 || verdicts[false] == 0 {
 		t.Errorf("the verdicts were %v", verdicts)
@@ -96,11 +98,11 @@ func TestTheGateRefusesNoChangeSetThatPlanPasses(t *testing.T) {
 		deployment := sandbox.Deployment{Stack: testkit.Stack, Template: d.lay(a, d.rename(d.shop()), wiring)}
 		deployment.Parameters = rapid.SampledFrom([]map[string]string{nil, {"Key": "3"}, {"Key": "5"}}).Draw(t, "parameters")
 		p, err := plan.Run(t.Context(), a.Config(), withStack(plan.Deploy{ChangeSet: createChangeSet(t, a, deployment)}))
-		if err != nil || p.Serious() {
+		if err != nil || fails(p) {
 			return
 		}
-		hook := unknowns(rapid.IntRange(0, 1<<unknownSwitches-1).Draw(t, "unknowns"))
-		if answer := installGate(a, hook).deploy(t, deployment, true); answer.refuses() {
+		hook := gatekit.Unknowns(rapid.IntRange(0, 1<<gatekit.UnknownSwitches-1).Draw(t, "unknowns"))
+		if answer := gatekit.Install(a, hook).Submit(t, deployment, true); answer.Refuses() {
 			t.Fatalf("plan passes: %s\nthe gate, under %+v: %s\n%s", messages(p), hook, answer.Message, deployment.Template)
 		}
 		passed++
@@ -123,14 +125,52 @@ func TestPublicTemplatesPassTheGateUnchanged(t *testing.T) {
 		resetsOnAnyUpdate := strings.Contains(summary(forecast(t, a, plan.Deploy{Template: source, Tags: map[string]string{"k": "v"}})), "count-reset")
 		for _, hook := range []sandbox.Hook{{}, {SeesOldTemplate: true, SeesOldParameters: true, SeesChangeSetUnready: true}} {
 			for _, byChangeSet := range []bool{false, true} {
-				g := installGate(a, hook)
-				answer := g.deploy(t, deployment, byChangeSet)
+				g := gatekit.Install(a, hook)
+				answer := g.Submit(t, deployment, byChangeSet)
 				// AWS runs a direct update of the same template only if a parameter or a tag is new.
 				isAtRisk := !byChangeSet && strings.Contains(answer.Message, "may give any parameter a new value") && resetsOnAnyUpdate
-				if answer.refuses() != isAtRisk || g.answers == nil || strings.Contains(answer.Message, "nothing was checked") {
+				if answer.Refuses() != isAtRisk || g.Answers == nil || strings.Contains(answer.Message, "nothing was checked") {
 					t.Errorf("%s: %s", name, answer.Message)
 				}
 			}
 		}
+	}
+}
+
+func TestTheGatesRoleIsExactlyTheCallsMade(t *testing.T) {
+	made := map[string]bool{"s3:GetObjectVersion": true} // GetObject, by its name for a URL with a version
+	record := func(g *gatekit.Account, d sandbox.Deployment, byChangeSet bool) {
+		g.Submit(t, d, byChangeSet)
+		for _, answer := range g.Answers {
+			for _, action := range answer.Calls {
+				made[action] = true
+			}
+		}
+	}
+	for _, byChangeSet := range []bool{false, true} {
+		a, _ := everyRead(t)
+		g := gatekit.Install(a, sandbox.Hook{Warn: true})
+		next := everyReadTemplate.With(settings+".OnReplacement = Live", "Queue.DelaySeconds = 1", "Child = "+a.Nested(leftOut.With("Cluster.ClusterName = other")))
+		record(g, sandbox.Deployment{Template: next.With(newName)}, byChangeSet)
+		record(g, sandbox.Deployment{Template: next.Renamed("Web", "Site")}, byChangeSet)
+
+		counted := shop.With("/Parameters.Count = {Type: Number, Default: 4}", "Web.DesiredCount = !Ref Count")
+		g = gatekit.Install(testkit.NewAccount(t, sandbox.Options{}).Running(counted, 100), sandbox.Hook{})
+		record(g, sandbox.Deployment{Template: counted.With(newImage)}, byChangeSet)
+		record(g, sandbox.Deployment{Template: counted.With(newImage, settings+".OnReplacement = Live").ByMacro().Renamed("Web", "Site")}, byChangeSet)
+	}
+
+	var allowed []string
+	policy := testkit.Template(testkit.Read(t, "gate.yaml")).Get("GateRole.Policies").Item(0)
+	for _, statement := range policy.Get("PolicyDocument", "Statement").Items() {
+		if branches := statement.Get("Fn::If"); branches != nil {
+			statement = branches.Item(1)
+		}
+		if statement.Get("Effect").Text() == "Allow" && statement.Get("Sid").Text() != "Log" {
+			allowed = append(allowed, statement.Get("Action").Texts()...)
+		}
+	}
+	if diff := cmp.Diff(slices.Sorted(slices.Values(allowed)), slices.Sorted(maps.Keys(made))); diff != "" {
+		t.Error(diff)
 	}
 }

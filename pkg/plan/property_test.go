@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/headcount/headcount/pkg/forecast/services"
 	"github.com/headcount/headcount/pkg/plan"
 	"github.com/headcount/headcount/pkg/sandbox"
 	"github.com/headcount/headcount/test/testkit"
@@ -217,8 +218,8 @@ func TestForecastIsWhatTheDeployDoes(t *testing.T) {
 		s := p.Services[0]
 		isMangled := deploy.ChangeSet != "" && strings.ContainsAny(string(next), "éè") // a change set's template has ? for them
 		isObscured := hides || isMangled || rolledBack
-		mustBeKnown := !isObscured && s.LiveCount != nil && !foreseesFailure(p, "error") && s.Action != plan.MaybeReplace
-		if mustBeKnown && (s.Action == plan.Unknown || s.CountAfter == nil) {
+		mustBeKnown := !isObscured && s.LiveCount != nil && !foreseesFailure(p, "error") && s.Action != services.MaybeReplace
+		if mustBeKnown && (s.Action == services.Unknown || s.CountAfter == nil) {
 			t.Fatalf("nothing is hidden, yet: %+v", p)
 		}
 		// The sandbox does not model a cleanup that deletes a namesake.
@@ -230,7 +231,7 @@ func TestForecastIsWhatTheDeployDoes(t *testing.T) {
 				counts.judge(t, p, outcomeOfEdit{
 					first: first, next: next, wired: wirings[wiring](next),
 					before: before, after: capacityOf(a), losses: losses,
-					isKnown: !isObscured && s.Action != plan.MaybeReplace,
+					isKnown: !isObscured && s.Action != services.MaybeReplace,
 				})
 			}
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/headcount/headcount/pkg/forecast/checks"
 	"github.com/headcount/headcount/pkg/plan"
 	"github.com/headcount/headcount/pkg/sandbox"
 	"github.com/headcount/headcount/test/testkit"
@@ -76,7 +77,7 @@ func TestReadsAreThoseInTheManual(t *testing.T) {
 }
 
 func TestEveryCodeIsInTheManual(t *testing.T) {
-	for _, code := range plan.Codes() {
+	for _, code := range checks.PlanCodes() {
 		if !strings.Contains(string(testkit.Read(t, "docs/check.md")), " `"+code+"`") {
 			t.Error(code)
 		}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/headcount/headcount/pkg/plan"
+	"github.com/headcount/headcount/pkg/report"
 	"github.com/headcount/headcount/test/testkit"
 )
 
@@ -208,7 +209,8 @@ func valueAt(t testkit.Template, path string) string {
 	return " " + string(t.Get(path).JSON())
 }
 
-func passes(p plan.Plan) bool { return !p.Serious() && !p.Warns() }
+func fails(p plan.Plan) bool  { return report.Policy{}.Fails(findingsOf(p)) }
+func passes(p plan.Plan) bool { return !report.Policy{Strict: true}.Fails(findingsOf(p)) }
 
 // followRemedies requires that the deploys which follow a plan's remedies pass --strict, and lose nothing.
 func (s scenario) followRemedies(t *testing.T, p plan.Plan) {
@@ -253,7 +255,7 @@ func messages(p plan.Plan) string {
 	return text
 }
 
-func findingsOf(p plan.Plan) []plan.Finding {
+func findingsOf(p plan.Plan) []report.Finding {
 	findings := slices.Clone(p.Findings)
 	for _, s := range p.Services {
 		findings = append(findings, s.Findings...)

@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/headcount/headcount/pkg/forecast/services"
 	"github.com/headcount/headcount/pkg/plan"
 	"github.com/headcount/headcount/pkg/sandbox"
 	"github.com/headcount/headcount/test/testkit"
@@ -160,7 +161,7 @@ func TestPlanAndTheLambdaFindTheSamePredecessor(t *testing.T) {
 		searching, p := deploy("")
 		plain, _ := deploy(", PreviousLogicalIds: []")
 		for _, s := range p.Services {
-			if s.Action != plan.Create {
+			if s.Action != services.Create {
 				continue
 			}
 			got := searching.Get(s.Path()).Count()

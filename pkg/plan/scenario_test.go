@@ -10,7 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/headcount/headcount/pkg/forecast/services"
 	"github.com/headcount/headcount/pkg/plan"
+	"github.com/headcount/headcount/pkg/report"
 	"github.com/headcount/headcount/pkg/sandbox"
 	"github.com/headcount/headcount/pkg/wire"
 	"github.com/headcount/headcount/test/testkit"
@@ -61,7 +63,7 @@ func summary(p plan.Plan) string {
 	return strings.Join(lines, "; ")
 }
 
-func codes(findings []plan.Finding) string {
+func codes(findings []report.Finding) string {
 	usualWarnings := []string{"rollout-dip", "equivalent-edit", "drift", "fixed-count", "count-edit-ignored", "new-stack", "no-refresh"}
 	var words []string
 	for _, f := range findings {
@@ -187,7 +189,7 @@ func (s scenario) run(t *testing.T) {
 	p = s.plan(t, a, s.remedied)
 	// The deploy that wires a service cannot guard its own rollback.
 	p.Ignore("unguarded-rollback")
-	if p.Serious() || p.Warns() {
+	if !passes(p) {
 		t.Fatalf("with the remedy: %+v", p)
 	}
 	bearOut(t, a, p, s.deployment(s.remedied))
@@ -200,7 +202,7 @@ func runAll(t *testing.T, scenarios map[string]scenario) {
 }
 
 func foreseesFailure(p plan.Plan, severities ...string) bool {
-	return slices.ContainsFunc(findingsOf(p), func(f plan.Finding) bool {
+	return slices.ContainsFunc(findingsOf(p), func(f report.Finding) bool {
 		return (f.Code == "will-fail" || f.Code == "name-collision") && slices.Contains(severities, f.Severity)
 	})
 }
@@ -226,13 +228,13 @@ func bearOut(t testkit.T, a *testkit.Account, p plan.Plan, d sandbox.Deployment)
 		old := before[s.Path()]
 		now, exists := a.Service(testkit.Stack, s.Path())
 		if !exists {
-			if s.Action != plan.Delete && !strings.Contains(s.Reason, "Express") && !p.Serious() && !hasAccepted(p) {
+			if s.Action != services.Delete && !strings.Contains(s.Reason, "Express") && !fails(p) && !hasAccepted(p) {
 				t.Fatalf("forecast %s, but %s is gone", summary(p), s.Path())
 			}
 			continue
 		}
 		did := whatHappened(old, now, slices.Contains(result.Updated, s.Path()))
-		isOpen := s.Action == plan.Unknown || (s.Action == plan.MaybeReplace && did != plan.None)
+		isOpen := s.Action == services.Unknown || (s.Action == services.MaybeReplace && did != services.None)
 		if s.Action != did && !isOpen {
 			t.Fatalf("forecast %s (%s), but it did %s", summary(p), s.Reason, did)
 		}
@@ -254,19 +256,19 @@ func bearOut(t testkit.T, a *testkit.Account, p plan.Plan, d sandbox.Deployment)
 
 // hasAccepted reports whether a template accepts a loss. An unguarded rollback is none while the deploy succeeds.
 func hasAccepted(p plan.Plan) bool {
-	return slices.ContainsFunc(findingsOf(p), func(f plan.Finding) bool { return f.Accepted && f.Code != "unguarded-rollback" })
+	return slices.ContainsFunc(findingsOf(p), func(f report.Finding) bool { return f.Accepted && f.Code != "unguarded-rollback" })
 }
 
-func whatHappened(old, now sandbox.Service, wasUpdated bool) plan.Action {
+func whatHappened(old, now sandbox.Service, wasUpdated bool) services.Action {
 	switch {
 	case old.ARN == "":
-		return plan.Create
+		return services.Create
 	case old.ARN != now.ARN || old.History[0] != now.History[0]:
-		return plan.Replace
+		return services.Replace
 	case wasUpdated:
-		return plan.Update
+		return services.Update
 	}
-	return plan.None
+	return services.None
 }
 
 func wiredWith(options wire.Options, template testkit.Template) testkit.Template {

@@ -47,12 +47,12 @@ func (c searchCase) run(t *testing.T, a *testkit.Account) plan.Plan {
 	return p
 }
 
-// services builds templates whose services have one wiring.
-type services struct{ wiring string }
+// fleet builds templates whose services have one wiring.
+type fleet struct{ wiring string }
 
-func eachWiring(t *testing.T, test func(*testing.T, services)) {
+func eachWiring(t *testing.T, test func(*testing.T, fleet)) {
 	for _, wiring := range []string{"Handoff", "Attribute"} {
-		t.Run(wiring, func(t *testing.T) { test(t, services{wiring}) })
+		t.Run(wiring, func(t *testing.T) { test(t, fleet{wiring}) })
 	}
 }
 
@@ -64,7 +64,7 @@ Resources:
 `)
 
 // add gives a template a service that starts at 4, and scales from 2 to 500.
-func (s services) add(to testkit.Template, id, container string) testkit.Template {
+func (s fleet) add(to testkit.Template, id, container string) testkit.Template {
 	return to.With(
 		id+"Task = {Type: AWS::ECS::TaskDefinition, Properties: {ContainerDefinitions: [{Name: app, "+container+"}]}}",
 		id+" = {Type: AWS::ECS::Service, Properties: {Cluster: prod, TaskDefinition: !Ref "+id+"Task, DesiredCount: 4}}",
@@ -73,7 +73,7 @@ func (s services) add(to testkit.Template, id, container string) testkit.Templat
 			"ScalableDimension: 'ecs:service:DesiredCount', ResourceId: !Sub 'service/prod/${"+id+".Name}', MinCapacity: 2, MaxCapacity: 500}}")
 }
 
-func (s services) one(id, container string) testkit.Template { return s.add(noServices, id, container) }
+func (s fleet) one(id, container string) testkit.Template { return s.add(noServices, id, container) }
 
 func when(template testkit.Template, id, condition string) testkit.Template {
 	return template.With(id+"/Condition = "+condition, id+"Scaling/Condition = "+condition)
@@ -99,7 +99,7 @@ func runSearches(t *testing.T, cases map[string]searchCase) {
 }
 
 func TestAListEndsTheSearchOnlyWithAServiceThatGoes(t *testing.T) {
-	eachWiring(t, func(t *testing.T, s services) {
+	eachWiring(t, func(t *testing.T, s fleet) {
 		web := s.one("Web", shopImage)
 		site := s.one("Site", shopImage)
 		// The target scales one of two services, and wiring lists each as the other's predecessor.
@@ -128,7 +128,7 @@ func TestAListEndsTheSearchOnlyWithAServiceThatGoes(t *testing.T) {
 }
 
 func TestAServiceWithAConditionIsACandidate(t *testing.T) {
-	eachWiring(t, func(t *testing.T, s services) {
+	eachWiring(t, func(t *testing.T, s fleet) {
 		pair := s.add(s.one("Blue", shopImage), "Green", "Image: 'shop:2'")
 		blue := when(when(pair, "Blue", "Always"), "Green", "Never")
 		green := when(when(pair, "Blue", "Never"), "Green", "Always")
@@ -160,7 +160,7 @@ func TestAServiceWithAConditionIsACandidate(t *testing.T) {
 }
 
 func TestWhatAnImageShows(t *testing.T) {
-	eachWiring(t, func(t *testing.T, s services) {
+	eachWiring(t, func(t *testing.T, s fleet) {
 		const asset = "Image: host/cdk-hnb659fds-container-assets-1-us-east-1:"
 		old := func(web, worker string) testkit.Template { return s.add(s.one("Web", web), "Worker", worker) }
 		renamed := func(web, worker string) testkit.Template { return s.add(s.one("Site", web), "Jobs", worker) }
@@ -182,7 +182,7 @@ func TestWhatAnImageShows(t *testing.T) {
 }
 
 func TestTheRemedyForAMoveBetweenStacksWorks(t *testing.T) {
-	eachWiring(t, func(t *testing.T, s services) {
+	eachWiring(t, func(t *testing.T, s fleet) {
 		web := s.one("Web", shopImage)
 		inStacks := func(a *testkit.Account, api, site testkit.Template) testkit.Template {
 			return noServices.With("App = "+a.Nested(noServices.With("Api = "+a.Nested(api.Wired()))), "Site = "+a.Nested(site.Wired()))

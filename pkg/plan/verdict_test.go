@@ -1,11 +1,9 @@
 package plan_test
 
 import (
-	"context"
 	"strings"
 	"testing"
 
-	"github.com/headcount/headcount/internal/tables"
 	"github.com/headcount/headcount/pkg/plan"
 	"github.com/headcount/headcount/pkg/sandbox"
 	"github.com/headcount/headcount/pkg/wire"
@@ -96,9 +94,9 @@ func TestAStandingRiskIsPrintedOnce(t *testing.T) {
 	a := testkit.NewAccount(t, sandbox.Options{})
 	a.Succeeds(deployed)
 	p := forecast(t, a, plan.Deploy{Template: deployed.With(newImage, "Web2.DeploymentConfiguration.MinimumHealthyPercent = 0")})
-	text := tables.Plan(p).Text()
+	text := p.Table().Text()
 	isFolded := strings.Contains(text, "Web0, Web1: warning rollout-dip") && strings.Contains(text, "\nWeb2: warning rollout-dip")
-	if !isFolded || strings.Count(text, "warning") != 2 || len(findingsOf(p)) != 3 || p.Serious() {
+	if !isFolded || strings.Count(text, "warning") != 2 || len(findingsOf(p)) != 3 || fails(p) {
 		t.Errorf("got %s", text)
 	}
 }
@@ -141,23 +139,11 @@ func TestAnOlderProvider(t *testing.T) {
 	})
 }
 
-// olderMacro wires by the attribute where nothing is stated, as the macro once did.
-type olderMacro struct{}
-
-func (olderMacro) Invoke(ctx context.Context, request []byte) ([]byte, error) {
-	stated := testkit.Value(string(request)).WithAt([]string{"fragment", "Metadata", "Headcount", "Wiring"}, testkit.Value("Attribute"))
-	return wire.Macro{}.Invoke(ctx, stated.JSON())
-}
-
 func TestTheBareMacrosChangeOfWiringIsAnAdoption(t *testing.T) {
-	older := func(a *testkit.Account) { a.Install(a.Handler, olderMacro{}) }
+	older := func(a *testkit.Account) { a.Install(a.Handler, testkit.OlderMacro{}) }
 	upgrade := func(a *testkit.Account) { a.Install(a.Handler, wire.Macro{}) }
 	runAll(t, map[string]scenario{
 		"by itself":      {first: older, before: protected, then: upgrade, after: protected, want: "Web update 100>100 (unguarded-rollback)"},
 		"beside an edit": {first: older, before: protected, then: upgrade, after: protected.With(newImage), want: "Web update 100>100 unguarded-rollback"},
-	})
-	runHookCases(t, map[string]hookCase{
-		"the gate passes it":   {first: older, before: protected, then: upgrade, after: protected.With("Queue/Type = AWS::SQS::Queue")},
-		"but not with an edit": {first: older, before: protected, then: upgrade, after: protected.With(newImage), refuses: "unguarded-rollback"},
 	})
 }

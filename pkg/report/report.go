@@ -1,9 +1,10 @@
 // Package report gives the verdict on a list of findings, and writes it as a table, as JSON or as
-// Markdown. It stands outside pkg so that the CLI can import it too.
+// Markdown.
 package report
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 )
@@ -91,6 +92,14 @@ func each(texts []string, change func(string) string) []string {
 		changed[i] = change(text)
 	}
 	return changed
+}
+
+// Count returns a count for a cell, or absent if it is nil.
+func Count(count *int, absent string) string {
+	if count == nil {
+		return absent
+	}
+	return strconv.Itoa(*count)
 }
 
 // Plural returns a count with its noun.

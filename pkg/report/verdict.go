@@ -14,16 +14,35 @@ const (
 
 // The codes that more than the checks give.
 const (
+	NewStack       = "new-stack"       // the stack does not exist yet
 	NotExamined    = "not-examined"    // something could not be seen
 	SettingsUnused = "settings-unused" // what a template says to Headcount has no effect
 )
 
 // Finding is something to know before deploying.
 type Finding struct {
-	Subject                 string // empty for a finding about no one service
-	Severity, Code, Message string
-	Accepted                bool   // it is printed, and stops nothing
-	Summary                 string // of a standing risk: what to say of several services at once
+	Code     string `json:"code"`
+	Severity string `json:"severity"`
+	Message  string `json:"message"` // the problem, and its remedy
+	// Accepted says that a template's Metadata.HeadcountAccept accepts it, or that nothing can avoid it.
+	Accepted bool `json:"accepted,omitempty"`
+	// Summary is set for a standing risk. It is what a report says, once, of all the services that have it.
+	Summary string `json:"summary,omitempty"`
+	// Account, Region and Stack say where an audit's finding about no one service applies, as far as that is known.
+	Account string `json:"account,omitempty"`
+	Region  string `json:"region,omitempty"`
+	Stack   string `json:"stack,omitempty"`
+	// Subject is what a report prints before it. In JSON, its place says that.
+	Subject string `json:"-"`
+}
+
+// About returns copies of the findings, with the names as their subject.
+func About(findings []Finding, names ...string) []Finding {
+	named := slices.Clone(findings)
+	for i := range named {
+		named[i].Subject = strings.TrimSpace(strings.Join(names, " "))
+	}
+	return named
 }
 
 // folded returns the report with each standing risk as one finding, of all the services that have it.
@@ -72,10 +91,17 @@ func (p Policy) Check(codes []string) error {
 	return nil
 }
 
-// Ignores reports whether a finding is to be dropped. names are those by which its service goes, if it has one.
-func (p Policy) Ignores(code string, names ...string) bool {
-	isNamed := func(name string) bool { return name != "" && slices.Contains(p.Ignore, code+":"+name) }
-	return slices.Contains(p.Ignore, code) || slices.ContainsFunc(names, isNamed)
+// Keep returns the findings that are not ignored, and never nil. names are those by which their service goes.
+func (p Policy) Keep(findings []Finding, names ...string) []Finding {
+	kept := []Finding{}
+	for _, f := range findings {
+		isNamed := func(name string) bool { return slices.Contains(p.Ignore, f.Code+":"+name) }
+		isIgnored := slices.Contains(p.Ignore, f.Code) || slices.ContainsFunc(names, isNamed)
+		if !isIgnored {
+			kept = append(kept, f)
+		}
+	}
+	return kept
 }
 
 // Fails reports whether any of the findings, from which the ignored ones have been dropped, stops the deploy.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/headcount/headcount/pkg/plan"
 	"github.com/headcount/headcount/pkg/rehearse"
+	"github.com/headcount/headcount/pkg/report"
 	"github.com/headcount/headcount/pkg/sandbox"
 	"github.com/headcount/headcount/pkg/wire"
 	"github.com/headcount/headcount/test/testkit"
@@ -115,7 +116,7 @@ func TestPlanSaysWhatTheRollbackOfAChangeOfWiringCosts(t *testing.T) {
 	eachReleasedStack(t, func(t *testing.T, a *testkit.Account, file testkit.Template) {
 		isBare := usesMacro(file) && file.Get("/Metadata") == nil
 		row := forecast(t, a, file.Image("shop:2"))
-		i := slices.IndexFunc(row.Findings, func(f plan.Finding) bool { return f.Code == "unguarded-rollback" })
+		i := slices.IndexFunc(row.Findings, func(f report.Finding) bool { return f.Code == "unguarded-rollback" })
 		if !isBare {
 			if i >= 0 && usesMacro(file) {
 				t.Errorf("its wiring stays, yet: %+v", row.Findings[i])

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/headcount/headcount/pkg/plan"
+	"github.com/headcount/headcount/pkg/report"
 	"github.com/headcount/headcount/pkg/sandbox"
 	"github.com/headcount/headcount/pkg/schema"
 	"github.com/headcount/headcount/pkg/wire"
@@ -93,7 +94,7 @@ func TestRecipeLeavingPassesTheStrictPlan(t *testing.T) {
 	for _, ignored := range [][]string{{"scaling-lost"}, nil} {
 		p, err := plan.Run(t.Context(), a.Config(), plan.Deploy{Stack: testkit.Stack, Template: left})
 		p.Ignore(ignored...)
-		if err != nil || p.Serious() || p.Warns() {
+		if err != nil || (report.Policy{Strict: true}).Fails(p.Table().Findings) {
 			t.Fatalf("%v: %+v", err, p)
 		}
 		a.Succeeds(left)

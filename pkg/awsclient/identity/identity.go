@@ -9,14 +9,14 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
-	"github.com/headcount/headcount/pkg/awsclient/noredirect"
+	"github.com/headcount/headcount/pkg/awsclient"
 )
 
 const timeout = 10 * time.Second
 
 // Account asks STS, which needs no permission.
 func Account(ctx context.Context, config aws.Config) (string, error) {
-	config.HTTPClient = noredirect.Client(config.HTTPClient, timeout)
+	config.HTTPClient = awsclient.HTTPClient(config.HTTPClient, timeout)
 	caller, err := sts.NewFromConfig(config).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
 	if err != nil {
 		return "", err

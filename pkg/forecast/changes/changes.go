@@ -14,6 +14,7 @@ import (
 	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/forecast/snapshot"
+	"github.com/headcount/headcount/pkg/wire"
 )
 
 // Deploy is the deploy to forecast.
@@ -24,8 +25,7 @@ type Deploy struct {
 	Parameters map[string]string    // those left out keep their deployed values
 	Tags       map[string]string    // nil keeps the deployed ones
 	ChangeSet  *awsclient.ChangeSet // if set, it brings the parameters and tags
-	Macro      template.Macro
-	Outputs    *cdkout.Outputs // set for a stack of a CDK app
+	Outputs    *cdkout.Outputs      // set for a stack of a CDK app
 	// Previous is set for a deploy that has begun. It is the template that the deploy replaces, as written.
 	Previous *template.Template
 }
@@ -50,7 +50,7 @@ type Application struct {
 // Of follows a deploy through the stacks.
 func Of(snap *snapshot.Snapshot, deploy Deploy, answer Answer) (*Application, error) {
 	a := newApplication(snap, answer)
-	a.macro = deploy.Macro
+	a.macro = template.Macro{Invoke: wire.Macro{}.Invoke, RequestID: "the next deploy"}
 	if deploy.Outputs != nil {
 		a.earlier = deploy.Outputs.Given
 	}

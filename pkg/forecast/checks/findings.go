@@ -75,22 +75,9 @@ var entries = []entry{
 	},
 	{code: "count-edit-ignored", severity: report.Warning, isLoss: true, plan: []check{planned(countEditIgnored)}},
 	{code: report.SettingsUnused, severity: report.Error, always: []check{planned(unusedSettings)}, plan: []check{planned(handoffAtZero)}},
-	{code: "new-stack", severity: report.Warning, plan: []check{stacks(newStack)}},
+	{code: report.NewStack, severity: report.Warning, plan: []check{stacks(newStack)}},
 	{code: "no-refresh", severity: report.Warning, plan: []check{planned(refreshLost)}, audit: []check{planned(noRefresh)}},
 }
-
-// Finding is something to know before deploying.
-type Finding struct {
-	Code     string
-	Severity string
-	Problem  string
-	Remedy   string // may be empty
-	Accepted bool   // a template accepts it, or nothing can avoid it
-	Summary  string // of a standing risk: what to say of several services at once
-}
-
-// Message returns the problem and its remedy as one sentence.
-func (f Finding) Message() string { return sentence(f.Problem, f.Remedy) }
 
 func sentence(first, second string) string { return strings.Trim(first+"; "+second, "; ") }
 
@@ -101,7 +88,12 @@ type Result struct {
 }
 
 // Findings holds those of each service, and under nil those about no one service.
-type Findings map[*services.Service][]Finding
+type Findings map[*services.Service][]report.Finding
+
+// Of returns a service's findings, or for nil those about no one service. It never returns nil, so that JSON has a list.
+func (f Findings) Of(s *services.Service) []report.Finding {
+	return append([]report.Finding{}, f[s]...)
+}
 
 // Plan forecasts a deploy, and judges it.
 func Plan(snap *snapshot.Snapshot, deploy changes.Deploy) (Result, error) {
@@ -158,8 +150,9 @@ func judge(f *services.Forecast, choose func(entry) []check) (Result, error) {
 
 func (e entry) severityOf(n note) string { return cmp.Or(n.severity, e.severity) }
 
-func (e entry) finding(n note, root *template.Template, accepted acceptances) Finding {
-	finding := Finding{Code: e.code, Severity: e.severityOf(n), Problem: n.problem, Remedy: n.remedy}
+func (e entry) finding(n note, root *template.Template, accepted acceptances) report.Finding {
+	finding := report.Finding{Code: e.code, Severity: e.severityOf(n)}
+	remedy := n.remedy
 	if n.summary != "" {
 		finding.Summary = sentence(n.summary, n.remedy)
 	}
@@ -170,16 +163,17 @@ func (e entry) finding(n note, root *template.Template, accepted acceptances) Fi
 	case n.isUnavoidable:
 		finding.Accepted = true
 	case isSpent:
-		finding.Remedy = sentence(n.remedy, "an earlier deploy has spent its acceptance, so if it is meant again, "+advice.Accept(root, n.path, e.code+": A NEW REASON"))
+		remedy = sentence(n.remedy, "an earlier deploy has spent its acceptance, so if it is meant again, "+advice.Accept(root, n.path, e.code+": A NEW REASON"))
 	case len(given) > 0:
 		finding.Accepted = true
 	case e.isLoss:
-		finding.Remedy = sentence(n.remedy, "if it is meant, "+advice.Accept(root, n.path, e.code))
+		remedy = sentence(n.remedy, "if it is meant, "+advice.Accept(root, n.path, e.code))
 	}
+	finding.Message = sentence(n.problem, remedy)
 	return finding
 }
 
-func (r Result) add(s *services.Service, finding Finding) {
+func (r Result) add(s *services.Service, finding report.Finding) {
 	isUnexamined := s != nil && s.Stack.Err != nil // its stack says so
 	if !isUnexamined && !slices.Contains(r.Findings[s], finding) {
 		r.Findings[s] = append(r.Findings[s], finding)

@@ -14,9 +14,10 @@ type read = func(context.Context) error
 
 // Settle runs a computation on a snapshot, reads what that asked for and did not find, and
 // repeats until it lacks nothing. A read that fails leaves its error in the table.
-func (r *Reader) Settle(ctx context.Context, s *Snapshot, compute func()) error {
+// Only the last run's error is returned, since the others lacked something.
+func (r *Reader) Settle(ctx context.Context, s *Snapshot, compute func() error) error {
 	for {
-		compute()
+		failure := compute()
 		reads := r.inputReads(s)
 		if len(reads) > 0 {
 			// A computation that lacked inputs may have asked for checks that it does not need.
@@ -25,7 +26,7 @@ func (r *Reader) Settle(ctx context.Context, s *Snapshot, compute func()) error 
 			reads = r.checkReads(s)
 		}
 		if len(reads) == 0 {
-			return nil
+			return failure
 		}
 		if err := awsclient.Together(ctx, reads...); err != nil {
 			return err

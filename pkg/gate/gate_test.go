@@ -1,103 +1,24 @@
-package plan_test
+package gate_test
 
 import (
-	"context"
-	"encoding/json"
 	"fmt"
-	"log/slog"
 	"path"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/headcount/headcount/pkg/gate"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/pkg/wire"
+	"github.com/headcount/headcount/test/gatekit"
 	"github.com/headcount/headcount/test/testkit"
 )
-
-// hookAnswer is one answer of the gate, with the calls that it took.
-type hookAnswer struct {
-	HookStatus, ErrorCode, Message string
-	Annotations                    []hookAnnotation
-
-	request string
-	calls   []string
-}
-
-type hookAnnotation struct{ AnnotationName, Status, StatusMessage string }
-
-func (h hookAnswer) refuses() bool { return h.HookStatus != "SUCCESS" }
-
-// gated is an account in which the gate is installed.
-type gated struct {
-	*testkit.Account
-	handler gate.Handler
-	answers []hookAnswer
-	log     strings.Builder
-}
-
-func installGate(a *testkit.Account, hook sandbox.Hook) *gated {
-	g := &gated{Account: a}
-	g.handler = gate.Handler{AWS: a.Config(), Buckets: []string{"b", "templ*"}, Log: slog.New(slog.NewJSONHandler(&g.log, nil))}
-	hook.Function = g
-	a.SetHook(hook)
-	return g
-}
-
-func (g *gated) Invoke(ctx context.Context, request []byte) ([]byte, error) {
-	g.TakeCalls()
-	reply, err := g.handler.Invoke(ctx, request)
-	check(err)
-	answer := hookAnswer{request: string(request)}
-	for _, call := range g.TakeCalls() {
-		if !strings.Contains(call.Body, "hook-payloads") {
-			answer.calls = append(answer.calls, call.Action)
-		}
-	}
-	check(json.Unmarshal(reply, &answer))
-	g.answers = append(g.answers, answer)
-	return reply, nil
-}
-
-// deploy goes directly or through a change set, and returns the gate's first refusal, or else its first answer.
-func (g *gated) deploy(t testkit.T, d sandbox.Deployment, byChangeSet bool) hookAnswer {
-	t.Helper()
-	g.answers = nil
-	d.Stack = testkit.Stack
-	if byChangeSet {
-		arn, err := g.CreateChangeSet(sandbox.ChangeSet{Name: fmt.Sprint("set", g.Now().Unix()), Deployment: d, IncludeNestedStacks: true})
-		if err == nil {
-			_, err = g.ExecuteChangeSet(arn)
-		}
-		if err != nil && !slices.ContainsFunc(g.answers, hookAnswer.refuses) {
-			t.Fatalf("change set: %v", err)
-		}
-	} else {
-		g.Try(d)
-	}
-	if len(g.answers) == 0 {
-		return hookAnswer{HookStatus: "SUCCESS", Message: "the hook did not run"}
-	}
-	return g.answers[max(0, slices.IndexFunc(g.answers, hookAnswer.refuses))]
-}
-
-const unknownSwitches = 6
-
-// unknowns returns one of the settings of what AWS does not document.
-func unknowns(bits int) sandbox.Hook {
-	is := func(bit int) bool { return bits>>bit&1 == 1 }
-	return sandbox.Hook{
-		RunsInRollback: is(0), RunsForNestedStacks: is(1), SkipsSameTemplate: is(2),
-		SeesOldTemplate: is(3), SeesOldParameters: is(4), SeesChangeSetUnready: is(5),
-	}
-}
 
 // underEveryUnknown runs a test for a direct update and for a change set, under each setting.
 func underEveryUnknown(t *testing.T, test func(t testkit.T, hook sandbox.Hook, byChangeSet bool)) {
 	testkit.SkipUnderRace(t)
-	for bits := range 1 << unknownSwitches {
-		hook := unknowns(bits)
+	for bits := range 1 << gatekit.UnknownSwitches {
+		hook := gatekit.Unknowns(bits)
 		test(labelled{t, fmt.Sprintf("change set, %+v", hook)}, hook, true)
 		if !hook.SeesChangeSetUnready {
 			test(labelled{t, fmt.Sprintf("direct, %+v", hook)}, hook, false)
@@ -148,19 +69,19 @@ func (c hookCase) run(t testkit.T, hook sandbox.Hook, byChangeSet bool) {
 	a.Sleep(time.Minute)
 	web = a.Reread(web)
 
-	g := installGate(a, hook)
-	answer := g.deploy(t, sandbox.Deployment{Template: c.after, Parameters: c.parameters, RevertDrift: c.revertsDrift}, byChangeSet)
-	if g.answers == nil && hook.SkipsSameTemplate && string(c.before) == string(c.after) {
+	g := gatekit.Install(a, hook)
+	answer := g.Submit(t, sandbox.Deployment{Template: c.after, Parameters: c.parameters, RevertDrift: c.revertsDrift}, byChangeSet)
+	if g.Answers == nil && hook.SkipsSameTemplate && string(c.before) == string(c.after) {
 		return
 	}
-	isAsExpected := answer.refuses() == (c.refuses != "") && strings.Contains(answer.Message, c.words)
-	if !isAsExpected || len(answer.Message) > 900 || strings.Contains(g.log.String(), "ERROR") {
-		t.Fatalf("want %q saying %q, got %+v\n%s", c.refuses, c.words, answer, &g.log)
+	isAsExpected := answer.Refuses() == (c.refuses != "") && strings.Contains(answer.Message, c.words)
+	if !isAsExpected || len(answer.Message) > 900 || strings.Contains(g.GateLog.String(), "ERROR") {
+		t.Fatalf("want %q saying %q, got %+v\n%s", c.refuses, c.words, answer, &g.GateLog)
 	}
 	if c.refuses == "" {
 		return
 	}
-	failed := answer.Annotations[slices.IndexFunc(answer.Annotations, func(a hookAnnotation) bool { return a.Status == "FAILED" })]
+	failed := answer.Annotations[slices.IndexFunc(answer.Annotations, func(a gatekit.Annotation) bool { return a.Status == "FAILED" })]
 	isNamed, _ := path.Match(c.refuses, failed.AnnotationName)
 	if answer.ErrorCode != "NonCompliant" || !isNamed {
 		t.Fatalf("want %s, got %+v", c.refuses, answer)
@@ -188,7 +109,7 @@ func marked(t testkit.Template) testkit.Template {
 }
 
 func TestGateRefusesEachBlockingFinding(t *testing.T) {
-	spent := accepting(leftOut, "[range-cut]")
+	spent := leftOut.With("/Metadata.HeadcountAccept.Web = [range-cut]")
 	beside := byParameter.With("App = {Type: AWS::CloudFormation::Stack, Properties: {TemplateURL: 'https://private.s3.amazonaws.com/app'}}")
 	hidden := shop.With("/Parameters.Count = {Type: Number, NoEcho: true, Default: 4}", "Web.DesiredCount = !Ref Count")
 	sam := shop.With("/Transform = AWS::Serverless-2016-10-31", "Job = {Type: AWS::Serverless::Function, Properties: {InlineCode: x, Runtime: nodejs22.x, Handler: h}}")
@@ -250,7 +171,7 @@ func TestGateLetsPass(t *testing.T) {
 			before: shop, after: shop.With(newImage, "/Metadata.HeadcountAccept.Web = [count-reset]"), words: "the template accepts 1 finding",
 		},
 		"what AWS will refuse": {before: leftOut, after: leftOut.With("Scaling.MinCapacity = 101"), words: harmless},
-		"a warning":            {before: leftOut, after: leftOut.With(newImage, percentages(0, 100)), words: harmless},
+		"a warning":            {before: leftOut, after: leftOut.With(newImage, "Web.DeploymentConfiguration = {MinimumHealthyPercent: 0, MaximumPercent: 100}"), words: harmless},
 	})
 }
 
@@ -283,8 +204,8 @@ func TestGateNeverTakesItsOwnBlindnessForARisk(t *testing.T) {
 
 func TestADirectUpdatesAllClearSaysWhatItCannotSee(t *testing.T) {
 	for _, byChangeSet := range []bool{false, true} {
-		g := installGate(testkit.NewAccount(t, sandbox.Options{}).Running(leftOut, 100), sandbox.Hook{})
-		answer := g.deploy(t, sandbox.Deployment{Template: leftOut.With(newImage)}, byChangeSet)
+		g := gatekit.Install(testkit.NewAccount(t, sandbox.Options{}).Running(leftOut, 100), sandbox.Hook{})
+		answer := g.Submit(t, sandbox.Deployment{Template: leftOut.With(newImage)}, byChangeSet)
 		if strings.Contains(answer.Message, "unless through a parameter") == byChangeSet {
 			t.Errorf("got %s", answer.Message)
 		}
@@ -298,9 +219,9 @@ func TestGateRefusesALowerCountOfAServiceScaledByHand(t *testing.T) {
 func TestGateInWarnModeOnlySays(t *testing.T) {
 	underEveryUnknown(t, func(t testkit.T, hook sandbox.Hook, byChangeSet bool) {
 		hook.Warn = true
-		g := installGate(testkit.NewAccount(t, sandbox.Options{}).Running(shop.With("Web.DesiredCount = 2"), 100), hook)
-		answer := g.deploy(t, sandbox.Deployment{Template: shop.With("Web.DesiredCount = 2", newImage)}, byChangeSet)
-		if !answer.refuses() || !strings.Contains(answer.Message, "from 100 to 2") {
+		g := gatekit.Install(testkit.NewAccount(t, sandbox.Options{}).Running(shop.With("Web.DesiredCount = 2"), 100), hook)
+		answer := g.Submit(t, sandbox.Deployment{Template: shop.With("Web.DesiredCount = 2", newImage)}, byChangeSet)
+		if !answer.Refuses() || !strings.Contains(answer.Message, "from 100 to 2") {
 			t.Fatalf("got %+v", answer)
 		}
 		g.Expect("Web", 2)
@@ -310,11 +231,11 @@ func TestGateInWarnModeOnlySays(t *testing.T) {
 func TestGateNeverRefusesARollback(t *testing.T) {
 	underEveryUnknown(t, func(t testkit.T, hook sandbox.Hook, _ bool) {
 		// Going back puts the fixed count in force, which the gate would refuse in a deploy.
-		g := installGate(testkit.NewAccount(t, sandbox.Options{}).Running(shop, 100), hook)
+		g := gatekit.Install(testkit.NewAccount(t, sandbox.Options{}).Running(shop, 100), hook)
 		g.RollsBack(sandbox.Deployment{Template: leftOut.Broken().With("/Metadata.HeadcountAccept.Web = [unguarded-rollback]")})
-		last := g.answers[len(g.answers)-1]
-		if slices.ContainsFunc(g.answers, hookAnswer.refuses) || strings.Contains(last.Message, "rollback") != hook.RunsInRollback {
-			t.Fatalf("got %+v", g.answers)
+		last := g.Answers[len(g.Answers)-1]
+		if slices.ContainsFunc(g.Answers, gatekit.Answer.Refuses) || strings.Contains(last.Message, "rollback") != hook.RunsInRollback {
+			t.Fatalf("got %+v", g.Answers)
 		}
 	})
 }
@@ -322,21 +243,31 @@ func TestGateNeverRefusesARollback(t *testing.T) {
 func TestGateSpendsFewCallsWhereNothingIsAtStake(t *testing.T) {
 	queue := testkit.Template("Resources: {Queue: {Type: AWS::SQS::Queue}}")
 	underEveryUnknown(t, func(t testkit.T, hook sandbox.Hook, byChangeSet bool) {
-		g := installGate(testkit.NewAccount(t, sandbox.Options{}), hook)
+		g := gatekit.Install(testkit.NewAccount(t, sandbox.Options{}), hook)
 		children{"app": leftOut}.upload(g.Account)
 		for _, next := range []testkit.Template{queue, queue.With("Queue.DelaySeconds = 1"), parent} {
-			g.deploy(t, sandbox.Deployment{Template: next}, byChangeSet)
-			for _, answer := range g.answers {
-				if answer.refuses() || len(answer.calls) > 2 {
+			g.Submit(t, sandbox.Deployment{Template: next}, byChangeSet)
+			for _, answer := range g.Answers {
+				if answer.Refuses() || len(answer.Calls) > 2 {
 					t.Fatalf("got %+v", answer)
 				}
 			}
 		}
 		children{"next": leftOut.With(newImage)}.upload(g.Account)
-		g.deploy(t, sandbox.Deployment{Template: parent.With("App = " + holding("next"))}, byChangeSet)
-		last := g.answers[len(g.answers)-1]
-		if hook.RunsForNestedStacks && (len(last.calls) != 1 || !strings.Contains(last.Message, "judged with its root")) {
+		g.Submit(t, sandbox.Deployment{Template: parent.With("App = " + holding("next"))}, byChangeSet)
+		last := g.Answers[len(g.Answers)-1]
+		if hook.RunsForNestedStacks && (len(last.Calls) != 1 || !strings.Contains(last.Message, "judged with its root")) {
 			t.Fatalf("got %+v", last)
 		}
+	})
+}
+
+func TestTheBareMacrosChangeOfWiringIsAnAdoption(t *testing.T) {
+	protected := shop.BareMacro()
+	older := func(a *testkit.Account) { a.Install(a.Handler, testkit.OlderMacro{}) }
+	upgrade := func(a *testkit.Account) { a.Install(a.Handler, wire.Macro{}) }
+	runHookCases(t, map[string]hookCase{
+		"the gate passes it":   {first: older, before: protected, then: upgrade, after: protected.With("Queue/Type = AWS::SQS::Queue")},
+		"but not with an edit": {first: older, before: protected, then: upgrade, after: protected.With(newImage), refuses: "unguarded-rollback"},
 	})
 }

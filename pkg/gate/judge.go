@@ -1,18 +1,16 @@
-package plan
+package gate
 
 import (
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"path"
 	"slices"
 	"sync"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-
-	"github.com/headcount/headcount/internal/hook"
 	"github.com/headcount/headcount/pkg/awsclient"
 	"github.com/headcount/headcount/pkg/awsclient/bucket"
 	"github.com/headcount/headcount/pkg/cfn/template"
@@ -23,110 +21,123 @@ import (
 	"github.com/headcount/headcount/pkg/report"
 )
 
-// This file turns a hook's request into the two sides of a deploy.
+// exemption is the error for a deploy that passes without a forecast, though nothing is wrong with the gate.
+type exemption string
 
-// runForGate gives only the findings that block, and those that say what was not examined.
+func (e exemption) Error() string { return string(e) }
+
+const errNoService exemption = "the stack has no running ECS service"
+
+// judge returns only the findings that block, and those that say what was not examined.
 // Every read that fails is an error, also one that a plan would do without, and so is a panic.
-func runForGate(ctx context.Context, config aws.Config, deploy *hook.Deploy) (_ Plan, err error) {
+func (h Handler) judge(ctx context.Context, r request, log *slog.Logger) (_ []report.Finding, err error) {
 	defer awsclient.Recover(&err)
-	config, trouble := awsclient.Watch(config)
-	h := hooked{Deploy: deploy, aws: awsclient.New(config), reader: snapshot.NewReader(config, allowedBuckets{bucket.New(config), deploy.Buckets})}
-	h.payload = sync.OnceValues(func() (hook.Payload, error) { return deploy.Payload(ctx) })
-	result, err := h.judge(ctx)
-	if err := cmp.Or(trouble(), err); err != nil {
-		return Plan{}, err
+	config, trouble := awsclient.Watch(h.AWS)
+	d := deploy{
+		request: r,
+		aws:     awsclient.New(config),
+		reader:  snapshot.NewReader(config, allowedBuckets{bucket.New(config), h.Buckets}),
+		payload: sync.OnceValues(func() (payload, error) { return download(ctx, h.AWS.HTTPClient, r.RequestData.Payload) }),
+		log:     log,
 	}
-	return newPlan(result), nil
+	findings, err := d.findings(ctx)
+	return findings, cmp.Or(trouble(), err)
 }
 
-type hooked struct {
-	*hook.Deploy
+// deploy reads the two sides of the change set or the update that a request is about.
+type deploy struct {
+	request
 	aws     *awsclient.Client
 	reader  *snapshot.Reader
-	payload func() (hook.Payload, error)
+	payload func() (payload, error) // a stack with no service does not always need it
+	log     *slog.Logger
 }
 
-var errNoService = hook.Exemption{Reason: "the stack has no running ECS service"}
-
-func (h hooked) judge(ctx context.Context) (checks.Result, error) {
-	deployed, err := h.deployedTemplate(ctx)
+func (d deploy) findings(ctx context.Context) ([]report.Finding, error) {
+	deployed, err := d.deployedTemplate(ctx)
 	if err != nil {
-		return checks.Result{}, err
+		return nil, err
 	}
 	holders := deployed.OfType(template.ServiceType, template.ExpressType, template.TargetType, template.StackType, template.ApplicationType)
 	mayHoldServices := len(holders) > 0 || len(deployed.Loops) > 0
 	if !mayHoldServices {
-		return checks.Result{}, errNoService
+		return nil, errNoService
 	}
 
 	var snap *snapshot.Snapshot
 	var coming changes.Deploy
 	err = awsclient.Together(ctx,
 		func(ctx context.Context) (err error) {
-			snap, err = h.reader.Read(ctx, h.StackID)
+			snap, err = d.reader.Read(ctx, d.StackID)
 			return err
 		},
 		func(ctx context.Context) (err error) {
-			coming, err = h.incoming(ctx)
+			coming, err = d.incoming(ctx)
 			return err
 		})
 	if err != nil {
-		return checks.Result{}, err
+		return nil, err
 	}
-	if h.HasBegun {
+	if d.hasBegun() {
 		coming.Previous = deployed
 	}
-	h.logWhatIsShown(snap, coming)
+	d.logWhatIsShown(snap, coming)
 
 	var result checks.Result
-	var failure error
-	if err := h.reader.Settle(ctx, snap, func() { result, failure = checks.Gate(snap, coming) }); err != nil {
-		return checks.Result{}, err
+	err = d.reader.Settle(ctx, snap, func() (err error) {
+		result, err = checks.Gate(snap, coming)
+		return err
+	})
+	mistake, isMistake := errors.AsType[changes.Mistake](err)
+	switch {
+	case isMistake:
+		return []report.Finding{{Code: report.SettingsUnused, Severity: report.Error, Message: mistake.Error()}}, nil
+	case err != nil && ctx.Err() != nil:
+		return nil, err
+	case err != nil:
+		return nil, notChecked(err)
 	}
-	if mistake, isMistake := errors.AsType[changes.Mistake](failure); isMistake {
-		refusal := checks.Finding{Code: report.SettingsUnused, Severity: report.Error, Problem: mistake.Error()}
-		return checks.Result{Findings: checks.Findings{nil: {refusal}}}, nil
+	var findings []report.Finding
+	for _, s := range result.Services {
+		findings = append(findings, report.About(result.Findings[s], s.Path)...)
 	}
-	if failure != nil {
-		return checks.Result{}, notChecked(failure)
-	}
-	return result, nil
+	return append(findings, result.Findings[nil]...), nil
 }
 
 // deployedTemplate takes two calls, and ends the work for most stacks. Once an update has begun, only the payload surely has it.
-func (h hooked) deployedTemplate(ctx context.Context) (*template.Template, error) {
-	stack, err := h.aws.Stack(ctx, h.StackID)
+func (d deploy) deployedTemplate(ctx context.Context) (*template.Template, error) {
+	stack, err := d.aws.Stack(ctx, d.StackID)
 	switch {
 	case err != nil:
 		return nil, err
 	case stack.RollingBack():
-		return nil, hook.Exemption{Reason: "a rollback is never stopped"}
+		return nil, exemption("a rollback is never stopped")
 	case stack.ParentID != "":
-		return nil, hook.Exemption{Reason: "a nested stack is judged with its root"}
+		return nil, exemption("a nested stack is judged with its root")
 	case stack.Status == "REVIEW_IN_PROGRESS":
 		return nil, errNoService
-	case !h.HasBegun:
-		return h.aws.Template(ctx, h.StackID)
+	case !d.hasBegun():
+		return d.aws.Template(ctx, d.StackID)
 	}
-	payload, err := h.payload()
+	payload, err := d.payload()
 	if err != nil {
 		return nil, err
 	}
-	return parseForGate("the previous template", payload.PreviousTemplate)
+	return parse("the previous template", payload.PreviousTemplate)
 }
 
-func (h hooked) incoming(ctx context.Context) (changes.Deploy, error) {
-	payload, err := h.payload()
+func (d deploy) incoming(ctx context.Context) (changes.Deploy, error) {
+	payload, err := d.payload()
 	if err != nil {
 		return changes.Deploy{}, err
 	}
 	// With this source, a nested stack's template is never looked for among the function's own files.
-	coming := changes.Deploy{Macro: macro, Source: snapshot.Source{Copy: awsclient.Copy{Stack: h.StackID, AsWritten: true}}}
-	coming.Template, err = parseForGate("the template", payload.Template)
-	if err != nil || h.ChangeSetID == "" {
+	coming := changes.Deploy{Source: snapshot.Source{Copy: awsclient.Copy{Stack: d.StackID, AsWritten: true}}}
+	coming.Template, err = parse("the template", payload.Template)
+	if err != nil || d.ChangeSetID == "" {
 		return coming, err
 	}
-	coming.ChangeSet, err = h.aws.ChangeSetAsItIs(ctx, h.ChangeSetID)
+	coming.ChangeSet, err = d.aws.ChangeSetAsItIs(ctx, d.ChangeSetID)
 	if err != nil {
 		return coming, err
 	}
@@ -144,8 +155,8 @@ func (h hooked) incoming(ctx context.Context) (changes.Deploy, error) {
 }
 
 // logWhatIsShown records what AWS does not document, and what the gate must therefore not rely on.
-func (h hooked) logWhatIsShown(snap *snapshot.Snapshot, coming changes.Deploy) {
-	log := h.Log.With(
+func (d deploy) logWhatIsShown(snap *snapshot.Snapshot, coming changes.Deploy) {
+	log := d.log.With(
 		"stackStatus", snap.Root.Status,
 		"showsNewTemplate", tree.Equal(snap.Root.Template.Root, coming.Template.Root),
 		"parameters", slices.Sorted(maps.Keys(snap.Root.Parameters)),
@@ -156,8 +167,8 @@ func (h hooked) logWhatIsShown(snap *snapshot.Snapshot, coming changes.Deploy) {
 	log.Info("shown")
 }
 
-// parseForGate leaves a template that it cannot read to CloudFormation.
-func parseForGate(what, text string) (*template.Template, error) {
+// parse leaves a template that it cannot read to CloudFormation.
+func parse(what, text string) (*template.Template, error) {
 	t, err := template.Parse([]byte(text))
 	if err != nil {
 		return nil, notChecked(fmt.Errorf("cannot read %s: %w", what, err))
@@ -166,7 +177,7 @@ func parseForGate(what, text string) (*template.Template, error) {
 }
 
 func notChecked(cause error) error {
-	return hook.Exemption{Reason: "nothing was checked: " + cause.Error()}
+	return exemption("nothing was checked: " + cause.Error())
 }
 
 // allowedBuckets asks S3 only for what the gate's role may read, so that a denial is a fault.

@@ -1,5 +1,4 @@
-// Package app runs plan and rehearse on the stacks of a CDK app.
-package app
+package plan
 
 import (
 	"cmp"
@@ -11,34 +10,32 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/headcount/headcount/internal/sealed"
 	"github.com/headcount/headcount/pkg/awsclient/identity"
 	"github.com/headcount/headcount/pkg/cfn/cdkout"
-	"github.com/headcount/headcount/pkg/plan"
 	"github.com/headcount/headcount/pkg/report"
 )
 
 const stacksAtOnce = 8 // more would only be throttled
 
-// Deploy is a deploy of some of an app's stacks.
-type Deploy struct {
+// App is a deploy of some of a CDK app's stacks.
+type App struct {
 	Stacks     []*cdkout.Stack   // each after those that it depends on
 	Parameters map[string]string // for each stack that declares them
 	Tags       map[string]string // nil leaves each stack those that the app gives it
 }
 
-// Plan forecasts each stack, in its own region. One that it cannot gets a not-examined finding, and the rest go on.
-func Plan(ctx context.Context, config aws.Config, deploy Deploy) []plan.Plan {
-	p := planner{Deploy: deploy, config: config, slots: make(chan struct{}, stacksAtOnce), jobs: map[*cdkout.Stack]*job{}}
+// RunApp forecasts each stack, in its own region. One that it cannot gets a not-examined finding, and the rest go on.
+func RunApp(ctx context.Context, config aws.Config, app App) []Plan {
+	p := planner{App: app, config: config, slots: make(chan struct{}, stacksAtOnce), jobs: map[*cdkout.Stack]*job{}}
 	p.account = sync.OnceValues(func() (string, error) { return p.callersAccount(ctx) })
-	for _, stack := range deploy.Stacks {
+	for _, stack := range app.Stacks {
 		p.jobs[stack] = &job{Stack: stack, region: cmp.Or(stack.Region, config.Region), done: make(chan struct{})}
 	}
 	for _, j := range p.jobs {
 		go p.run(ctx, j)
 	}
-	var plans []plan.Plan
-	for _, stack := range deploy.Stacks {
+	plans := []Plan{}
+	for _, stack := range app.Stacks {
 		<-p.jobs[stack].done
 		plans = append(plans, p.jobs[stack].plan)
 	}
@@ -46,15 +43,15 @@ func Plan(ctx context.Context, config aws.Config, deploy Deploy) []plan.Plan {
 }
 
 // WithoutIdle leaves out each stack that holds no service, before or after, and has nothing to report but that it is new.
-func WithoutIdle(plans []plan.Plan) []plan.Plan {
-	matters := func(f plan.Finding) bool { return f.Code != "new-stack" }
-	return slices.DeleteFunc(plans, func(p plan.Plan) bool {
+func WithoutIdle(plans []Plan) []Plan {
+	matters := func(f report.Finding) bool { return f.Code != report.NewStack }
+	return slices.DeleteFunc(plans, func(p Plan) bool {
 		return len(p.Services) == 0 && !slices.ContainsFunc(p.Findings, matters)
 	})
 }
 
 type planner struct {
-	Deploy
+	App
 	config  aws.Config
 	account func() (string, error)
 	slots   chan struct{}
@@ -66,7 +63,7 @@ type job struct {
 	*cdkout.Stack
 	region  string
 	done    chan struct{}
-	plan    plan.Plan
+	plan    Plan
 	outputs cdkout.Outputs
 }
 
@@ -88,25 +85,24 @@ func (p *planner) run(ctx context.Context, j *job) {
 	j.plan = forecast
 }
 
-func (p *planner) forecast(ctx context.Context, j *job) (plan.Plan, error) {
+func (p *planner) forecast(ctx context.Context, j *job) (Plan, error) {
 	if j.region == "" {
-		return plan.Plan{}, errors.New("the app gives it no region, and none is set; pass --region, or set AWS_REGION")
+		return Plan{}, errors.New("the app gives it no region, and none is set; pass --region, or set AWS_REGION")
 	}
 	if err := p.checkAccount(j.Stack); err != nil {
-		return plan.Plan{}, err
+		return Plan{}, err
 	}
 	source, err := j.Template()
 	if err != nil {
-		return plan.Plan{}, err
+		return Plan{}, err
 	}
-	deploy := plan.Deploy{Stack: j.Name, Template: source, TemplatePath: j.TemplateFile, Parameters: p.Parameters, Tags: j.Tags}
+	deploy := Deploy{Stack: j.Name, Template: source, TemplatePath: j.TemplateFile, Parameters: p.Parameters, Tags: j.Tags, outputs: &j.outputs}
 	if p.Tags != nil {
 		deploy.Tags = p.Tags
 	}
-	sealed.Set(&deploy, sealed.Deploy{Outputs: &j.outputs})
 	config := p.config.Copy()
 	config.Region = j.region
-	return plan.Run(ctx, config, deploy)
+	return Run(ctx, config, deploy)
 }
 
 // checkAccount keeps a stack from being planned against its namesake in the caller's account.
@@ -132,11 +128,11 @@ func (p *planner) callersAccount(ctx context.Context) (string, error) {
 	return identity.Account(ctx, config)
 }
 
-func notExamined(j *job, cause error) plan.Plan {
-	finding := plan.Finding{Code: report.NotExamined, Severity: report.Error, Message: fmt.Sprintf("the stack %s was not examined: %v", j.Path, cause)}
+func notExamined(j *job, cause error) Plan {
+	finding := report.Finding{Code: report.NotExamined, Severity: report.Error, Message: fmt.Sprintf("the stack %s was not examined: %v", j.Path, cause)}
 	if !j.Glance().MayHoldService {
 		finding.Severity = report.Warning
 		finding.Message = fmt.Sprintf("the stack %s, whose new template has no service, was not examined: %v", j.Path, cause)
 	}
-	return plan.Plan{Stack: j.Name, Region: j.region, Findings: []plan.Finding{finding}}
+	return Plan{Stack: j.Name, Region: j.region, Services: []Service{}, Findings: []report.Finding{finding}}
 }

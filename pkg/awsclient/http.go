@@ -1,5 +1,4 @@
-// Package noredirect makes the HTTP client for calls to AWS.
-package noredirect
+package awsclient
 
 import (
 	"net/http"
@@ -9,8 +8,8 @@ import (
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 )
 
-// Client sends requests as the configured client would, which may be nil, and follows no redirect.
-func Client(configured aws.HTTPClient, timeout time.Duration) *http.Client {
+// HTTPClient sends requests as the configured client would, which may be nil, and follows no redirect.
+func HTTPClient(configured aws.HTTPClient, timeout time.Duration) *http.Client {
 	return &http.Client{Transport: transportOf(configured), CheckRedirect: followNone, Timeout: timeout}
 }
 

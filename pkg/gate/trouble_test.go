@@ -1,10 +1,9 @@
-package plan_test
+package gate_test
 
 import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -13,48 +12,48 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/test/gatekit"
 	"github.com/headcount/headcount/test/testkit"
 )
 
 // resetAttempt returns a gate, and a request to it about a change set that it must refuse.
-func resetAttempt(t testkit.T, options sandbox.Options, template testkit.Template, service string) (*gated, string) {
+func resetAttempt(t testkit.T, options sandbox.Options, template testkit.Template, service string) (*gatekit.Account, string) {
 	a := testkit.NewAccount(t, options)
 	a.Succeeds(template)
 	a.Scale(a.Get(service), 100)
 	a.Sleep(time.Minute)
-	g := installGate(a, sandbox.Hook{Warn: true})
-	createChangeSet(t, a, sandbox.Deployment{Template: template.With(newImage)})
-	if !g.answers[0].refuses() {
-		t.Fatalf("got %+v", g.answers)
+	g := gatekit.Install(a, sandbox.Hook{Warn: true})
+	_, err := a.CreateChangeSet(sandbox.ChangeSet{Name: "next", Deployment: sandbox.Deployment{Stack: testkit.Stack, Template: template.With(newImage)}})
+	check(err)
+	if !g.Answers[0].Refuses() {
+		t.Fatalf("got %+v", g.Answers)
 	}
-	g.log.Reset()
-	return g, g.answers[0].request
+	g.GateLog.Reset()
+	return g, g.Answers[0].Request
 }
 
-func (g *gated) ask(t testing.TB, request string) hookAnswer {
+func ask(t testing.TB, g *gatekit.Account, request string) gatekit.Answer {
 	_, err := g.Invoke(t.Context(), []byte(request))
 	check(err)
-	return g.answers[len(g.answers)-1]
+	return g.Answers[len(g.Answers)-1]
 }
 
-func (g *gated) expectAlarm(t *testing.T, answer hookAnswer, words string) {
+func expectAlarm(t *testing.T, g *gatekit.Account, answer gatekit.Answer, words string) {
 	t.Helper()
 	isSaid := strings.Contains(answer.Message, "nothing was checked") && strings.Contains(answer.Message, words)
-	if answer.refuses() || !isSaid || !strings.Contains(g.log.String(), `"level":"ERROR","msg":"verdict"`) {
-		t.Errorf("want a pass that says %q, and an error in the log; got %+v\n%s", words, answer, &g.log)
+	if answer.Refuses() || !isSaid || !strings.Contains(g.GateLog.String(), `"level":"ERROR","msg":"verdict"`) {
+		t.Errorf("want a pass that says %q, and an error in the log; got %+v\n%s", words, answer, &g.GateLog)
 	}
-	if strings.Contains(answer.Message+g.log.String(), "Signature") {
-		t.Errorf("the payload's URL got out: %s\n%s", answer.Message, &g.log)
+	if strings.Contains(answer.Message+g.GateLog.String(), "Signature") {
+		t.Errorf("the payload's URL got out: %s\n%s", answer.Message, &g.GateLog)
 	}
 }
 
 func TestTroubleLetsTheDeployPassInTime(t *testing.T) {
 	g, request := resetAttempt(t, sandbox.Options{}, shop, "Web")
-	actions := append(slices.Compact(slices.Sorted(slices.Values(g.ask(t, request).calls))), "s3:GetObject")
+	actions := append(slices.Compact(slices.Sorted(slices.Values(ask(t, g, request).Calls))), "s3:GetObject")
 	for _, action := range actions {
 		for name, fault := range map[string]sandbox.Fault{"denied": sandbox.Deny, "throttled": sandbox.Throttle, "failing": sandbox.ServerError, "hung": sandbox.Hang} {
 			t.Run(action+" "+name, func(t *testing.T) {
@@ -62,9 +61,9 @@ func TestTroubleLetsTheDeployPassInTime(t *testing.T) {
 					g, request := resetAttempt(t, sandbox.Options{WallClock: true}, shop, "Web")
 					g.Fail(action, fault)
 					start := time.Now()
-					answer := g.ask(t, request)
+					answer := ask(t, g, request)
 					_, operation, _ := strings.Cut(action, ":")
-					g.expectAlarm(t, answer, strings.Replace(operation, "GetObject", "payload", 1))
+					expectAlarm(t, g, answer, strings.Replace(operation, "GetObject", "payload", 1))
 					if took := time.Since(start); took > 25*time.Second {
 						t.Errorf("it took %s", took)
 					}
@@ -76,12 +75,12 @@ func TestTroubleLetsTheDeployPassInTime(t *testing.T) {
 
 func TestADeniedReadLetsTheDeployPassUnderEveryUnknown(t *testing.T) {
 	underEveryUnknown(t, func(t testkit.T, hook sandbox.Hook, byChangeSet bool) {
-		g := installGate(testkit.NewAccount(t, sandbox.Options{}).Running(shop, 100), hook)
+		g := gatekit.Install(testkit.NewAccount(t, sandbox.Options{}).Running(shop, 100), hook)
 		g.Fail("ecs:DescribeServices", sandbox.Deny)
-		answer := g.deploy(t, sandbox.Deployment{Template: shop.With(newImage)}, byChangeSet)
+		answer := g.Submit(t, sandbox.Deployment{Template: shop.With(newImage)}, byChangeSet)
 		isSaid := strings.Contains(answer.Message, "nothing was checked") && strings.Contains(answer.Message, "ecs:DescribeServices")
-		if answer.refuses() || !isSaid || !strings.Contains(g.log.String(), `"level":"ERROR"`) {
-			t.Fatalf("got %+v\n%s", answer, &g.log)
+		if answer.Refuses() || !isSaid || !strings.Contains(g.GateLog.String(), `"level":"ERROR"`) {
+			t.Fatalf("got %+v\n%s", answer, &g.GateLog)
 		}
 		g.Expect("Web", 4)
 	})
@@ -102,18 +101,18 @@ func TestAFaultOfTheGateLetsTheDeployPass(t *testing.T) {
 				}
 				return sandbox.NoFault
 			})
-			g.expectAlarm(t, g.ask(t, request), "boom")
+			expectAlarm(t, g, ask(t, g, request), "boom")
 		})
 	}
 	t.Run("a call that ignores its deadline", func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			g, request := resetAttempt(t, sandbox.Options{WallClock: true}, shop, "Web")
-			g.handler.AWS.HTTPClient = &http.Client{Transport: transport(func(*http.Request) (*http.Response, error) {
+			g.Gate.AWS.HTTPClient = &http.Client{Transport: transport(func(*http.Request) (*http.Response, error) {
 				time.Sleep(time.Minute)
 				return nil, errors.New("late")
 			})}
 			start := time.Now()
-			g.expectAlarm(t, g.ask(t, request), "time ran out")
+			expectAlarm(t, g, ask(t, g, request), "time ran out")
 			if took := time.Since(start); took > 25*time.Second {
 				t.Errorf("it took %s", took)
 			}
@@ -122,21 +121,21 @@ func TestAFaultOfTheGateLetsTheDeployPass(t *testing.T) {
 	})
 	t.Run("a failed start", func(t *testing.T) {
 		g, request := resetAttempt(t, sandbox.Options{}, shop, "Web")
-		g.handler.StartupError = errors.New("no region")
-		g.expectAlarm(t, g.ask(t, request), "no region")
+		g.Gate.StartupError = errors.New("no region")
+		expectAlarm(t, g, ask(t, g, request), "no region")
 	})
 	t.Run("a request that is not JSON", func(t *testing.T) {
 		g, request := resetAttempt(t, sandbox.Options{}, shop, "Web")
-		g.expectAlarm(t, g.ask(t, request[1:]), "invalid character")
+		expectAlarm(t, g, ask(t, g, request[1:]), "invalid character")
 	})
 	t.Run("a payload past the limit", func(t *testing.T) {
 		g, request := resetAttempt(t, sandbox.Options{}, shop, "Web")
-		g.expectAlarm(t, g.ask(t, g.withTemplate(request, strings.Repeat("x", 21<<20))), "too large")
+		expectAlarm(t, g, ask(t, g, withTemplate(g, request, strings.Repeat("x", 21<<20))), "too large")
 	})
 }
 
 // withTemplate puts another template in a request's payload.
-func (g *gated) withTemplate(request, text string) string {
+func withTemplate(g *gatekit.Account, request, text string) string {
 	var fields struct{ ClientRequestToken string }
 	check(json.Unmarshal([]byte(request), &fields))
 	g.PutObject("hook-payloads", fields.ClientRequestToken, tree.Pair("template", tree.String(text)).JSON())
@@ -149,10 +148,10 @@ func TestWhatTheGateCannotReadPassesAsNotChecked(t *testing.T) {
 		"Theirs":                   string(shop.With(newImage, "/Transform = Theirs")),
 	} {
 		g, request := resetAttempt(t, sandbox.Options{}, shop, "Web")
-		answer := g.ask(t, g.withTemplate(request, text))
+		answer := ask(t, g, withTemplate(g, request, text))
 		isSaid := strings.Contains(answer.Message, "checked") && strings.Contains(answer.Message, words)
-		if answer.refuses() || !isSaid || strings.Contains(g.log.String(), "ERROR") {
-			t.Errorf("%s: got %+v\n%s", words, answer, &g.log)
+		if answer.Refuses() || !isSaid || strings.Contains(g.GateLog.String(), "ERROR") {
+			t.Errorf("%s: got %+v\n%s", words, answer, &g.GateLog)
 		}
 	}
 }
@@ -162,10 +161,10 @@ func TestTheGateReadsOnlyItsBuckets(t *testing.T) {
 	children{"app": shop, "next": shop.With(newImage)}.upload(a)
 	a.Succeeds(parent)
 	a.Scale(a.Get("App/Web"), 100)
-	g := installGate(a, sandbox.Hook{})
-	g.handler.Buckets = []string{""}
-	answer := g.deploy(t, sandbox.Deployment{Template: parent.With("App = " + holding("next"))}, false)
-	if answer.refuses() || !strings.Contains(answer.Message, "TemplateBuckets") || slices.Contains(answer.calls, "s3:GetObject") {
+	g := gatekit.Install(a, sandbox.Hook{})
+	g.Gate.Buckets = []string{""}
+	answer := g.Submit(t, sandbox.Deployment{Template: parent.With("App = " + holding("next"))}, false)
+	if answer.Refuses() || !strings.Contains(answer.Message, "TemplateBuckets") || slices.Contains(answer.Calls, "s3:GetObject") {
 		t.Errorf("got %+v", answer)
 	}
 }
@@ -175,7 +174,7 @@ func TestTheGateIgnoresWhatCannotResetACount(t *testing.T) {
 	for _, other := range []*strings.Replacer{
 		strings.NewReplacer("CHANGE_SET", "STACK"), strings.NewReplacer("CHANGE_SET", "STACK", "CREATE_", "DELETE_"), strings.NewReplacer("CHANGE_SET", "RESOURCE"),
 	} {
-		if answer := g.ask(t, other.Replace(request)); answer.refuses() || answer.calls != nil {
+		if answer := ask(t, g, other.Replace(request)); answer.Refuses() || answer.Calls != nil {
 			t.Errorf("got %+v", answer)
 		}
 	}
@@ -187,13 +186,13 @@ func TestTheMessageFitsAndStaysText(t *testing.T) {
 	for i := range 40 {
 		g.Scale(g.Get(fmt.Sprint(long, i)), 100)
 	}
-	answer := g.ask(t, request)
+	answer := ask(t, g, request)
 	if len(answer.Message) > 900 || len(answer.Annotations) != 40 || !strings.Contains(answer.Message, "HeadcountAccept. And 39 more") {
 		t.Errorf("%d annotations, and %s", len(answer.Annotations), answer.Message)
 	}
 
 	hostile := `"a\n\u001b[31m` + strings.Repeat("é", 900) + `"`
-	answer = g.ask(t, g.withTemplate(request, string(shop.With("/Transform = "+hostile))))
+	answer = ask(t, g, withTemplate(g, request, string(shop.With("/Transform = "+hostile))))
 	if len(answer.Message) > 900 || !utf8.ValidString(answer.Message) || strings.ContainsAny(answer.Message, "\n\x1b") {
 		t.Errorf("got %q", answer.Message)
 	}
@@ -204,47 +203,9 @@ func TestTheGateAnswersAtFiveCallsASecond(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, request := resetAttempt(t, sandbox.Options{WallClock: true, CloudFormationRate: 5}, shop.Times(100), "Web99")
 		start := time.Now()
-		answer := g.ask(t, request)
-		if took := time.Since(start); !answer.refuses() || took > 25*time.Second {
+		answer := ask(t, g, request)
+		if took := time.Since(start); !answer.Refuses() || took > 25*time.Second {
 			t.Errorf("after %s: %+v", took, answer)
 		}
 	})
-}
-
-func TestTheGatesRoleIsExactlyTheCallsMade(t *testing.T) {
-	made := map[string]bool{"s3:GetObjectVersion": true} // GetObject, by its name for a URL with a version
-	record := func(g *gated, d sandbox.Deployment, byChangeSet bool) {
-		g.deploy(t, d, byChangeSet)
-		for _, answer := range g.answers {
-			for _, action := range answer.calls {
-				made[action] = true
-			}
-		}
-	}
-	for _, byChangeSet := range []bool{false, true} {
-		a, _ := everyRead(t)
-		g := installGate(a, sandbox.Hook{Warn: true})
-		next := everyReadTemplate.With(settings+".OnReplacement = Live", "Queue.DelaySeconds = 1", "Child = "+a.Nested(leftOut.With("Cluster.ClusterName = other")))
-		record(g, sandbox.Deployment{Template: next.With(newName)}, byChangeSet)
-		record(g, sandbox.Deployment{Template: next.Renamed("Web", "Site")}, byChangeSet)
-
-		counted := shop.With("/Parameters.Count = {Type: Number, Default: 4}", "Web.DesiredCount = !Ref Count")
-		g = installGate(testkit.NewAccount(t, sandbox.Options{}).Running(counted, 100), sandbox.Hook{})
-		record(g, sandbox.Deployment{Template: counted.With(newImage)}, byChangeSet)
-		record(g, sandbox.Deployment{Template: counted.With(newImage, settings+".OnReplacement = Live").ByMacro().Renamed("Web", "Site")}, byChangeSet)
-	}
-
-	var allowed []string
-	policy := testkit.Template(testkit.Read(t, "gate.yaml")).Get("GateRole.Policies").Item(0)
-	for _, statement := range policy.Get("PolicyDocument", "Statement").Items() {
-		if branches := statement.Get("Fn::If"); branches != nil {
-			statement = branches.Item(1)
-		}
-		if statement.Get("Effect").Text() == "Allow" && statement.Get("Sid").Text() != "Log" {
-			allowed = append(allowed, statement.Get("Action").Texts()...)
-		}
-	}
-	if diff := cmp.Diff(slices.Sorted(slices.Values(allowed)), slices.Sorted(maps.Keys(made))); diff != "" {
-		t.Error(diff)
-	}
 }
