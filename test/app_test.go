@@ -9,8 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -21,6 +19,7 @@ import (
 	"github.com/headcount/headcount/pkg/cfn/cdkout"
 	"github.com/headcount/headcount/pkg/sandbox"
 	"github.com/headcount/headcount/pkg/wire"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 var synthesizeAll = sync.OnceValues(func() ([]byte, error) {
@@ -34,13 +33,11 @@ var synthesizeAll = sync.OnceValues(func() ([]byte, error) {
 // assemblies returns the folder that holds each variant of testdata/app.js.
 func assemblies(t *testing.T) string {
 	t.Helper()
-	if info, found := debug.ReadBuildInfo(); found && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		t.Skip("the work is Node's and the built CLI's, which the race detector does not see")
-	}
-	tool(t, "node")
+	testkit.SkipUnderRace(t)
+	testkit.Tool(t, "node")
 	out, err := synthesizeAll()
-	if strings.Contains(string(out), "Cannot find module 'aws-cdk-lib'") && os.Getenv("HEADCOUNT_REQUIRE_TOOLS") == "" {
-		t.Skip("this test needs aws-cdk-lib: run npm install in template/cdk")
+	if strings.Contains(string(out), "Cannot find module 'aws-cdk-lib'") {
+		testkit.Missing(t, "aws-cdk-lib: run npm install in template/cdk")
 	}
 	if err != nil {
 		t.Fatalf("%v: %s", err, out)

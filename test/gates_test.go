@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/headcount/headcount/test/testkit"
 )
 
 // recipe returns the first block of code under a heading of the manual.
@@ -33,7 +35,7 @@ func writeFile(t testing.TB, folder, name, text string) string {
 func TestWorkflowInTheManualPassesActionlint(t *testing.T) {
 	t.Parallel()
 	workflow := writeFile(t, t.TempDir(), "plan.yml", recipe(t, "docs/check.md", "GitHub Actions"))
-	run(t, exec.Command(tool(t, "actionlint"), workflow))
+	run(t, exec.Command(testkit.Tool(t, "actionlint"), workflow))
 }
 
 // gates returns the manual's command for each deploy tool, and puts its script in the shell's folder.

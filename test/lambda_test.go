@@ -23,6 +23,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 // serve starts a server, and returns its URL once it listens.
@@ -56,7 +57,7 @@ func serve(t *testing.T, address string, environment []string, program string, a
 // underEmulator runs a function in AWS's runtime emulator, and returns how to invoke it.
 func underEmulator(t *testing.T, function string, environment []string) func(payload string) string {
 	address := freeAddress()
-	url := serve(t, address, environment, tool(t, "aws-lambda-rie"),
+	url := serve(t, address, environment, testkit.Tool(t, "aws-lambda-rie"),
 		"--runtime-interface-emulator-address", address, "--runtime-api-address", freeAddress(), function)
 	return func(payload string) string {
 		reply, err := http.Post(url+"/2015-03-31/functions/function/invocations", "application/json", strings.NewReader(payload))
@@ -96,10 +97,10 @@ func delivered(t *testing.T, answers <-chan sandbox.Answer, reply string) sandbo
 
 func TestResourceUnderTheEmulatorAgainstMoto(t *testing.T) {
 	t.Parallel()
-	tool(t, "aws-lambda-rie")
+	testkit.Tool(t, "aws-lambda-rie")
 	address := freeAddress()
 	host, port, _ := net.SplitHostPort(address)
-	moto := serve(t, address, awsEnvironment("http://"+address), tool(t, "moto_server"), "-H", host, "-p", port)
+	moto := serve(t, address, awsEnvironment("http://"+address), testkit.Tool(t, "moto_server"), "-H", host, "-p", port)
 	stackID := populate(t.Context(), aws.Config{Region: "us-east-1", BaseEndpoint: &moto, Credentials: credentials.NewStaticCredentialsProvider("test", "test", "")})
 	invoke := underEmulator(t, binary(t, "resource"), awsEnvironment(moto))
 	url, answers := inbox(t)

@@ -13,6 +13,7 @@ import (
 	"github.com/headcount/headcount/pkg/resource"
 	"github.com/headcount/headcount/pkg/sandbox"
 	"github.com/headcount/headcount/pkg/wire"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 var binaries string
@@ -24,43 +25,25 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer func() { _ = os.RemoveAll(binaries) }()
-	m.Run()
+	testkit.Main(m)
 }
 
+// buildAll leaves out the release's -trimpath and CGO_ENABLED=0, since either would compile the SDK a second time.
 var buildAll = sync.OnceValue(func() error {
-	build := exec.Command("go", "build", "-tags", "lambda.norpc", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", binaries, "../cmd/...", "../lambda/...")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	build := exec.Command("go", "build", "-tags", "lambda.norpc", "-buildvcs=false", "-ldflags=-s -w", "-o", binaries, "../cmd/...", "../lambda/...")
 	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, out)
 	}
 	return nil
 })
 
-// binary returns the path of headcount or of a Lambda, built as a release builds it, for this machine.
+// binary returns the path of headcount or of a Lambda.
 func binary(t testing.TB, name string) string {
 	t.Helper()
 	if err := buildAll(); err != nil {
 		t.Fatal(err)
 	}
 	return filepath.Join(binaries, name)
-}
-
-// missing skips a test for want of something, or fails it where everything must be there.
-func missing(t testing.TB, what string) {
-	t.Helper()
-	if os.Getenv("HEADCOUNT_REQUIRE_TOOLS") != "" {
-		t.Fatalf("this test needs %s", what)
-	}
-	t.Skipf("this test needs %s", what)
-}
-
-func tool(t testing.TB, name string) string {
-	t.Helper()
-	path, err := exec.LookPath(name)
-	if err != nil {
-		missing(t, name+" on PATH")
-	}
-	return path
 }
 
 // awsEnvironment points a process at one endpoint, and leaves it no other way to AWS.

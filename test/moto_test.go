@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/headcount/headcount/test/testkit"
 )
 
 // shell runs scripts as a user would, in one folder, with headcount on PATH.
@@ -26,17 +28,17 @@ func newShell(t *testing.T, endpoint string) *shell {
 
 // onMoto returns a shell whose AWS is a new moto server. Its aws is the real AWS CLI.
 func onMoto(t *testing.T) *shell {
-	tool(t, "aws")
+	testkit.Tool(t, "aws")
 	address := freeAddress()
 	host, port, _ := net.SplitHostPort(address)
-	serve(t, address, awsEnvironment("http://"+address), tool(t, "moto_server"), "-H", host, "-p", port)
+	serve(t, address, awsEnvironment("http://"+address), testkit.Tool(t, "moto_server"), "-H", host, "-p", port)
 	return newShell(t, "http://localhost:"+port) // moto finds a nested template's bucket only under this name
 }
 
 func (s *shell) write(name, text string) { writeFile(s.t, s.folder, name, text) }
 
 func (s *shell) command(script string) *exec.Cmd {
-	command := exec.Command(tool(s.t, "bash"), "-euo", "pipefail", "-c", script)
+	command := exec.Command(testkit.Tool(s.t, "bash"), "-euo", "pipefail", "-c", script)
 	command.Dir = s.folder
 	command.Env = s.environment
 	return command

@@ -15,6 +15,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/headcount/headcount/test/testkit"
 )
 
 // These tests cross-compile, which takes minutes on a cold cache. They work on a clone, and
@@ -29,7 +31,8 @@ func command(dir, program string, args ...string) *exec.Cmd {
 
 func clone(t *testing.T) string {
 	dir := t.TempDir()
-	run(t, command("..", tool(t, "git"), "clone", "--quiet", "--no-tags", ".", dir))
+	run(t, command("..", testkit.Tool(t, "git"), "clone", "--quiet", "--no-tags", ".", dir))
+	run(t, command(dir, "git", "remote", "set-url", "origin", "https://github.com/headcount/headcount"))
 	return dir
 }
 
@@ -56,20 +59,27 @@ func expectWorkingCLI(t *testing.T, path, version string) {
 // TestMakeTargets builds as `sam build` does: in a copy, into another folder.
 func TestMakeTargets(t *testing.T) {
 	source := clone(t)
-	for _, function := range []string{"ResourceFunction", "MacroFunction", "GateFunction"} {
+	functions := []string{"MacroFunction", "ResourceFunction", "GateFunction"}
+	for _, function := range testkit.Sample(functions[:1], functions) { // the macro links no SDK
 		artifacts := filepath.Join(t.TempDir(), "with space")
-		build := command(source, tool(t, "make"), "build-"+function)
+		build := command(source, testkit.Tool(t, "make"), "build-"+function)
 		build.Env = append(build.Env, "ARTIFACTS_DIR="+artifacts)
 		run(t, build)
 		expectARM(t, filepath.Join(artifacts, "bootstrap"))
 	}
 }
 
+func TestReleaseConfiguration(t *testing.T) {
+	run(t, command(clone(t), testkit.Tool(t, "goreleaser"), "check"))
+}
+
 func TestReleaseArchives(t *testing.T) {
+	if !testkit.Nightly() {
+		t.Skip("this test builds six platforms; set HEADCOUNT_NIGHTLY=1")
+	}
 	source := clone(t)
-	run(t, command(source, "git", "remote", "set-url", "origin", "https://github.com/headcount/headcount"))
 	run(t, command(source, "git", "tag", "v0.0.1"))
-	run(t, command(source, tool(t, "goreleaser"), "release", "--skip=publish,announce"))
+	run(t, command(source, testkit.Tool(t, "goreleaser"), "release", "--skip=publish,announce"))
 	dist := filepath.Join(source, "dist")
 	read := func(name string) []byte { return must(os.ReadFile(filepath.Join(dist, name))) }
 
@@ -89,7 +99,7 @@ func TestReleaseArchives(t *testing.T) {
 		}
 	}
 	for name, zips := range templates {
-		run(t, command(dist, tool(t, "cfn-lint"), name))
+		run(t, command(dist, testkit.Tool(t, "cfn-lint"), name))
 		for _, want := range append([]string{"Value: v0.0.1"}, zips...) {
 			if strings.Count(string(read(name)), want) != 1 {
 				t.Errorf("%s does not name %s once", name, want)

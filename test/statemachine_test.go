@@ -23,6 +23,7 @@ import (
 
 	"github.com/headcount/headcount/pkg/sandbox"
 	"github.com/headcount/headcount/pkg/wire"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 const handoffShop = `Resources:
@@ -55,8 +56,8 @@ type rig struct {
 type start struct{ Name, Input string }
 
 func newRig(t *testing.T, options sandbox.Options) *rig {
-	if err := exec.Command(tool(t, "node"), "-e", "require('aws-local-stepfunctions')").Run(); err != nil {
-		missing(t, "aws-local-stepfunctions on NODE_PATH")
+	if err := exec.Command(testkit.Tool(t, "node"), "-e", "require('aws-local-stepfunctions')").Run(); err != nil {
+		testkit.Missing(t, "aws-local-stepfunctions on NODE_PATH")
 	}
 	options.WallClock = true
 	options.TaskStartup = 100 * time.Millisecond

@@ -9,12 +9,14 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/headcount/headcount/test/testkit"
 )
 
 // onTerminal runs a command with a terminal as its standard output and standard error.
 func (s *shell) onTerminal(status int, command string) string {
 	s.t.Helper()
-	tool(s.t, "script")
+	testkit.Tool(s.t, "script")
 	s.write("command.sh", command)
 	return s.exits(status, "script --quiet --return --command 'bash command.sh' /dev/null")
 }

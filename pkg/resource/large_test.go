@@ -48,7 +48,8 @@ func (f fleet) longestDip() time.Duration {
 	return longest
 }
 
-// TestLargeStacks logs the figures of docs/figures.md. Its times are the sandbox's, so they are the same on every run.
+// TestLargeStacks logs the figures of docs/figures.md in the nightly mode. Its times are the sandbox's, so they are
+// the same on every run.
 func TestLargeStacks(t *testing.T) {
 	for _, c := range []struct {
 		wiring            string
@@ -56,7 +57,7 @@ func TestLargeStacks(t *testing.T) {
 		longestDip        time.Duration
 	}{
 		{"Attribute", 20, 0, 2 * time.Second},
-		{"Attribute", 125, 0, 15 * time.Second},
+		{"Attribute", testkit.Sample(40, 125), 0, 15 * time.Second},
 		{"Handoff", 125, 0, 0},
 		{"Attribute", 30, 10, 2 * time.Second},
 		{"Handoff", 30, 10, 0},
@@ -95,6 +96,7 @@ func TestLargeStacks(t *testing.T) {
 }
 
 func TestGuardsRestoreAtThreeCallsASecond(t *testing.T) {
+	t.Parallel()
 	f := newFleet(t, sandbox.Options{CloudFormationRate: 3}, shop, 20)
 	f.RollsBack(sandbox.Deployment{Template: shop.Broken().Times(20).ByMacro()})
 	f.expect(f.count)
@@ -105,6 +107,7 @@ func TestGuardsRestoreAtThreeCallsASecond(t *testing.T) {
 
 // These guards see no fall, or cannot tell that it was the rollback's, so each stays for a while.
 func TestIdleGuardsDoNotStrandARollback(t *testing.T) {
+	t.Parallel()
 	for name, fresh := range map[string]bool{"no fall": true, "no new task definition": false} {
 		t.Run(name, func(t *testing.T) {
 			options := busy
@@ -129,10 +132,12 @@ func afterAll(size int) string {
 }
 
 func TestManyReplacementsRollBack(t *testing.T) {
+	t.Parallel()
+	size := testkit.Sample(15, 40)
 	for _, wiring := range []string{"Attribute", "Handoff"} {
 		template := shop.With("Web/Metadata.Headcount.Wiring = " + wiring)
-		f := newFleet(t, busy, template, 40)
-		moved := template.With("Cluster.ClusterName = next").Times(40).With(afterAll(40)).ByMacro()
+		f := newFleet(t, busy, template, size)
+		moved := template.With("Cluster.ClusterName = next").Times(size).With(afterAll(size)).ByMacro()
 		f.RollsBack(sandbox.Deployment{Template: moved, FailAt: "Last"})
 		f.expect(f.count)
 	}

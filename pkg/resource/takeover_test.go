@@ -14,10 +14,11 @@ import (
 	"github.com/headcount/headcount/test/testkit"
 )
 
-const estateSize = 125
+// A template holds at most 125 such services. The sample still has more of them than Lambda has executions.
+var estateSize = testkit.Sample(12, 125)
 
-// estate is as many services as a template can hold, each with its own task definition, target
-// and, if it has settings, handoff. The cluster is another stack's.
+// estate is many services, each with its own task definition, target and, if it has settings, handoff.
+// The cluster is another stack's.
 func estate(prefix, serviceExtra string) testkit.Template {
 	text := "Transform: Headcount\nResources:\n"
 	for i := range estateSize {
@@ -37,7 +38,6 @@ func estate(prefix, serviceExtra string) testkit.Template {
 }
 
 func TestTakingOverUnderLoad(t *testing.T) {
-	testkit.SkipUnderRace(t)
 	before := estate("Web", "LaunchType: FARGATE")
 	unwired := before.Renamed("Transform: Headcount\n", "")
 	for name, c := range map[string]struct {

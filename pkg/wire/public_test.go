@@ -2,6 +2,7 @@ package wire_test
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -47,8 +48,11 @@ func TestWiringGivesCfnLintNothingNew(t *testing.T) {
 	t.Parallel()
 	before, after := map[string][]byte{}, map[string][]byte{}
 	public := testkit.PublicTemplates(t)
-	for name, source := range public {
-		if wired := testkit.Template(source).Protected(); !bytes.Equal(wired, source) {
+	most := testkit.Sample(2, len(public))
+	for _, name := range slices.Sorted(maps.Keys(public)) {
+		wired := testkit.Template(public[name]).Protected()
+		isChanged := !bytes.Equal(wired, public[name])
+		if isChanged && len(after) < most {
 			after[name] = wired
 		}
 	}

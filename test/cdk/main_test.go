@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/headcount/headcount/test/testkit"
 )
 
 const (
@@ -25,7 +27,7 @@ var scratch string
 func TestMain(m *testing.M) {
 	scratch = must(os.MkdirTemp("", "headcount-cdk"))
 	defer func() { _ = os.RemoveAll(scratch) }()
-	m.Run()
+	testkit.Main(m)
 }
 
 func must[T any](value T, err error) T {
@@ -79,11 +81,7 @@ func node(t *testing.T, environment []string, args ...string) string {
 	_, noNPM := exec.LookPath("npm")
 	_, notBuilt := os.Stat(source + "/lib/index.js")
 	if noNPM != nil || notBuilt != nil {
-		const need = "this test needs Node.js and the built package: run npm install and npm run build in cdk"
-		if os.Getenv("HEADCOUNT_REQUIRE_TOOLS") != "" {
-			t.Fatal(need)
-		}
-		t.Skip(need)
+		testkit.Missing(t, "Node.js and the built package: run npm install and npm run build in cdk")
 	}
 	if err := install(); err != nil {
 		t.Fatal(err)

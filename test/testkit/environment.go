@@ -10,7 +10,8 @@ import (
 	"testing"
 )
 
-// Main runs a package's tests with AWS out of reach, and property tests seeded.
+// Main runs a package's tests with AWS out of reach. Property tests repeat the same few cases, except
+// in the nightly mode, where rapid picks a fresh seed and prints it with any failure.
 func Main(m *testing.M) {
 	for name, value := range map[string]string{
 		"AWS_ENDPOINT_URL": "http://127.0.0.1:9", "AWS_EC2_METADATA_DISABLED": "true",
@@ -18,8 +19,22 @@ func Main(m *testing.M) {
 	} {
 		_ = os.Setenv(name, value)
 	}
-	_ = flag.Set("rapid.seed", "1") // where rapid is linked; the command line can override it
+	// These flags exist only where rapid is linked. The command line can override them.
+	_ = flag.Set("rapid.seed", Sample("1", "0"))
+	_ = flag.Set("rapid.checks", Sample("40", "2000"))
+	debug.SetGCPercent(400) // the sandbox makes much short-lived garbage
 	m.Run()
+}
+
+// Nightly tells whether the slow checks run in full.
+func Nightly() bool { return os.Getenv("HEADCOUNT_NIGHTLY") != "" }
+
+// Sample chooses how much of a slow check runs: a part of it as a rule, and all of it in the nightly mode.
+func Sample[V any](part, all V) V {
+	if Nightly() {
+		return all
+	}
+	return part
 }
 
 // Missing skips a test for want of something, or fails it where everything must be there.
