@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/report"
-	"github.com/headcount/headcount/pkg/wire"
 )
 
 const standardInput = "-"
@@ -36,14 +36,14 @@ func displayName(path string) string {
 // readTemplate reads one byte past the limit at most, which is enough to be refused.
 func readTemplate(path string) ([]byte, error) {
 	if path == standardInput {
-		return io.ReadAll(io.LimitReader(os.Stdin, wire.MaxBytes+1))
+		return io.ReadAll(io.LimitReader(os.Stdin, tree.MaxBytes+1))
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	return io.ReadAll(io.LimitReader(file, wire.MaxBytes+1))
+	return io.ReadAll(io.LimitReader(file, tree.MaxBytes+1))
 }
 
 func isFolder(path string) bool {

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/headcount/headcount/pkg/wire"
+	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 var errParameterFileForm = errors.New(`expected ["Key=Value"], [{"ParameterKey": "Key", "ParameterValue": "Value"}] or {"Parameters": {"Key": "Value"}}`)
@@ -111,8 +111,8 @@ func scalarText(value json.RawMessage) (text string, isScalar bool) {
 
 // decodeJSON reads a file as users save it, and names the line of a syntax error.
 func decodeJSON[T any](text []byte, into *T) error {
-	if len(text) > wire.MaxBytes {
-		return fmt.Errorf("it is larger than the limit of %d MB", wire.MaxBytes>>20)
+	if len(text) > tree.MaxBytes {
+		return fmt.Errorf("it is larger than the limit of %d MB", tree.MaxBytes>>20)
 	}
 	if !utf8.Valid(text) {
 		return errors.New("the text is not UTF-8; save the file as UTF-8")

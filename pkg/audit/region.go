@@ -246,6 +246,3 @@ func (r *region) counter(what string, total int) func() {
 	show(0)
 	return func() { show(done.Add(1)) }
 }
-
-// Codes returns every finding code.
-func Codes() []string { return checks.AuditCodes() }

@@ -12,16 +12,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
-
-	"github.com/headcount/headcount/pkg/count"
 )
 
-const (
-	// StaleReads is how long after a write ECS may still describe a service as it was before.
-	StaleReads = count.StaleReads
-
-	attemptTimeout = 10 * time.Second // so that one hung connection leaves time for another
-)
+const attemptTimeout = 10 * time.Second // so that one hung connection leaves time for another
 
 // Client calls AWS. It makes each of the SDK's clients on demand, as a request needs few of them.
 type Client struct {

@@ -12,10 +12,7 @@ import (
 type Clock interface {
 	Now() time.Time
 	Sleep(d time.Duration)
-}
-
-// scheduler is a Clock that must know of every task that runs in its time.
-type scheduler interface {
+	// SideBySide is how a model of AWS knows of every task that runs in its time.
 	SideBySide(tasks ...func())
 }
 
@@ -50,8 +47,8 @@ func Sleep(ctx context.Context, d time.Duration) error {
 
 // SideBySide runs tasks at the same time, and returns when all have ended.
 func SideBySide(ctx context.Context, tasks ...func()) {
-	if s, ok := ctx.Value(key{}).(scheduler); ok {
-		s.SideBySide(tasks...)
+	if c, ok := ctx.Value(key{}).(Clock); ok {
+		c.SideBySide(tasks...)
 		return
 	}
 	var group sync.WaitGroup

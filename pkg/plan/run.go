@@ -62,6 +62,3 @@ func servicesOf(result checks.Result) []Service {
 	}
 	return planned
 }
-
-// Codes returns every finding code.
-func Codes() []string { return checks.PlanCodes() }

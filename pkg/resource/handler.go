@@ -21,13 +21,6 @@ import (
 	"github.com/headcount/headcount/pkg/schema"
 )
 
-// Clock is the time in which a Handler waits. A model of AWS supplies its own. If that has
-// a method SideBySide(tasks ...func()), the Handler runs its concurrent calls through it.
-type Clock interface {
-	Now() time.Time
-	Sleep(d time.Duration)
-}
-
 // Options configures a Handler.
 type Options struct {
 	// AWS configures the clients. StartupError, if loading it failed, becomes the answer
@@ -46,7 +39,7 @@ type Options struct {
 	// Uploader sends the answers. The default is http.DefaultClient.
 	Uploader *http.Client
 	// Clock paces the retries, the guard and the handoff. The default is the wall clock.
-	Clock Clock
+	Clock clock.Clock
 }
 
 // Handler answers CloudFormation's requests. It implements lambda.Handler.

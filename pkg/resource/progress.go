@@ -9,6 +9,7 @@ import (
 
 	"github.com/headcount/headcount/pkg/awsclient"
 	"github.com/headcount/headcount/pkg/clock"
+	"github.com/headcount/headcount/pkg/count"
 	"github.com/headcount/headcount/pkg/resource/observe"
 )
 
@@ -50,7 +51,7 @@ func (n news) isOver(now time.Time) bool {
 	hasPassed := func(d time.Duration, since time.Time) bool {
 		return !since.IsZero() && now.Sub(since) >= d
 	}
-	return hasPassed(awsclient.StaleReads, n.ended) || hasPassed(watchLength, cmp.Or(n.began, n.fell))
+	return hasPassed(count.StaleReads, n.ended) || hasPassed(watchLength, cmp.Or(n.began, n.fell))
 }
 
 func (p *progress) start(ctx context.Context) { p.started = clock.Now(ctx) }

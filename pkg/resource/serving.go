@@ -106,7 +106,7 @@ func (w *wait) describe(current *awsclient.Service, now time.Time) string {
 func (w *wait) noteMissing(now time.Time) error {
 	w.Progress = "ECS does not find the service"
 	w.MissingSince = cmp.Or(w.MissingSince, now)
-	if now.Sub(w.MissingSince) < awsclient.StaleReads {
+	if now.Sub(w.MissingSince) < count.StaleReads {
 		return nil
 	}
 	return observe.DeletedError(w.Seen.Service)

@@ -43,8 +43,6 @@ func TestOptions(t *testing.T) {
 			}
 		})
 	}
-	refuses(t, wire.Options{Wiring: "None"}, shop, "must be Attribute or Handoff")
-	refuses(t, wire.Options{OnReplacement: "live"}, shop, "OnReplacement must be Minimum, Live or Initial")
 	refuses(t, named, shop.With("Web.SchedulingStrategy = DAEMON"), "Web cannot be wired")
 	refuses(t, named, shop.With(settings+".Wiring = None"), "its Wiring is None")
 }

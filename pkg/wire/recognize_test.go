@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/wire"
 	"github.com/headcount/headcount/test/testkit"
 )
@@ -38,7 +39,7 @@ func TestRecognize(t *testing.T) {
 		"Serverless in parts":      {text: "service: shop\nprovider: {name: aws}\nresources: [{Transform: Headcount}, " + json + "]"},
 		"empty":                    {},
 		"binary":                   {text: "\x89PNG\x00\xff"},
-		"a huge lock file":         {text: strings.Repeat("a: 1\n", wire.MaxBytes/4)},
+		"a huge lock file":         {text: strings.Repeat("a: 1\n", tree.MaxBytes/4)},
 		"Kubernetes":               {text: "kind: A\n---\ntemplate: |\n" + indented},
 		"Helm":                     {text: "{{- if .Values.on }}\nresources: {{ toYaml .Values.r }}\n{{- end }}\n"},
 		"appspec":                  {text: "version: 0.0\nResources:\n  - Target:\n      Type: AWS::ECS::Service\n"},

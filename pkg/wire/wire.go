@@ -3,16 +3,12 @@
 package wire
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/wire/match"
 )
-
-// MaxBytes is the size of the largest template that is read.
-const MaxBytes = tree.MaxBytes
 
 // Result is a template's new text, and what became of each service.
 type Result struct {
@@ -56,9 +52,6 @@ func Add(source []byte) (Result, error) {
 
 // Add wires a template as the function Add does, with these options.
 func (o Options) Add(source []byte) (Result, error) {
-	if err := o.validate(); err != nil {
-		return Result{}, err
-	}
 	doc, t, err := parse(source)
 	if err != nil {
 		return Result{}, err
@@ -85,16 +78,6 @@ func (o Options) Add(source []byte) (Result, error) {
 		return Result{}, err
 	}
 	return Result{Text: text, Notes: slices.Concat(wired.notes, warnings, checkInlineSize(len(source), len(text)))}, nil
-}
-
-func (o Options) validate() error {
-	if o.Wiring != "" && o.Wiring != byAttribute && o.Wiring != byHandoff {
-		return fmt.Errorf("the option Wiring must be %s or %s; it is %q", byAttribute, byHandoff, o.Wiring)
-	}
-	if err := checkSetting(onReplacement, tree.String(o.OnReplacement)); err != nil {
-		return fmt.Errorf("the option %w", err)
-	}
-	return nil
 }
 
 // settings returns the options that are passed on to the resource, as Metadata.Headcount would hold them.

@@ -9,8 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headcount/headcount/pkg/audit"
-	"github.com/headcount/headcount/pkg/plan"
+	"github.com/headcount/headcount/pkg/forecast/checks"
 	"github.com/headcount/headcount/pkg/rehearse"
 	"github.com/headcount/headcount/pkg/wire"
 )
@@ -44,7 +43,7 @@ func TestAcceptKnowsEveryCode(t *testing.T) {
 	t.Parallel()
 	printed := node(t, nil, "--print", `require("./node_modules/headcount-cdk/lib/codes").FINDING_CODES.join(" ")`)
 	got := slices.Sorted(slices.Values(strings.Fields(printed)))
-	codes := slices.Concat(plan.Codes(), audit.Codes())
+	codes := slices.Concat(checks.PlanCodes(), checks.AuditCodes())
 	want := slices.Compact(slices.Sorted(slices.Values(codes)))
 	if !slices.Equal(got, want) {
 		t.Errorf("cdk/src/codes.ts has\n%s\nbut plan and audit have\n%s", got, want)

@@ -10,6 +10,7 @@ import (
 	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/clock"
+	"github.com/headcount/headcount/pkg/count"
 	"github.com/headcount/headcount/pkg/ecsconfig"
 )
 
@@ -192,7 +193,7 @@ func (a *AWS) absenceIsCertain(now time.Time) bool {
 	if a.missed.IsZero() {
 		*a.missed = now
 	}
-	return now.Sub(*a.missed) >= awsclient.StaleReads
+	return now.Sub(*a.missed) >= count.StaleReads
 }
 
 func (a *AWS) firstActive(ctx context.Context, places []awsclient.Address) (*awsclient.Service, error) {
