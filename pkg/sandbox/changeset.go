@@ -255,6 +255,10 @@ func (s *Sandbox) describeChangeSet(form url.Values) (queryResult, *apiError) {
 		Parameters:          set.definition.parametersXML(),
 		Tags:                set.definition.tagsXML(),
 	}
+	described.DeploymentConfig = &deploymentConfigXML{Mode: "STANDARD", DisableRollback: set.deployment.DisableRollback}
+	if set.deployment.Express {
+		described.DeploymentConfig.Mode = "EXPRESS"
+	}
 	if set.revertsDrift {
 		described.DeploymentMode = "REVERT_DRIFT"
 	}

@@ -28,6 +28,7 @@ var promptActions = map[string]func(*Sandbox, url.Values) (queryResult, *apiErro
 	"DescribeType":           (*Sandbox).describeType,
 	"GetTemplate":            (*Sandbox).getTemplate,
 	"ListExports":            (*Sandbox).listExports,
+	"ListImports":            (*Sandbox).listImports,
 	"ListStackResources":     (*Sandbox).listStackResources,
 	"ListStacks":             (*Sandbox).listStacks,
 }

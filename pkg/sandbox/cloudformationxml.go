@@ -20,6 +20,7 @@ type queryResult struct {
 	StackResourceSummaries []resourceXML `xml:"StackResourceSummaries>member"`
 	StackEvents            []resourceXML `xml:"StackEvents>member"`
 	Exports                []exportXML   `xml:"Exports>member"`
+	Imports                []string      `xml:"Imports>member"`
 	TemplateBody           string        `xml:",omitempty"`
 	Schema                 string        `xml:",omitempty"`
 	ProvisioningType       string        `xml:",omitempty"`
@@ -52,10 +53,16 @@ type changeSetXML struct {
 	StatusReason        string `xml:",omitempty"`
 	ExecutionStatus     string
 	IncludeNestedStacks bool
+	DeploymentConfig    *deploymentConfigXML
 	DeploymentMode      string         `xml:",omitempty"`
 	Parameters          []parameterXML `xml:"Parameters>member"`
 	Tags                []tagXML       `xml:"Tags>member"`
 	Changes             []changeXML    `xml:"Changes>member"`
+}
+
+type deploymentConfigXML struct {
+	Mode            string
+	DisableRollback *bool
 }
 
 type changeXML struct {

@@ -19,11 +19,21 @@ type Deployment struct {
 	Files func(path string) ([]byte, error)
 	// RevertDrift makes it a drift-aware change set, which sends an autoscaled service's count only if that is edited.
 	RevertDrift bool
+	// Express turns rollback off, unless DisableRollback is set to false. The model still waits for each resource.
+	Express         bool
+	DisableRollback *bool
 	// FailAt is the logical id of a resource that fails when its turn comes, changed or not.
 	// Here as everywhere, that of a nested resource is a path, like App/Api/Web.
 	FailAt string
 	// Meanwhile runs beside the deploy, in the model's time.
 	Meanwhile func()
+}
+
+func (d Deployment) rollbackIsOff() bool {
+	if d.DisableRollback != nil {
+		return *d.DisableRollback
+	}
+	return d.Express
 }
 
 // Result is how a deploy ended.
@@ -46,12 +56,13 @@ func (r Result) Succeeded() bool {
 // deploy is one call of Deploy while it runs.
 type deploy struct {
 	*Sandbox
-	executes     *changeSet // nil in a direct deploy
-	failAt       string
-	revertsDrift bool
-	nestedStacks int // so far
-	result       Result
-	background   taskGroup // invocations, and Meanwhile
+	executes      *changeSet // nil in a direct deploy
+	failAt        string
+	revertsDrift  bool
+	rollbackIsOff bool
+	nestedStacks  int // so far
+	result        Result
+	background    taskGroup // invocations, and Meanwhile
 }
 
 // Deploy returns when the stack is at rest and every invocation has ended. An error means
@@ -74,6 +85,7 @@ func (s *Sandbox) execute(d Deployment, set *changeSet) (Result, error) {
 	run.executes = set
 	run.failAt = d.FailAt
 	run.revertsDrift = d.RevertDrift
+	run.rollbackIsOff = d.rollbackIsOff()
 	if d.Meanwhile != nil {
 		run.background.start(d.Meanwhile)
 	}

@@ -14,7 +14,10 @@ import (
 // what came first.
 const stepTime = 100 * time.Millisecond
 
-var errInjected = errors.New("an injected failure")
+var (
+	errInjected   = errors.New("an injected failure")
+	errNoRollback = errors.New("replacement type updates not supported on stack with disable-rollback")
+)
 
 // operation is what a deploy does to one stack, with its rollback and cleanup.
 type operation struct {
@@ -67,6 +70,10 @@ func (o *operation) updateOrRollBack() {
 		o.finishUpdate()
 		return
 	}
+	if o.rollbackIsOff {
+		o.enter("UPDATE_FAILED")
+		return
+	}
 	if err := o.rollBack(); err == nil {
 		o.finishRollback()
 	}
@@ -115,7 +122,12 @@ func (o *operation) goForward() error {
 	if o.stack.root().cancelled {
 		return errCancelled
 	}
-	o.setOutputs(o.stack, evaluateOutputs(o.scope(o.stack, o.wanted)))
+	outputs := evaluateOutputs(o.scope(o.stack, o.wanted))
+	if err := o.checkExports(o.stack, outputs); err != nil {
+		o.result.Reason = cmp.Or(o.result.Reason, err.Error())
+		return err
+	}
+	o.setOutputs(o.stack, outputs)
 	return nil
 }
 
@@ -183,6 +195,10 @@ func (o *operation) apply(scope *template.Scope, declared *template.Resource) er
 	properties, err := o.resolve(scope, declared)
 	if err != nil {
 		return err
+	}
+	old := o.stack.resources[declared.ID]
+	if o.rollbackIsOff && old != nil && o.handler(old.kind).replaces(old.properties, properties) {
+		return errNoRollback
 	}
 	did, err := o.converge(declared, properties)
 	o.changes[declared.ID] = did
