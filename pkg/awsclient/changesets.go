@@ -18,6 +18,7 @@ type ChangeSet struct {
 	Stack          Stack  // the stack's id and name, with the parameters and tags that the change set gives it
 	Status         string // with its ExecutionStatus
 	RevertsDrift   bool
+	RollbackIsOff  bool
 	IncludesNested bool                      // each nested stack that changes has a change set of its own
 	Changes        map[string]ResourceChange // by logical id
 }
@@ -28,6 +29,7 @@ type ResourceChange struct {
 	Imported  string   // the identifier of a resource that the change set imports
 	LeftAlone []string // the properties that AWS manages, and that a drift-aware change set sends only if they are edited
 	InPlace   bool     // it is modified, and certainly not replaced
+	Replaced  bool     // it is certainly replaced
 	ChangeSet string   // a nested stack's own, if it was included
 	Certain   []string // the properties that change
 	Possible  []string // those that may, depending on other resources
@@ -92,9 +94,21 @@ func newChangeSet(out *cloudformation.DescribeChangeSetOutput) *ChangeSet {
 		Stack:          newStack(types.Stack{StackId: out.StackId, StackName: out.StackName, Parameters: out.Parameters, Tags: out.Tags}),
 		Status:         string(out.Status) + " " + string(out.ExecutionStatus),
 		RevertsDrift:   out.DeploymentMode == types.DeploymentModeRevertDrift,
+		RollbackIsOff:  rollbackIsOff(out.DeploymentConfig),
 		IncludesNested: aws.ToBool(out.IncludeNestedStacks),
 		Changes:        map[string]ResourceChange{},
 	}
+}
+
+// rollbackIsOff follows CloudFormation, whose default in Express mode is no rollback.
+func rollbackIsOff(config *types.DeploymentConfig) bool {
+	if config == nil {
+		return false
+	}
+	if config.DisableRollback != nil {
+		return *config.DisableRollback
+	}
+	return config.Mode == types.DeploymentConfigModeExpress
 }
 
 // IsPlaceholder reports whether a parameter's text stands for what only the deploy will give, such as a sibling stack's output.
@@ -123,6 +137,7 @@ func (set *ChangeSet) newResourceChange(raw types.ResourceChange) ResourceChange
 	change := ResourceChange{
 		Action:    string(raw.Action),
 		InPlace:   raw.Replacement == types.ReplacementFalse,
+		Replaced:  raw.Replacement == types.ReplacementTrue && !set.HasPlaceholders(),
 		ChangeSet: aws.ToString(raw.ChangeSetId),
 	}
 	if raw.Action == types.ChangeActionImport {

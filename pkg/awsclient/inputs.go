@@ -31,6 +31,22 @@ func (c *Client) Exports(ctx context.Context) (map[string]Export, error) {
 	return exports, nil
 }
 
+// Importers returns the names of the stacks that import an export.
+func (c *Client) Importers(ctx context.Context, export string) ([]string, error) {
+	var stacks []string
+	for pages := cloudformation.NewListImportsPaginator(c.stacks(), &cloudformation.ListImportsInput{ExportName: &export}); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if hasCode(err, "ValidationError", "is not imported by any stack") {
+			return nil, nil
+		}
+		if err != nil {
+			return nil, cannot(err, "list the stacks that import %s", export)
+		}
+		stacks = append(stacks, page.Imports...)
+	}
+	return stacks, nil
+}
+
 // StackIn reads a stack in another region, or in the Client's own where region is "".
 func (c *Client) StackIn(ctx context.Context, region, stack string) (Stack, error) {
 	there := c.base

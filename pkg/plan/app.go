@@ -73,6 +73,7 @@ func (p *planner) run(ctx context.Context, j *job) {
 		if earlier := p.jobs[dependency]; earlier != nil {
 			<-earlier.done
 			j.outputs.Given = append(j.outputs.Given, earlier.outputs.Changed...)
+			j.outputs.DroppedEarlier = append(j.outputs.DroppedEarlier, earlier.outputs.Dropped...)
 		}
 	}
 	p.slots <- struct{}{}

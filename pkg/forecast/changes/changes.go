@@ -39,7 +39,7 @@ type Application struct {
 	Stacks   []*Stack // parents first
 
 	macro   template.Macro
-	earlier []cdkout.Output // what the stacks that are deployed first will change
+	earlier cdkout.Outputs // what the stacks that are deployed first will change
 	answer  Answer
 	err     error                     // ends the whole forecast
 	exports map[string]comingExport   // by the export's name
@@ -52,7 +52,7 @@ func Of(snap *snapshot.Snapshot, deploy Deploy, answer Answer) (*Application, er
 	a := newApplication(snap, answer)
 	a.macro = template.Macro{Invoke: wire.Macro{}.Invoke, RequestID: "the next deploy"}
 	if deploy.Outputs != nil {
-		a.earlier = deploy.Outputs.Given
+		a.earlier = *deploy.Outputs
 	}
 	root := a.addStack("", snap.Root, nil)
 	if deploy.Previous != nil {
@@ -63,6 +63,7 @@ func Of(snap *snapshot.Snapshot, deploy Deploy, answer Answer) (*Application, er
 	err := root.planRoot(deploy)
 	if deploy.Outputs != nil && err == nil {
 		deploy.Outputs.Changed = root.changedOutputs(deploy.Stack)
+		deploy.Outputs.Dropped = a.droppedImports()
 	}
 	return a, cmp.Or(err, a.err)
 }

@@ -34,7 +34,7 @@ func (s *Stack) changedOutputs(stackName string) []cdkout.Output {
 
 // earlierExport returns an export that a stack deployed before this one will make, or nil.
 func (a *Application) earlierExport(name string) *tree.Node {
-	for _, output := range a.earlier {
+	for _, output := range a.earlier.Given {
 		if output.Export == name && output.Region == a.Snapshot.Region {
 			return valueOfEarlier(output)
 		}
@@ -45,7 +45,7 @@ func (a *Application) earlierExport(name string) *tree.Node {
 // earlierOutput returns an output that a stack deployed before this one will change, or nil.
 func (a *Application) earlierOutput(wanted template.StackOutput) *tree.Node {
 	region := cmp.Or(wanted.Region, a.Snapshot.Region)
-	for _, output := range a.earlier {
+	for _, output := range a.earlier.Given {
 		if output.Stack == wanted.Stack && output.Name == wanted.Name && output.Region == region {
 			return valueOfEarlier(output)
 		}

@@ -30,6 +30,14 @@ type Stack struct {
 	stack *changes.Stack
 }
 
+// RefusedExports may cost reads, which only a plan needs to make.
+func (s *Stack) RefusedExports() []changes.RefusedExport { return s.stack.RefusedExports() }
+
+// RefusedReplacements returns those of a deploy with rollback off.
+func (s *Stack) RefusedReplacements() []changes.RefusedReplacement {
+	return s.stack.RefusedReplacements()
+}
+
 // Fault is what is wrong with a resource.
 type Fault struct{ Path, Cause string }
 

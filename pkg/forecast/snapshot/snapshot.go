@@ -33,6 +33,7 @@ type Snapshot struct {
 	Provider         Table[Only, Provider]
 	Applied          Table[History, *tree.Node] // nil where the events do not hold the properties
 	TaskDefinitions  Table[string, *tree.Node]  // nil for one that does not exist
+	Importers        Table[string, []string]    // by export: the names of the stacks that import it
 	Placements       Table[Constraint, Placement]
 	DefaultProviders Table[string, bool] // by cluster: whether it has a default capacity provider strategy
 
