@@ -1,16 +1,11 @@
-// Expressions that only stand for others, with qualified names: a Ref of a cluster, an import of
-// one of the app's own exports, and a nested stack's parameter.
+// Expressions that only stand for others, with qualified names: an import of one of the app's
+// own exports, and a nested stack's parameter.
 
-import { CfnOutput, CfnResource, Stack } from "aws-cdk-lib";
+import { CfnOutput, Stack } from "aws-cdk-lib";
 import { IConstruct } from "constructs";
-import { mapBranches } from "./branches";
 import { get, Json, mapOf } from "./json";
 import { isElement, isStack } from "./kinds";
-import { qualifiedEntry, qualifiedIdOf, qualifiedProperty, qualify } from "./qualified";
-import { ofType } from "./tree";
-
-/** Marks the name that CloudFormation makes up for a cluster. */
-export const GENERATED = "GeneratedName";
+import { qualifiedEntry, qualifiedProperty, qualify } from "./qualified";
 
 /** What each alias stands for, by its JSON. */
 export type Aliases = Map<string, Json>;
@@ -18,10 +13,9 @@ export type Aliases = Map<string, Json>;
 type Alias = [expression: Json, meaning: Json];
 
 export function aliasesIn(constructs: IConstruct[]): Aliases {
-  const clusters = ofType(constructs, "AWS::ECS::Cluster");
   const exported = constructs.filter(isExport);
   const stacks = constructs.filter(isStack);
-  const aliases = [...clusters.flatMap(ofCluster), ...exported.flatMap(ofExport), ...stacks.flatMap(ofParameters)];
+  const aliases = [...exported.flatMap(ofExport), ...stacks.flatMap(ofParameters)];
 
   const meanings: Aliases = new Map();
   for (const [expression, meaning] of aliases) {
@@ -31,16 +25,6 @@ export function aliasesIn(constructs: IConstruct[]): Aliases {
     meanings.set(key, other === undefined ? meaning : { "Fn::If": ["Either", other, meaning] });
   }
   return meanings;
-}
-
-function ofCluster(cluster: CfnResource): Alias[] {
-  const id = qualifiedIdOf(cluster);
-  const stated = qualifiedProperty(cluster, "ClusterName");
-  const name = mapBranches(stated, (branch) => branch ?? { [GENERATED]: id });
-  return [
-    [{ Ref: id }, name],
-    [{ "Fn::GetAtt": [id, "Arn"] }, { "Fn::Join": ["", ["arn:cluster/", name]] }],
-  ];
 }
 
 function isExport(construct: IConstruct): construct is CfnOutput {

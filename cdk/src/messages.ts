@@ -17,6 +17,9 @@ const WARNINGS = {
   unmatchedTarget:
     "Headcount leaves this service alone: it has no scalable target, but the app has one whose service cannot be told. " +
     "If that one scales this service, name the service itself in the call.",
+  doubtfulTarget:
+    "Headcount protects this service, since a scalable target may scale it, but does not copy that target's range. " +
+    "Build the target's resourceId from the right service's name attribute, or pass this service to Headcount.exclude.",
   noService: "Headcount has nothing to act on: this construct declares no ECS service. Make the call where the service is declared.",
 };
 

@@ -1,6 +1,5 @@
 import { choose, whenOn } from "./branches";
 import { get, Json, textOf } from "./json";
-import { refusal } from "./messages";
 import { dependsOn } from "./references";
 import { withoutSecrets } from "./secrets";
 import { Service } from "./service";
@@ -13,6 +12,8 @@ import { logicalIdOf } from "./tree";
  */
 export interface Scaling {
   readonly hasTarget: boolean;
+  /** A target may be its own, at any time. That one's range is not copied. */
+  readonly isInDoubt: boolean;
   /** Autoscaling is on where one of these holds; always, if there is none. */
   readonly conditions: string[];
   readonly minimum: Json;
@@ -23,15 +24,11 @@ export interface Scaling {
 
 export function scalingOf(service: Service, inAnyStack: Target[]): Scaling {
   const { construct, template } = service;
-  const targets = inAnyStack.filter((target) => target.resource.stack === construct.stack);
+  const targets = inAnyStack.filter((target) => target.resource.stack === construct.stack && !target.isAmbiguous);
   const twins: string[] = [];
   const conditional = new Map<string, Json>();
   let always: Json;
   for (const target of targets) {
-    if (target.isAmbiguous) {
-      const paths = target.services.map((candidate) => candidate.node.path);
-      throw refusal(target.resource, `it may scale ${paths.join(" or ")}, which have one name; build its resourceId from the right service's name attribute`);
-    }
     const others = target.services.filter((other) => other !== construct && other.stack === construct.stack);
     twins.push(...others.map(logicalIdOf).sort());
 
@@ -43,9 +40,11 @@ export function scalingOf(service: Service, inAnyStack: Target[]): Scaling {
       conditional.set(condition, resource);
     }
   }
+  const isInDoubt = always === undefined && inAnyStack.some((target) => target.isAmbiguous);
   return {
     hasTarget: targets.length > 0,
-    conditions: always === undefined ? [...conditional.keys()] : [],
+    isInDoubt,
+    conditions: always === undefined && !isInDoubt ? [...conditional.keys()] : [],
     minimum: bound(service, "MinCapacity", always, conditional),
     maximum: bound(service, "MaxCapacity", always, conditional),
     twins,

@@ -4,10 +4,8 @@ import { CfnResource, Stack } from "aws-cdk-lib";
 import { IConstruct } from "constructs";
 import { Aliases, aliasesIn } from "./aliases";
 import { isFunction } from "./branches";
-import { equal } from "./json";
 import { qualifiedIdOf, qualifiedProperty } from "./qualified";
-import { namesIn } from "./references";
-import { mayBeSame, spell, Spelling, splitLast } from "./spelling";
+import { mayInclude, refersTo, spell } from "./spelling";
 import { ofType, SERVICE_TYPE } from "./tree";
 
 /** A scalable target of an ECS service. */
@@ -15,9 +13,9 @@ export interface Target {
   readonly resource: CfnResource;
   /** Those that it points at in any branch. Several are twins, which take turns, unless it is ambiguous. */
   readonly services: CfnResource[];
-  /** Two of the services can run at once, and nothing shows which one it scales. */
+  /** It may scale any of the services, and nothing shows which one. */
   readonly isAmbiguous: boolean;
-  /** It is matched by name, in a cluster that only may be the service's. */
+  /** Neither a reference nor the cluster bears the match out. */
   readonly isGuessed: boolean;
 }
 
@@ -25,15 +23,14 @@ export interface Target {
 interface Candidate {
   readonly resource: CfnResource;
   readonly id: string;
-  /** As JSON, since each is compared with every target's. */
   readonly names: string[];
-  readonly clusters: Spelling[];
+  readonly clusters: string[];
 }
 
-/** The services that one spelling of a ResourceId points at. */
+/** The services that one spelling of a ResourceId points at, and what shows it. */
 interface Match {
   readonly services: Candidate[];
-  readonly isGuessed: boolean;
+  readonly by: "reference" | "nameAndCluster" | "name" | "mention" | "chance";
 }
 
 export function matchTargets(constructs: IConstruct[]): Target[] {
@@ -42,13 +39,15 @@ export function matchTargets(constructs: IConstruct[]): Target[] {
   const targets = ofType(constructs, "AWS::ApplicationAutoScaling::ScalableTarget").filter(mayScaleAService);
   return targets.map((resource) => {
     const ids = spell(qualifiedProperty(resource, "ResourceId"), aliases);
-    const matches = ids.map((id) => match(id, resource.stack, services));
+    const all = ids.flatMap((id) => match(id, resource.stack, services) ?? []);
+    const shown = all.filter((found) => found.by !== "chance");
+    const matches = shown.length > 0 ? shown : all;
     const matched = new Set(matches.flatMap((found) => found.services));
     return {
       resource,
       services: [...matched].map((service) => service.resource),
-      isAmbiguous: matches.some((found) => !takeTurns(found.services)),
-      isGuessed: matches.some((found) => found.isGuessed),
+      isAmbiguous: matches.some(isAmbiguous),
+      isGuessed: matches.some(({ by }) => by !== "reference" && by !== "nameAndCluster"),
     };
   });
 }
@@ -64,54 +63,50 @@ function describe(resource: CfnResource, aliases: Aliases): Candidate {
   return {
     resource,
     id: qualifiedIdOf(resource),
-    names: names.filter((name) => name.length > 0).map((name) => JSON.stringify(name)),
-    clusters: clusterNamesOrArns.map((cluster) => splitLast(cluster).last),
+    names: names.filter((name) => name !== ""),
+    clusters: clusterNamesOrArns.map((cluster) => cluster.slice(cluster.lastIndexOf("/") + 1)),
   };
 }
 
 /** Reads service/<cluster>/<name>, for a target in the stack `home`. */
-function match(id: Spelling, home: Stack, services: Candidate[]): Match {
-  const { before, last: name } = splitLast(id);
-  const { before: prefix, last: cluster } = splitLast(before);
-  const isClusterHidden = prefix.length === 0; // in a value that holds a slash
-  const isInCluster = (service: Candidate) => service.clusters.some((own) => equal(own, cluster));
-  const mayBeInCluster = (service: Candidate) => isClusterHidden || service.clusters.some((own) => mayBeSame(own, cluster));
+function match(id: string, home: Stack, services: Candidate[]): Match | undefined {
+  const [name = "", cluster = "{hidden}"] = id.split("/").reverse();
+  const isInCluster = (service: Candidate) => service.clusters.includes(cluster);
+  const mayBeInCluster = (service: Candidate) => mayInclude(service.clusters, cluster);
+  const isAtHome = (service: Candidate) => service.resource.stack === home;
 
-  // A name that comes from one service may only be borrowed, for a namesake in another cluster.
-  const lenders = referredTo(name, services);
-  const names = [JSON.stringify(name), ...lenders.flatMap((lender) => lender.names)];
+  // A service's name may be borrowed, for its namesake in another cluster.
+  const referred = services.filter((service) => refersTo(name, service.id));
+  const names = [name, ...referred.flatMap((service) => service.names)];
   const namesakes = services.filter((service) => service.names.some((own) => names.includes(own)));
-  const neighbours = namesakes.filter((service) => service.resource.stack === home);
+  const neighbours = namesakes.filter(isAtHome);
   const strangers = namesakes.filter((service) => service.resource.stack.environment === home.environment);
+  const mayHaveName = services.filter((service) => isAtHome(service) && mayInclude(service.names, name));
 
   const bestFirst: Match[] = [
-    { services: lenders.filter(isInCluster), isGuessed: false },
-    { services: neighbours.filter(isInCluster), isGuessed: false },
-    { services: lenders, isGuessed: false },
-    { services: strangers.filter(isInCluster), isGuessed: false },
-    { services: neighbours.filter(mayBeInCluster), isGuessed: true },
-    { services: strangers.filter(mayBeInCluster), isGuessed: true },
+    { services: referred.filter(isInCluster), by: "reference" },
+    { services: neighbours.filter(isInCluster), by: "nameAndCluster" },
+    { services: referred, by: "reference" },
+    { services: strangers.filter(isInCluster), by: "nameAndCluster" },
+    { services: neighbours.filter(mayBeInCluster), by: "name" },
+    { services: strangers.filter(mayBeInCluster), by: "name" },
+    { services: services.filter((service) => refersTo(id, service.id)), by: "mention" },
+    { services: mayHaveName.filter(mayBeInCluster), by: "chance" },
   ];
-  const best = bestFirst.find((candidate) => candidate.services.length > 0);
-  return best ?? { services: namesakes.length > 0 ? [] : referredTo(id, services), isGuessed: false };
+  return bestFirst.find((found) => found.services.length > 0);
 }
 
-function referredTo(spelling: Spelling, services: Candidate[]): Candidate[] {
-  const names = namesIn(spelling);
-  return services.filter((service) => names.includes(service.id));
-}
-
-/** ECS allows a name once in a cluster, so services that each have their own condition must exclude each other. */
-function takeTurns(services: Candidate[]): boolean {
+/** ECS allows a name once in a cluster, so namesakes that each have their own condition must take turns. */
+function isAmbiguous({ services, by }: Match): boolean {
   const conditions = new Set(services.map((service) => service.resource.cfnOptions.condition));
-  const eachHasItsOwn = conditions.size === services.length && !conditions.has(undefined);
-  return services.length <= 1 || eachHasItsOwn;
+  const takeTurns = conditions.size === services.length && !conditions.has(undefined);
+  return by === "chance" || (services.length > 1 && !takeTurns);
 }
 
 /** Returns a service's targets. It has one at a time, so a sure one that always exists rules out the guesses. */
 export function targetsOf(service: CfnResource, all: Target[]): Target[] {
   const targets = all.filter((target) => target.services.includes(service));
-  const sure = targets.filter((target) => !target.isGuessed);
+  const sure = targets.filter((target) => !target.isGuessed && !target.isAmbiguous);
   const isSettled = sure.some((target) => target.resource.cfnOptions.condition === undefined);
   return isSettled ? sure : targets;
 }

@@ -53,6 +53,9 @@ function follow(service: Service, allTargets: Target[]): Warning | undefined {
   if (holdsSecret(initial)) {
     return "secretCount";
   }
+  if (scaling.isInDoubt) {
+    warn(service.construct, "doubtfulTarget");
+  }
   if (mayBe(service.template, initial, "0")) {
     const count = addAttribute(service, scaling, initial);
     setCount(service, scaling, count);

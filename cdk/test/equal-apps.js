@@ -49,6 +49,20 @@ const APPS = {
     cfnService(stack, "Namesake", { serviceName: "named" });
     scaled(stack, "Controlled", { deploymentController: { type: "CODE_DEPLOY" } });
   },
+  namesakes(stack) {
+    for (const id of ["Blue", "Green"]) {
+      const cluster = new ecs.CfnCluster(stack, `${id}Cluster`);
+      cfnService(stack, id, { serviceName: "web", cluster: cluster.attrArn });
+      cfnTarget(stack, `${id}Target`, `service/${cluster.ref}/web`, { maxCapacity: id.length });
+      cfnService(stack, `${id}Api`, { serviceName: "api", cluster: cluster.attrArn });
+    }
+    cfnTarget(stack, "ApiTarget", `service/${cdk.Fn.importValue("cluster")}/api`);
+  },
+  doubts(stack) {
+    cfnService(stack, "Worker", { serviceName: "worker", desiredCount: undefined });
+    only(condition(stack, "On"), cfnTarget(stack, "WebTarget", `service/prod/${cfnService(stack, "Web", { serviceName: "web" }).attrName}`));
+    cfnTarget(stack, "Target", cdk.Fn.importValue("resource-id"));
+  },
   settings(stack, name) {
     name(scaled(stack, "Web"), { onReplacement: "Initial", onCountEdit: "Keep", previousLogicalIds: ["Old", "Older"] });
     name(scaled(stack, "Api"), { previousLogicalIds: [] });

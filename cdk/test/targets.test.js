@@ -17,7 +17,6 @@ const RESOURCE_IDS = {
   "Fn::Sub with variables": (web) => cdk.Fn.sub("service/prod/${Name}", { Name: web.attrName }),
   "a part of the ARN": (web) => cdk.Fn.select(5, cdk.Fn.split(":", web.ref)),
   "a lazy value": (web) => cdk.Lazy.string({ produce: () => `service/prod/${web.attrName}` }),
-  "a cluster's Ref": (web) => `service/${new ecs.CfnCluster(web.stack, "Cluster", { clusterName: "prod" }).ref}/web`,
 };
 
 for (const [name, resourceId] of Object.entries(RESOURCE_IDS)) {
@@ -157,11 +156,16 @@ test("a target of another kind of resource is passed over", () => {
   assert.deepEqual([countsOf(stack), warningsOf(app)], [[4], []]);
 });
 
-test("a target that may scale either of two services is an error", () => {
-  const { app, stack } = shop();
-  cfnService(stack, "Blue", { serviceName: "web", cluster: "blue" });
-  cfnService(stack, "Green", { serviceName: "web", cluster: "green" });
-  cfnTarget(stack, "Target", `service/${cdk.Fn.importValue("cluster")}/web`);
-  Headcount.protect(app);
-  assert.throws(() => app.synth(), /Shop\/Target: it may scale Shop\/Blue or Shop\/Green/);
+test("each service that a target may scale is protected, without the target's range", () => {
+  for (const resourceId of [`service/${cdk.Fn.importValue("cluster")}/web`, cdk.Fn.importValue("resource-id")]) {
+    const { app, stack } = shop();
+    cfnService(stack, "Blue", { serviceName: "web", cluster: "blue" });
+    cfnService(stack, "Green", { serviceName: "web", cluster: "green" });
+    cfnService(stack, "Unnamed");
+    cfnTarget(stack, "Target", resourceId);
+    Headcount.protect(app);
+    assert.deepEqual(countsOf(stack), [undefined, undefined, 4]);
+    assert.equal(handoffsOf(stack).Blue.MaxCapacity, undefined);
+    assert.deepEqual(warningsOf(app), ["/Shop/Blue doubtfulTarget", "/Shop/Green doubtfulTarget"]);
+  }
 });

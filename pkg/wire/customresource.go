@@ -8,7 +8,6 @@ import (
 	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/schema"
-	"github.com/headcount/headcount/pkg/wire/match"
 )
 
 // writeCustomResource adds the service's Headcount resource, or brings it up to date, and points
@@ -132,7 +131,7 @@ func (w *wirer) customProperties(j *job, custom *template.Resource) (*tree.Node,
 
 // previousLogicalIDs is the setting, with the service's twins added.
 func (w *wirer) previousLogicalIDs(j *job) (*tree.Node, error) {
-	previous := w.withoutFalseTwins(j, w.setting(j, "PreviousLogicalIds"))
+	previous := w.setting(j, "PreviousLogicalIds")
 	for _, twin := range j.twins {
 		if previous != nil && previous.Kind() != tree.List {
 			return nil, previous.Errorf("%s: write PreviousLogicalIds as a list, so that %s, which shares its scalable target, can be added", j.ID, twin)
@@ -142,29 +141,6 @@ func (w *wirer) previousLogicalIDs(j *job) (*tree.Node, error) {
 		}
 	}
 	return previous, nil
-}
-
-// withoutFalseTwins mends an earlier wiring that took two services of one name, in two
-// clusters, for twins. Each would start at the other's count.
-func (w *wirer) withoutFalseTwins(j *job, previous *tree.Node) *tree.Node {
-	if previous.Kind() != tree.List || j.settings.Get("PreviousLogicalIds") != nil {
-		return previous
-	}
-	mended := previous.Rewrite(func(_ string, item *tree.Node) *tree.Node {
-		other := item.Text()
-		if w.customResources[other] == nil || w.Resource(other) == nil || slices.Contains(j.twins, other) {
-			return item
-		}
-		isMutual := slices.Contains(w.customResources[other][0].Properties.Get("PreviousLogicalIds").Texts(), j.ID)
-		if isMutual && match.Namesakes(w.Template, j.Resource, w.Resource(other)) {
-			return nil
-		}
-		return item
-	})
-	if mended != previous && len(mended.Items()) == 0 {
-		return nil
-	}
-	return mended
 }
 
 // dependsOn is the service's own, with anything that the custom resource has been given by hand. It

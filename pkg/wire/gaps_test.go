@@ -44,6 +44,10 @@ func TestACheckThatPassesWarnsOfGaps(t *testing.T) {
 		"a target with no service":      {unmatched.With("Web ="), stray},
 		"its remedy":                    {unmatched.With(settings + " = {}").BareMacro(), ""},
 		"a template that opts out":      {unmatched.With("Web =", "/Metadata.Headcount.Wiring = None"), ""},
+		"a service that it may scale":   {unmatched.With("Web.ServiceName = web").BareMacro(), "Scaling may scale it, so it is wired, but without that target's range"},
+		"either of two namesakes":       {unclear.Protected(), "such as ${Trial.Name}, or give this service Wiring: None"},
+		"a reference settles it":        {unclear.With("Scaling.ResourceId = !Sub service/${C}/${Web.Name}").BareMacro(), ""},
+		"so does opting out":            {unmatched.With("Web.ServiceName = web", settings+".Wiring = None").BareMacro(), ""},
 		"a table's target":              {unmatched.With("Scaling.ServiceNamespace = dynamodb"), ""},
 		"no target":                     {unscaled, ""},
 

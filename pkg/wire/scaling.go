@@ -2,7 +2,6 @@ package wire
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/cfn/tree"
@@ -11,11 +10,12 @@ import (
 
 // scaling is what the targets of one service say.
 type scaling struct {
-	scaled     bool     // it has a target at all
+	scaled     bool     // a target is known to be its own
 	conditions []string // autoscaling is on where one of these holds; always, if there is none
 	minimum    *tree.Node
 	maximum    *tree.Node
 	twins      []string // the other services that share a target
+	doubtful   string   // a target that may be its own, at any time; its range is not copied
 }
 
 func targetsByService(targets []match.Target) map[string][]match.Target {
@@ -28,15 +28,16 @@ func targetsByService(targets []match.Target) map[string][]match.Target {
 	return byService
 }
 
-func (w *wirer) scalingOf(service *template.Resource) (scaling, error) {
-	s := scaling{scaled: w.targets[service.ID] != nil}
+func (w *wirer) scalingOf(service *template.Resource) scaling {
+	var s scaling
 	var always *template.Resource
 	var conditional []*template.Resource
 	for _, target := range w.targets[service.ID] {
 		if target.Ambiguous {
-			return scaling{}, target.Node.Errorf("%s may scale %s, which have one name; build its ResourceId from the right service's Name attribute, such as ${%s.Name}",
-				target.ID, strings.Join(target.Services, " or "), service.ID)
+			s.doubtful = target.ID
+			continue
 		}
+		s.scaled = true
 		for _, id := range target.Services {
 			if id != service.ID {
 				s.twins = append(s.twins, id)
@@ -50,11 +51,14 @@ func (w *wirer) scalingOf(service *template.Resource) (scaling, error) {
 		}
 	}
 	if always != nil {
+		s.doubtful = ""
+	}
+	if always != nil || s.doubtful != "" {
 		s.conditions = nil
 	}
 	s.minimum = w.bound(service, "MinCapacity", always, conditional)
 	s.maximum = w.bound(service, "MaxCapacity", always, conditional)
-	return s, nil
+	return s
 }
 
 // bound returns one end of the range: that of the first conditional target that is on, or else

@@ -142,9 +142,10 @@ func (w *wirer) wireService(service *template.Resource) error {
 	if obstacle != "" {
 		return w.leaveAlone(j, obstacle)
 	}
-	j.scaling, err = w.scalingOf(service)
-	if err != nil {
-		return err
+	j.scaling = w.scalingOf(service)
+	if j.doubtful != "" {
+		j.warn(j.doubtful + " may scale it, so it is wired, but without that target's range; " +
+			"build the ResourceId from the right service's Name, such as ${" + j.ID + ".Name}, or give this service Wiring: None")
 	}
 	if err := w.chooseKindAndInitial(j); err != nil {
 		return err

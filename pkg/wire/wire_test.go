@@ -73,6 +73,12 @@ var namesakes = shop.With(
 	"Trial = {Type: AWS::ECS::Service, Properties: {ServiceName: web, Cluster: !GetAtt Canary.Arn, DesiredCount: 1}}",
 	"TrialRange = {Type: AWS::ApplicationAutoScaling::ScalableTarget, Properties: {ResourceId: !Sub 'service/${Canary}/web', MinCapacity: 1, MaxCapacity: 3}}")
 
+// In unclear, Scaling may scale either of the namesakes.
+var (
+	unclearClusters = []string{"Web.Cluster = !Ref A", "Trial.Cluster = !Ref B", "Scaling.ResourceId = !Sub service/${C}/web", "TrialRange ="}
+	unclear         = namesakes.With(unclearClusters...)
+)
+
 func TestWiring(t *testing.T) {
 	twins := shop.With("/Conditions = {A: !Equals [a, a], B: !Equals [a, b]}", "Web/Condition = A",
 		"Twin = {Type: AWS::ECS::Service, Condition: B, Properties: {DesiredCount: 1}}",
@@ -83,12 +89,12 @@ func TestWiring(t *testing.T) {
 		"one name in two clusters": {namesakes, []string{
 			"WebDesiredCount.MaxCapacity = 100", "TrialDesiredCount.MaxCapacity = 3", "WebDesiredCount.PreviousLogicalIds =", "TrialDesiredCount.PreviousLogicalIds =",
 		}},
-		"once taken for twins": {
-			namesakes.Protected().With("WebDesiredCount.MaxCapacity = 3", "WebDesiredCount.PreviousLogicalIds = [Old, Trial]", "TrialDesiredCount.PreviousLogicalIds = [Web]"),
-			[]string{"WebDesiredCount.MaxCapacity = 100", "WebDesiredCount.PreviousLogicalIds = [Old]", "TrialDesiredCount.PreviousLogicalIds ="},
-		},
-		"a move between clusters": {namesakes.Protected().With("TrialDesiredCount.PreviousLogicalIds = [Web]"), []string{"TrialDesiredCount.PreviousLogicalIds = [Web]"}},
-		"a helper that names the service by a parameter": {
+		"one name, in clusters that cannot be told apart": {unclear, []string{
+			"Web.DesiredCount = " + attribute, "WebDesiredCount.MaxCapacity =", "WebDesiredCount.PreviousLogicalIds =", "TrialDesiredCount.InitialDesiredCount = 1",
+		}},
+		"the range that such a service had": {namesakes.Protected().With(unclearClusters...), []string{"WebDesiredCount.MaxCapacity = 100"}},
+		"a move between clusters":           {namesakes.Protected().With("TrialDesiredCount.PreviousLogicalIds = [Web]"), []string{"TrialDesiredCount.PreviousLogicalIds = [Web]"}},
+		"a resource that names the service by a parameter": {
 			shop.Protected().Renamed("WebDesiredCount", "Keeper").With("Keeper.ServiceLogicalId = !Ref Id", "Web.LaunchType ="),
 			[]string{"Keeper.ServiceLogicalId = !Ref Id", "Keeper.Service.LaunchType =", "WebDesiredCount ="},
 		},
@@ -126,8 +132,13 @@ func TestWiring(t *testing.T) {
 		"target by name": {byName.With("Namesake = {Type: AWS::ECS::Service, Properties: {Cluster: other, ServiceName: !Sub '${Name}-web'}}"), []string{
 			"WebDesiredCount.MinCapacity = 2", "NamesakeHandoff =",
 		}},
-		"target of a longer name": {byName.With("Web.ServiceName = web"), []string{"WebDesiredCount ="}},
-		"target of a table":       {shop.With("Scaling.ServiceNamespace = dynamodb"), []string{"WebDesiredCount ="}},
+		"target of another name":               {shop.With("Web.ServiceName = web", "Scaling.ResourceId = !Sub service/${Cluster}/web2"), []string{"WebDesiredCount ="}},
+		"target of a name that may be its own": {byName.With("Web.ServiceName = shop-web"), []string{"Web.DesiredCount = " + attribute, "WebDesiredCount.MinCapacity ="}},
+		"which may scale it while its own is off": {
+			conditional.With("Web.ServiceName = web", "Other = {Type: AWS::ApplicationAutoScaling::ScalableTarget, Properties: {ResourceId: !ImportValue id}}"),
+			[]string{"Web.DesiredCount = " + attribute},
+		},
+		"target of a table": {shop.With("Scaling.ServiceNamespace = dynamodb"), []string{"WebDesiredCount ="}},
 		"conditional target": {conditional, []string{
 			"Web.DesiredCount = !If [Auto, " + attribute + ", 4]", "WebDesiredCount.MaxCapacity = !If [Auto, 100, !Ref AWS::NoValue]",
 		}},
@@ -235,7 +246,6 @@ func TestRefused(t *testing.T) {
 		"if it was renamed":                shop.Protected().With("WebDesiredCount.ServiceLogicalId = Old"),
 		"anchor &web":                      append(anchored, "  Copy:\n    Type: AWS::ECS::Service\n    Properties: *web\n"...),
 		"Web: OnCountEdit must be":         shop.With(settings + ".OnCountEdit = Always"),
-		"Scaling may scale Trial or Web":   namesakes.With("Web.Cluster = !Ref A", "Trial.Cluster = !Ref B", "Scaling.ResourceId = !Sub service/${C}/web"),
 		"HeadcountRefresh, and that name":  shop.With(everyDeploy, "/Parameters.HeadcountRefresh.Type = String"),
 		"WebIsAutoscaled, and that name":   switched.With("Web/Condition = C", "/Conditions.WebIsAutoscaled = !Equals [a, b]"),
 		"a Serverless Framework file":      testkit.Template("service: shop\nprovider: {name: aws}"),
@@ -298,4 +308,12 @@ func TestWiringChangesKeepTheCount(t *testing.T) {
 	// With autoscaling off, the template works as it did.
 	a.Try(sandbox.Deployment{Template: conditional.BareMacro(), Parameters: map[string]string{"Scaled": "no"}})
 	a.Expect("Web", 4)
+}
+
+// Were the macro to leave such a service alone, the template's count would be back in force.
+func TestAServiceInDoubtKeepsItsCount(t *testing.T) {
+	named := bare.With("/Parameters.Name = {Type: String, Default: web}", "Web.ServiceName = web")
+	a := testkit.NewAccount(t, sandbox.Options{}).Running(named.BareMacro(), 50)
+	a.Succeeds(named.With("Scaling/DependsOn = Web", "Scaling.ResourceId = !Sub service/${Cluster}/${Name}").BareMacro().Image("shop:2"))
+	a.Expect("Web", 50)
 }

@@ -9,24 +9,6 @@ import (
 	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
-// Substitute spells out a Fn::Sub, and stops after 1 MB. spell gets each stretch of text, and each
-// variable once, as the expression that it stands for: its entry in the variable map, a Ref or a Fn::GetAtt.
-func Substitute[Text ~[]Letter, Letter any](argument *tree.Node, spell func(expression *tree.Node) Text) Text {
-	var out Text
-	values := map[string]Text{"": nil}
-	for literal, name := range subParts(argument) {
-		if _, known := values[name]; !known {
-			values[name] = spell(subVariable(argument, name))
-		}
-		out = append(out, spell(tree.String(literal))...)
-		out = append(out, values[name]...)
-		if len(out) > maxText {
-			break
-		}
-	}
-	return out
-}
-
 // subVariable returns the expression that a variable of a Fn::Sub stands for.
 func subVariable(argument *tree.Node, name string) *tree.Node {
 	if given := argument.Item(1).Get(name); given != nil {

@@ -24,11 +24,6 @@ func CanBe(t *template.Template, on, off []string) bool {
 	return s.satisfies(tree.Pair("Fn::And", tree.NewList(demands...)))
 }
 
-// exclusive reports whether two resources certainly never exist together.
-func exclusive(t *template.Template, a, b *template.Resource) bool {
-	return !CanBe(t, []string{a.Condition, b.Condition}, nil)
-}
-
 // search tries each comparison that the conditions make as true and as false.
 type search struct {
 	template *template.Template

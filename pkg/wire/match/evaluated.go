@@ -105,10 +105,17 @@ func serviceOfARN(arn *tree.Node) string {
 
 // TargetsIn is Targets under the scope's parameters: it leaves out the targets and services
 // that are off, and takes only the branches that are chosen. It goes by how the template is
-// written, so it serves where the service has no name yet. Where both names are resolved,
-// compare ParseResourceID with ResourceIDOf instead.
+// written, so it serves where the service has no name yet.
 func TargetsIn(scope *template.Scope) []Target {
-	return newMatcher(scope.Template, scope).targets()
+	var choose func(_ string, n *tree.Node) *tree.Node
+	choose = func(_ string, n *tree.Node) *tree.Node { return scope.Branch(n).Rewrite(choose) }
+	var chosen []*template.Resource
+	for _, r := range scope.OfType(template.ServiceType, template.TargetType) {
+		if mayExist(scope, r) {
+			chosen = append(chosen, &template.Resource{ID: r.ID, Type: r.Type, Condition: r.Condition, Properties: choose("", r.Properties)})
+		}
+	}
+	return targetsAmong(scope.Template, chosen)
 }
 
 func mayExist(scope *template.Scope, r *template.Resource) bool {

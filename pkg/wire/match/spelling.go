@@ -2,121 +2,66 @@ package match
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
-// spelling is the text of an expression, the same whether Fn::Sub or Fn::Join builds it.
-type spelling []letter
+// maxSpellings bounds the branches of one expression that are told apart.
+const maxSpellings = 64
 
-// letter is a character, or else a part that has no value yet, such as a parameter.
-type letter struct {
-	character rune
-	unknown   *tree.Node
-}
-
-func (l letter) isKnown() bool { return l.unknown == nil }
-
-var slash = letter{character: '/'}
-
-func plain(text string) spelling {
-	var s spelling
-	for _, character := range text {
-		s = append(s, letter{character: character})
-	}
-	return s
-}
-
-// cutLast parts a spelling at its last slash. Without one, all of it is the last part.
-func (s spelling) cutLast() (rest, last spelling) {
-	for i, l := range slices.Backward(s) {
-		if l == slash {
-			return s[:i], s[i+1:]
+// spellings returns an expression's text for each branch of its Fn::Ifs. Whatever it refers to stays
+// unknown, so two spellings are equal if they are written alike, whether by Fn::Sub or by Fn::Join.
+func spellings(n *tree.Node) []*tree.Node {
+	text := template.NewScope(template.Empty(), nil, symbols{}).Eval(n)
+	open := []*tree.Node{text}
+	var done []*tree.Node
+	for len(open) > 0 && len(done)+len(open) < maxSpellings {
+		parts := template.Parts(open[0])
+		i := slices.IndexFunc(parts, func(part *tree.Node) bool { return len(template.Outcomes(part)) > 1 })
+		if i < 0 {
+			done = append(done, open[0])
+		} else {
+			for _, branch := range template.Outcomes(parts[i]) {
+				open = append(open, template.Concat(slices.Replace(slices.Clone(parts), i, i+1, branch)...))
+			}
 		}
+		open = open[1:]
 	}
-	return nil, s
+	return append(done, open...)
 }
 
-func (s spelling) lastPart() spelling {
-	_, last := s.cutLast()
-	return last
+// symbols answers each reference with an unknown that is named after it.
+type symbols struct{}
+
+func (symbols) Lookup(id, attribute string) *tree.Node {
+	if attribute == "Arn" {
+		attribute = "" // a service takes its cluster by name or by ARN
+	}
+	return template.Kept.Value("%s.%s", id, attribute)
 }
 
-func (s spelling) contains(text string) bool {
-	wanted := plain(text)
-	for i := 0; i+len(wanted) <= len(s); i++ {
-		if slices.Equal(s[i:i+len(wanted)], wanted) {
-			return true
-		}
-	}
-	return false
+func (symbols) Import(name string) *tree.Node { return template.Kept.Value("the export %s", name) }
+
+// refersTo reports whether a spelling is made from a resource's Ref or attribute.
+func refersTo(spelling *tree.Node, id string) bool {
+	return slices.ContainsFunc(template.Unknowns(spelling), func(u template.Unknown) bool { return strings.HasPrefix(u.What, id+".") })
 }
 
-// unknowns returns a list of the expressions that have no value yet.
-func (s spelling) unknowns() *tree.Node {
-	var found []*tree.Node
-	for _, l := range s {
-		if !l.isKnown() {
-			found = append(found, l.unknown)
-		}
-	}
-	return tree.NewList(found...)
+// lastTwo returns the last two of the parts between a spelling's slashes. The first is nil if there is no slash.
+func lastTwo(spelling *tree.Node) (before, last *tree.Node) {
+	parts := tree.NewList(template.Split(spelling, "/")...)
+	count := len(parts.Items())
+	return parts.Item(count - 2), parts.Item(count - 1)
 }
 
-func (s spelling) reversed() spelling {
-	reversed := slices.Clone(s)
-	slices.Reverse(reversed)
-	return reversed
+func includes(spellings []*tree.Node, wanted *tree.Node) bool {
+	return slices.ContainsFunc(spellings, func(s *tree.Node) bool { return tree.Equal(s, wanted) })
 }
 
-// likeness is how two clusters compare before a deploy.
-type likeness int
-
-const (
-	different likeness = iota
-	possible
-	same
-)
-
-// compareClusters compares the spellings of two clusters' names.
-func (s *speller) compareClusters(a, b spelling) likeness {
-	switch {
-	case slices.Equal(a, b):
-		return same
-	case a.contains("{{resolve:"), b.contains("{{resolve:"):
-		return possible
-	case s.generatedApart(a, b), s.generatedApart(b, a):
-		return different
-	case startsDiffer(a, b), startsDiffer(a.reversed(), b.reversed()):
-		return different
-	}
-	return possible
-}
-
-// generatedApart reports whether CloudFormation makes the name up, and the other cannot come by it.
-func (s *speller) generatedApart(name, other spelling) bool {
-	cluster := name.unknowns().Item(0).Get("Ref").Text()
-	isGenerated := len(name) == 1 && s.isOfType(cluster, template.ClusterType)
-	// Such a name is <stack>-<logical id>-<random>, and someone may have pasted it in.
-	if !isGenerated || other.contains("-"+cluster+"-") {
-		return false
-	}
-	mayLeadToIt := func(id string) bool {
-		isOtherCluster := id != cluster && s.isOfType(id, template.ClusterType)
-		return s.template.Resource(id) != nil && !isOtherCluster
-	}
-	return !slices.ContainsFunc(template.References(other.unknowns()), mayLeadToIt)
-}
-
-// startsDiffer reports whether two unequal spellings part at fixed text, and not at an unknown.
-func startsDiffer(a, b spelling) bool {
-	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
-		a = a[1:]
-		b = b[1:]
-	}
-	if len(a) == 0 || len(b) == 0 {
-		return slices.ContainsFunc(slices.Concat(a, b), letter.isKnown)
-	}
-	return a[0].isKnown() && b[0].isKnown()
+// mayInclude is false only where plain text shows that none of the spellings is the wanted one.
+func mayInclude(spellings []*tree.Node, wanted *tree.Node) bool {
+	isPlain := func(n *tree.Node) bool { return n != nil && template.Resolved(n) && !strings.Contains(n.Text(), "}}") }
+	return slices.ContainsFunc(spellings, func(s *tree.Node) bool { return tree.Equal(s, wanted) || !isPlain(s) || !isPlain(wanted) })
 }

@@ -15,177 +15,137 @@ type Target struct {
 	// Services are the logical ids that it points at in any branch, sorted. Several are twins,
 	// which take turns, unless Ambiguous is set. It is empty for a service of another stack.
 	Services []string
-	// Ambiguous says that two services can run at once, and nothing shows which one it scales.
+	// Ambiguous says that it may scale any of the services, and nothing shows which one.
 	Ambiguous bool
 
-	guessed bool // matched by name, in a cluster that only may be the service's
+	fit fit // the weakest of its branches
 }
 
-// Targets matches a template's scalable targets with its services, by cluster and by name,
-// for any values of its parameters.
-func Targets(t *template.Template) []Target {
-	return newMatcher(t, nil).targets()
+// fit is how well a ResourceId fits a service. The services that fit best are the target's.
+type fit int
+
+const (
+	unfit     fit = iota
+	possible      // it has a ServiceName, which may turn out to be the one
+	mentioned     // the ResourceId refers to it, though not for the name
+	named         // the name is written as its ServiceName is
+	referred      // the name is a reference to it
+	placed        // both the name and the cluster are written as its own are
+	certain       // referred and placed
+)
+
+// candidate is a service, with each spelling of its name and of its cluster's.
+type candidate struct {
+	*template.Resource
+	names, clusters []*tree.Node
 }
 
-// Namesakes reports whether two services have one ServiceName, and can run at the same time.
-func Namesakes(t *template.Template, a, b *template.Resource) bool {
-	s := speller{template: t, unknowns: map[string]*tree.Node{}}
-	name := s.nameOf(a, nil)
-	return len(name) > 0 && slices.Equal(name, s.nameOf(b, nil)) && !exclusive(t, a, b)
-}
+// Targets matches a template's scalable targets with its services, for any values of its parameters.
+func Targets(t *template.Template) []Target { return targetsAmong(t, t.Resources) }
 
-type matcher struct {
-	speller
-	names []serviceName
-}
-
-// serviceName is one spelling of a service's ServiceName.
-type serviceName struct {
-	service *template.Resource
-	name    spelling
-}
-
-func newMatcher(t *template.Template, scope *template.Scope) *matcher {
-	m := &matcher{speller: speller{template: t, scope: scope, unknowns: map[string]*tree.Node{}}}
-	for _, service := range m.existing(template.ServiceType) {
-		for _, c := range m.choices(service.Properties.Get("ServiceName")) {
-			name := m.nameOf(service, c)
-			if len(name) > 0 {
-				m.names = append(m.names, serviceName{service, name})
-			}
+// targetsAmong matches some of a template's resources, whose properties may have been simplified.
+func targetsAmong(t *template.Template, resources []*template.Resource) []Target {
+	var candidates []candidate
+	for _, r := range resources {
+		if r.Type == template.ServiceType {
+			candidates = append(candidates, newCandidate(r))
 		}
 	}
-	return m
-}
-
-// byName returns the services that have a name in any branch.
-func (m *matcher) byName(name spelling) []*template.Resource {
-	var services []*template.Resource
-	for _, candidate := range m.names {
-		if slices.Equal(candidate.name, name) {
-			services = append(services, candidate.service)
-		}
-	}
-	return slices.Compact(services)
-}
-
-func (m *matcher) existing(resourceType string) []*template.Resource {
-	isOff := func(r *template.Resource) bool { return m.scope != nil && !mayExist(m.scope, r) }
-	return slices.DeleteFunc(m.template.OfType(resourceType), isOff)
-}
-
-func (m *matcher) targets() []Target {
 	var targets []Target
-	for _, r := range m.existing(template.TargetType) {
-		if ecsconfig.ScalesService(r.Properties) {
-			targets = append(targets, m.match(r))
+	for _, r := range resources {
+		if r.Type == template.TargetType && ecsconfig.ScalesService(r.Properties) {
+			targets = append(targets, newTarget(t, r, candidates))
 		}
 	}
 	return withoutWrongGuesses(targets)
 }
 
-// withoutWrongGuesses goes by the rule that a service has one target at a time. If it always
-// has one, then another that only may be its own is for a namesake in another stack.
-func withoutWrongGuesses(targets []Target) []Target {
-	taken := map[string]bool{}
-	for _, target := range targets {
-		if !target.guessed && target.Condition == "" && len(target.Services) == 1 {
-			taken[target.Services[0]] = true
+func newCandidate(service *template.Resource) candidate {
+	c := candidate{Resource: service}
+	c.names = slices.DeleteFunc(spellings(service.Properties.Get("ServiceName")), isEmpty)
+	for _, nameOrARN := range spellings(service.Properties.Get("Cluster")) {
+		_, name := lastTwo(nameOrARN)
+		if isEmpty(name) {
+			name = tree.String(ecsconfig.DefaultCluster)
 		}
+		c.clusters = append(c.clusters, name)
 	}
-	for i, target := range targets {
-		if target.guessed && !target.Ambiguous {
-			targets[i].Services = slices.DeleteFunc(target.Services, func(id string) bool { return taken[id] })
-		}
-	}
-	return targets
+	return c
 }
 
-func (m *matcher) match(r *template.Resource) Target {
-	target := Target{Resource: r}
-	id := r.Properties.Get("ResourceId")
-	for _, c := range m.choices(m.involved(id)...) {
-		services := m.referredTo(id, c)
-		if services == nil {
-			var fit likeness
-			services, fit = m.named(id, c)
-			target.guessed = target.guessed || fit == possible
-			target.Ambiguous = target.Ambiguous || !m.takeTurns(services, c)
+func isEmpty(text *tree.Node) bool { return template.Known(text) && text.Text() == "" }
+
+func newTarget(t *template.Template, r *template.Resource, candidates []candidate) Target {
+	target := Target{Resource: t.Resource(r.ID), fit: certain}
+	var possibles []string
+	for _, id := range spellings(r.Properties.Get("ResourceId")) {
+		services, fit := bestFits(id, candidates)
+		if fit <= possible {
+			possibles = append(possibles, services...)
+			continue
 		}
-		for _, service := range services {
-			target.Services = append(target.Services, service.ID)
-		}
+		isByName := fit == named || fit == placed
+		target.Ambiguous = target.Ambiguous || (isByName && !takeTurns(t, services))
+		target.Services = append(target.Services, services...)
+		target.fit = min(target.fit, fit)
+	}
+	if target.Services == nil {
+		target.Services = possibles
+		target.Ambiguous = possibles != nil
+		target.fit = possible
 	}
 	slices.Sort(target.Services)
 	target.Services = slices.Compact(target.Services)
 	return target
 }
 
-// involved returns a ResourceId, and the name and cluster of each service that it may name.
-func (m *matcher) involved(id *tree.Node) []*tree.Node {
-	expressions := []*tree.Node{id}
-	for _, c := range m.choices(id) {
-		for _, service := range m.byName(m.spell(id, c).lastPart()) {
-			expressions = append(expressions, service.Properties.Get("ServiceName"), service.Properties.Get("Cluster"))
+// bestFits reads one spelling of service/<cluster>/<name>.
+func bestFits(id *tree.Node, candidates []candidate) (services []string, best fit) {
+	cluster, name := lastTwo(id)
+	// A service's name may be borrowed, for its namesake in another cluster.
+	names := []*tree.Node{name}
+	for _, c := range candidates {
+		if refersTo(name, c.ID) {
+			names = append(names, c.names...)
 		}
 	}
-	return expressions
-}
-
-// referredTo returns the services that a ResourceId takes its name from by Ref or Fn::GetAtt.
-func (m *matcher) referredTo(id *tree.Node, c choice) []*template.Resource {
-	name := m.spell(id, c).lastPart()
-	services := m.servicesIn(name.unknowns())
-	if services == nil && m.byName(name) == nil {
-		return m.servicesIn(m.choose(id, c))
-	}
-	if len(services) != 1 || m.fit(id, services[0], c) == same {
-		return services
-	}
-	// The name may only be borrowed, for a namesake in the target's cluster.
-	lender := services[0]
-	for _, namesake := range slices.Concat(m.byName(name), m.byName(m.nameOf(lender, c))) {
-		if m.fit(id, namesake, c) == same && !exclusive(m.template, lender, namesake) {
-			return []*template.Resource{namesake}
+	byFit := map[fit][]string{}
+	for _, c := range candidates {
+		isReferred := refersTo(name, c.ID)
+		hasName := slices.ContainsFunc(names, func(n *tree.Node) bool { return includes(c.names, n) })
+		var own fit
+		switch {
+		case isReferred && includes(c.clusters, cluster):
+			own = certain
+		case hasName && includes(c.clusters, cluster):
+			own = placed
+		case isReferred:
+			own = referred
+		case hasName && mayInclude(c.clusters, cluster):
+			own = named
+		case refersTo(id, c.ID):
+			own = mentioned
+		case mayInclude(c.names, name) && mayInclude(c.clusters, cluster):
+			own = possible
+		default:
+			continue
 		}
+		byFit[own] = append(byFit[own], c.ID)
+		best = max(best, own)
 	}
-	return services
-}
-
-// named returns the services that have the name in a ResourceId, and fit its cluster best.
-func (m *matcher) named(id *tree.Node, c choice) ([]*template.Resource, likeness) {
-	name := m.spell(id, c).lastPart()
-	byFit := map[likeness][]*template.Resource{}
-	for _, service := range m.byName(name) {
-		if slices.Equal(m.nameOf(service, c), name) {
-			fit := m.fit(id, service, c)
-			byFit[fit] = append(byFit[fit], service)
-		}
-	}
-	if byFit[same] != nil {
-		return byFit[same], same
-	}
-	return byFit[possible], possible
-}
-
-// fit compares the cluster in a ResourceId with a service's.
-func (m *matcher) fit(id *tree.Node, service *template.Resource, c choice) likeness {
-	beforeName, _ := m.spell(id, c).cutLast()
-	if !slices.Contains(beforeName, slash) {
-		return possible // the cluster is hidden in a value that holds a slash
-	}
-	return m.compareClusters(beforeName.lastPart(), m.clusterOf(service, c))
+	return byFit[best], best
 }
 
 // takeTurns reports whether no two of these services, which have one name, run at once.
-func (m *matcher) takeTurns(services []*template.Resource, c choice) bool {
-	for i, a := range services {
-		for _, b := range services[:i] {
+func takeTurns(t *template.Template, ids []string) bool {
+	for i, id := range ids {
+		for _, otherID := range ids[:i] {
+			a, b := t.Resource(id), t.Resource(otherID)
 			// ECS allows a name once in a cluster, so there any two conditions must exclude each other.
-			oneCluster := slices.Equal(m.clusterOf(a, c), m.clusterOf(b, c))
+			oneCluster := tree.Equal(a.Properties.Get("Cluster"), b.Properties.Get("Cluster"))
 			twoConditions := a.Condition != "" && b.Condition != "" && a.Condition != b.Condition
 			mustAlternate := oneCluster && twoConditions
-			if !mustAlternate && !exclusive(m.template, a, b) {
+			if !mustAlternate && CanBe(t, []string{a.Condition, b.Condition}, nil) {
 				return false
 			}
 		}
@@ -193,14 +153,19 @@ func (m *matcher) takeTurns(services []*template.Resource, c choice) bool {
 	return true
 }
 
-func (s *speller) nameOf(service *template.Resource, c choice) spelling {
-	return s.spell(service.Properties.Get("ServiceName"), c)
-}
-
-func (s *speller) clusterOf(service *template.Resource, c choice) spelling {
-	cluster := s.spell(service.Properties.Get("Cluster"), c)
-	if len(cluster) == 0 {
-		return plain(ecsconfig.DefaultCluster)
+// withoutWrongGuesses goes by the rule that a service has one target at a time. If it always
+// has one, then another that only may be its own is for a namesake.
+func withoutWrongGuesses(targets []Target) []Target {
+	taken := map[string]bool{}
+	for _, target := range targets {
+		if target.fit >= referred && target.Condition == "" && len(target.Services) == 1 {
+			taken[target.Services[0]] = true
+		}
 	}
-	return cluster.lastPart()
+	for i, target := range targets {
+		if target.fit < referred {
+			targets[i].Services = slices.DeleteFunc(target.Services, func(id string) bool { return taken[id] })
+		}
+	}
+	return targets
 }

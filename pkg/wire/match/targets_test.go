@@ -57,7 +57,7 @@ func (n namesakes) resources() string {
 
 func describe(target Target) string {
 	if target.Ambiguous {
-		return "ambiguous"
+		return "maybe " + strings.Join(target.Services, " ")
 	}
 	return strings.Join(target.Services, " ")
 }
@@ -68,22 +68,29 @@ func TestTargetsAreMatchedByClusterAndName(t *testing.T) {
 		namesakes
 	}{
 		{"A", namesakes{id: "!Sub 'service/${Blue}/web'", clusterA: "!GetAtt Blue.Arn", clusterB: "!GetAtt Green.Arn"}},
-		{"B", namesakes{id: "service/named/web", clusterA: "!Ref Blue", clusterB: "!GetAtt Named.Arn"}},
-		{"B", namesakes{id: "!Sub 'service/${Named}/web'", clusterA: "!Ref P", clusterB: "named"}},
+		{"maybe A B", namesakes{id: "service/named/web", clusterA: "!Ref Blue", clusterB: "!GetAtt Named.Arn"}},
+		{"maybe A B", namesakes{id: "!Sub 'service/${Named}/web'", clusterA: "!Ref P", clusterB: "named"}},
 		{"A", namesakes{id: "service/one/web", clusterA: "!Sub 'arn:${AWS::Partition}:ecs:r:1:cluster/one'", clusterB: "two"}},
 		{"A", namesakes{id: "service/default/web", clusterB: "!Ref P"}},
 		{"B", namesakes{id: "!Join [/, [service, !ImportValue two, web]]", clusterA: "!ImportValue one", clusterB: "!ImportValue two"}},
-		{"A", namesakes{id: "!Join [/, [service, !Select [1, !Split [/, !Ref P]], web]]", clusterA: "!Ref P", clusterB: "!Ref Q"}},
-		{"B", namesakes{id: "!Sub 'service/${Name}/web'", clusterA: "!Ref Blue", clusterB: "!Ref Arn"}},
-		{"B", namesakes{id: "!Sub 'service/${Env}-b/web'", clusterA: "!Sub '${Stage}-a'", clusterB: "!Ref Arn"}},
-		{"A", namesakes{id: "service/shop-Blue-x1/web", clusterA: "!Ref Blue", clusterB: "!Ref Green"}},
+		{"maybe A B", namesakes{id: "!Join [/, [service, !Select [1, !Split [/, !Ref P]], web]]", clusterA: "!Ref P", clusterB: "!Ref Q"}},
+		{"maybe A B", namesakes{id: "!Sub 'service/${Name}/web'", clusterA: "!Ref Blue", clusterB: "!Ref Arn"}},
+		{"maybe A B", namesakes{id: "!Sub 'service/${Env}-b/web'", clusterA: "!Sub '${Stage}-a'", clusterB: "!Ref Arn"}},
+		{"maybe A B", namesakes{id: "service/shop-Blue-x1/web", clusterA: "!Ref Blue", clusterB: "!Ref Green"}},
+		{"B", namesakes{id: "!Join [/, [service, !Select [1, !Split [/, !Ref A]], web]]", clusterA: "!Ref P", clusterB: "!Select [1, !Split [/, !Ref A]]"}},
+		{"A", namesakes{id: "service/one/web", clusterA: "!Ref Arn", clusterB: "two"}},
+		{"A", namesakes{id: "service/one/web", clusterA: "'{{resolve:ssm:/shop/cluster}}'", clusterB: "two"}},
+		{"A", namesakes{id: "!If [Prod, !GetAtt A.Name, !Ref Elsewhere]", clusterA: "one", clusterB: "two"}},
+		{"maybe A", namesakes{id: "!Sub 'service/one/${Name}'", clusterA: "one", clusterB: "two"}},
+		{"maybe A B", namesakes{id: "!ImportValue id", clusterA: "one", clusterB: "two"}},
+		{"", namesakes{id: "service/one/api", clusterA: "one", clusterB: "!Ref P"}},
 		{"", namesakes{id: "service/three/web", clusterA: "one", clusterB: "three-more"}},
 		{"A", namesakes{id: "!Sub 'service/${Name}/${A.Name}'", clusterA: "!Ref P", clusterB: "!Ref Q"}},
 		{"B", namesakes{id: "!Sub 'service/two/${A.Name}'", clusterA: "one", clusterB: "two"}},
 		{"A", namesakes{id: "!Select [5, !Split [':', !Ref A]]", clusterA: "one", clusterB: "two"}},
-		{"A", namesakes{id: "!If [Prod, service/one/web, service/two/web]", clusterA: "!If [Prod, one, two]", clusterB: "!If [Prod, two, one]"}},
-		{"ambiguous", namesakes{id: "!Sub 'service/${Name}/web'", clusterA: "!Ref P", clusterB: "!Ref Q"}},
-		{"ambiguous", namesakes{id: "!Sub 'service/${Name}/web'", clusterA: "one", clusterB: "two", conditionA: "Prod", conditionB: "Big"}},
+		{"maybe A B", namesakes{id: "!If [Prod, service/one/web, service/two/web]", clusterA: "!If [Prod, one, two]", clusterB: "!If [Prod, two, one]"}},
+		{"maybe A B", namesakes{id: "!Sub 'service/${Name}/web'", clusterA: "!Ref P", clusterB: "!Ref Q"}},
+		{"maybe A B", namesakes{id: "!Sub 'service/${Name}/web'", clusterA: "one", clusterB: "two", conditionA: "Prod", conditionB: "Big"}},
 		{"A B", namesakes{id: "!Sub 'service/${Name}/web'", clusterA: "one", clusterB: "two", conditionA: "BigProd", conditionB: "Dev"}},
 		{"A B", namesakes{id: "!Sub 'service/${Name}/web'", clusterA: "!Ref P", clusterB: "!Ref P", conditionA: "Prod", conditionB: "Big"}},
 	} {
@@ -103,9 +110,16 @@ func TestServiceHasOneTargetAtATime(t *testing.T) {
 	}
 }
 
+func TestManyBranchesAreNotAllSpelled(t *testing.T) {
+	id := "!Join ['', [" + strings.Repeat("!If [Prod, a, b], ", 100) + "/, !GetAtt A.Name]]"
+	if got := describe(Targets(parseTemplate(t, namesakes{id: id}.resources()))[0]); got != "A" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestParametersSettleATarget(t *testing.T) {
 	for _, c := range []namesakes{
-		{id: "!Sub 'service/${Env}/web'", clusterA: "prod", clusterB: "dev"},
+		{id: "service/one/web", clusterA: "!If [Prod, one, two]", clusterB: "!If [Prod, two, one]"},
 		{id: "service/one/web", clusterA: "one", clusterB: "one", conditionA: "Prod", conditionB: "Dev"},
 		{id: "!If [Prod, !GetAtt A.Name, !GetAtt B.Name]"},
 	} {
