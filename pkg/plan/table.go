@@ -51,7 +51,7 @@ func (p Plan) addTo(r *report.Report, place ...string) {
 		r.Findings = append(r.Findings, report.About(s.Findings, name...)...)
 		r.Rows = append(r.Rows, report.Row{
 			Cells: append(name, string(s.Action), report.Count(s.LiveCount, "-"), report.Count(s.CountAfter, "?"), s.Reason),
-			Quiet: s.Action == services.None && len(s.Findings) == 0,
+			Quiet: s.Action == services.None && s.Reason == "" && len(s.Findings) == 0,
 		})
 	}
 }

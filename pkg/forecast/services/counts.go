@@ -182,17 +182,40 @@ func (r *Service) explainCount(outcomes *tree.Node) {
 	lowest := LowestOf(outcomes.Items())
 	isMoved := r.CountAfter != nil && r.LiveCount != nil && *r.CountAfter != *r.LiveCount
 	mayFall := r.CountAfter == nil && lowest != nil && r.Live.Service != nil && *lowest < r.Live.Service.Desired
+	isUnexplained := r.CountAfter == nil && r.Reason == ""
+	r.explainRange()
 	switch {
 	case !template.Known(outcomes) && !strings.Contains(r.Reason, template.Why(outcomes)):
 		r.addReason("its count is not known: " + template.Why(outcomes))
 	case mayFall:
 		r.addReason(fmt.Sprintf("the count may become %d", *lowest))
-	case r.CountAfter == nil && r.Reason == "":
+	case isUnexplained:
 		r.addReason("its count hangs on whether its scalable target or its handoff is updated")
 	case isMoved && r.Action == None && r.AppliesCountEdit():
 		r.addReason("changes " + initialCount + ", which its handoff applies")
 	case isMoved && r.Action == None:
-		r.addReason("changes its scalable target, which moves the count into its range")
+		r.addReason("its scalable target moves the count into its range")
+	}
+}
+
+// explainRange says how the deploy changes the live range of a service that stays in place.
+func (r *Service) explainRange() {
+	if r.Action != None && r.Action != Update {
+		return
+	}
+	before, after := r.Live.Range, r.Scaling.Range
+	verb := "changes"
+	if r.Scaling.Target != nil && !r.Scaling.Target.Edit.Certain {
+		verb = "may change"
+	}
+	switch {
+	case before != nil && !r.Scaling.HasTarget:
+		r.addReason("removes its scalable target")
+	case after == nil: // a range that is not known is the reason why the count is not
+	case before == nil:
+		r.addReason(fmt.Sprintf("gives it the range %d-%d", after.Min, after.Max))
+	case *before != *after:
+		r.addReason(fmt.Sprintf("%s its range from %d-%d to %d-%d", verb, before.Min, before.Max, after.Min, after.Max))
 	}
 }
 
