@@ -233,3 +233,12 @@ func TestACheckThatCannotDeliverItsAnswerFails(t *testing.T) {
 	_, err := a.Handler.Invoke(t.Context(), check)
 	expectWords(t, fmt.Sprint(err), "cannot deliver")
 }
+
+func TestAPassingFaultDoesNotKeepAWaitFromTheStateMachine(t *testing.T) {
+	for _, action := range []string{readKey, "states:StartExecution"} {
+		a := slowShop(t)
+		failAtFirst(a, action, 2)
+		a.Succeeds(replaced.Wired())
+		expectNoAlarm(t, a)
+	}
+}

@@ -9,8 +9,10 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/headcount/headcount/pkg/resource"
+	"github.com/headcount/headcount/pkg/sandbox"
 	"github.com/headcount/headcount/test/testkit"
 )
 
@@ -67,5 +69,16 @@ func readsAs(a *testkit.Account, reported func(actual int) int) {
 	rewrite(a, "DescribeServices", func(reply string) string {
 		actual, _ := strconv.Atoi(desiredCount.FindStringSubmatch(reply)[1])
 		return desiredCount.ReplaceAllString(reply, fmt.Sprint(`"desiredCount":`, reported(actual)))
+	})
+}
+
+// failAtFirst makes the next few calls of an action fail, with a fault that passes.
+func failAtFirst(a *testkit.Account, action string, times int32) {
+	var calls atomic.Int32
+	a.Inject(func(call sandbox.Call) sandbox.Fault {
+		if call.Action == action && calls.Add(1) <= times {
+			return sandbox.ServerError
+		}
+		return sandbox.NoFault
 	})
 }

@@ -209,3 +209,10 @@ func TestAServiceWithAShortARNIsNotTakenForItsNamesake(t *testing.T) {
 	a.Succeeds(renamed(named.With("Cluster.ClusterName = next")).Wired())
 	a.Expect("Site", 50)
 }
+
+func TestAServiceWithNoTaskDefinitionHidesNoPredecessor(t *testing.T) {
+	external := "Api = {Type: AWS::ECS::Service, Properties: {DeploymentController: {Type: EXTERNAL}}}"
+	a := running(t, handoff.Wired().With(external), 50)
+	a.Succeeds(renamed(handoff).Wired())
+	a.Expect("Site", 50)
+}

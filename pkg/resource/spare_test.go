@@ -59,3 +59,19 @@ func TestWithoutACopyNothingIsSpared(t *testing.T) {
 	a.Succeeds(uncopied.Image("shop:2").With("WebDesiredCount.Refresh = 2"))
 	a.Expect("Web", 50)
 }
+
+func TestARollbackRetriesTheReadThatSparesAnOutsideRelease(t *testing.T) {
+	options := sandbox.Options{}
+	options.RollbackUsesFreshAttributes = true
+	a := testkit.NewAccount(t, options).Running(shop.ByMacro(), 50)
+	must(t, a.Edit(a.Get("Web"), "TaskDefinition: pipeline:7"))
+	before := a.Get("Web")
+	a.Inject(func(call sandbox.Call) sandbox.Fault {
+		if call.Action == sandbox.Upload { // so the next request is the rollback's
+			failAtFirst(a, readEvents, 3)
+		}
+		return sandbox.NoFault
+	})
+	a.RollsBack(sandbox.Deployment{Template: shop.With(unrelated, "Queue/DependsOn = Web").ByMacro(), FailAt: "Queue"})
+	expectUntouched(t, a, before)
+}

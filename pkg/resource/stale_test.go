@@ -133,3 +133,13 @@ func TestGuardKeepsAScaleOutThoughReadsFlipBack(t *testing.T) {
 	})})
 	expectWrites(t, a.Get("Web"), 70)
 }
+
+func TestAMissingServiceIsNotAskedForWithoutPause(t *testing.T) {
+	a := running(t, wired, 50)
+	must(t, a.DeleteService(a.Get("Web")))
+	a.TakeCalls()
+	a.Succeeds(wired.With("WebDesiredCount.OnReplacement = Live"))
+	if reads := len(callsOf(a, "ecs:DescribeServices")); reads < 2 || reads > 20 {
+		t.Errorf("ECS was read %d times", reads)
+	}
+}

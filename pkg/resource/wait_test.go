@@ -185,6 +185,27 @@ func TestACancelEndsTheWait(t *testing.T) {
 	}
 }
 
+func TestANestedStackThatFailsEndsTheWaitBeforeItsRootHears(t *testing.T) {
+	a := testkit.NewAccount(t, sandbox.Options{TaskWarmUp: 10 * time.Minute})
+	a.Succeeds(inChild(a, handoff.Wired()))
+	a.Scale(a.Get("App/Web"), 50)
+	hasFailed := false
+	rewrite(a, "DescribeStacks", func(reply string) string {
+		if hasFailed && strings.Contains(reply, "<RootId>arn") {
+			return strings.ReplaceAll(reply, "UPDATE_IN_PROGRESS<", "UPDATE_ROLLBACK_IN_PROGRESS<")
+		}
+		return reply
+	})
+	result := a.RollsBack(sandbox.Deployment{Template: inChild(a, replaced.Wired()), Meanwhile: duringWait(a, func() { hasFailed = true })})
+	expectWords(t, result.Answers[0].Reason, "cancelled")
+}
+
+func TestAShortServiceTimeoutStillLeavesTimeToWait(t *testing.T) {
+	a := testkit.NewAccount(t, sandbox.Options{TaskWarmUp: 5 * time.Second}).Running(handoff.Wired(), 50)
+	a.Succeeds(replaced.Wired().With("WebHandoff.ServiceTimeout = 30"))
+	a.Expect("Web", 50)
+}
+
 // inChild returns a root template whose only resource is a nested stack, App.
 func inChild(a *testkit.Account, child testkit.Template) testkit.Template {
 	return testkit.Template("Resources:\n  App: " + a.Nested(child))
