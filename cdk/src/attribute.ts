@@ -1,7 +1,7 @@
 // A service that may start at 0 gets the attribute, since one with no count starts at 1.
 
 import { withoutForks } from "./branches";
-import { checkIsFree, SERVICE_TOKEN, settingsOf } from "./helper";
+import { checkIsFree, SERVICE_TOKEN, settingsOf } from "./customresource";
 import { equal, get, Json, JsonMap, mapOf, put, textOf } from "./json";
 import { namesIn } from "./references";
 import { Scaling } from "./scaling";

@@ -1,6 +1,6 @@
 import { whenAnyOn } from "./branches";
 import { implies } from "./conditions";
-import { checkIsFree, SERVICE_TOKEN, settingsOf } from "./helper";
+import { checkIsFree, SERVICE_TOKEN, settingsOf } from "./customresource";
 import { get, Json, JsonMap, put, textOf } from "./json";
 import { refusal } from "./messages";
 import { OnCountEdit } from "./props";

@@ -25,15 +25,15 @@ func (j *job) givesCount() bool {
 	return slices.ContainsFunc(j.scaledCounts(), func(count *tree.Node) bool { return count != nil })
 }
 
-// leavesCountToCustomResource reports whether the service is already wired in some branch, and so
-// says nothing there of its initial count.
-func (j *job) leavesCountToCustomResource() bool {
+// hasWiredBranch reports whether the service's count is already Headcount's in some branch,
+// and so says nothing there of its initial count.
+func (j *job) hasWiredBranch() bool {
 	return j.custom != nil && slices.Contains(branches(j.ownCount), nil)
 }
 
 // countIsWrittenAgain reports whether someone has given a wired service a DesiredCount of its own.
 func (j *job) countIsWrittenAgain() bool {
-	return j.custom != nil && !j.leavesCountToCustomResource() && !refersTo(j.ownCount, j.custom.ID)
+	return j.custom != nil && !j.hasWiredBranch() && !refersTo(j.ownCount, j.custom.ID)
 }
 
 // desiredCount is the service's count once wired. Where autoscaling is off, it is what it was.
@@ -45,7 +45,7 @@ func (w *wirer) desiredCount(j *job, customID string) *tree.Node {
 	if outdated == nil && j.kind == attribute && refersTo(written, customID) {
 		return written
 	}
-	if outdated == nil && j.kind == handoff && j.leavesCountToCustomResource() {
+	if outdated == nil && j.kind == handoff && j.hasWiredBranch() {
 		return j.ownCount
 	}
 

@@ -25,7 +25,7 @@ func (w *wirer) writeCustomResource(j *job) error {
 			return err
 		}
 	}
-	properties, err := w.customProperties(j, custom)
+	properties, err := w.propertiesOf(j, custom)
 	if err != nil {
 		return err
 	}
@@ -43,7 +43,6 @@ func (w *wirer) writeCustomResource(j *job) error {
 	countStays := tree.Equal(desired, j.Properties.Get("DesiredCount"))
 	w.remarkOnCount(j)
 	w.warnOfFixedBranch(j, desired, custom.ID)
-	w.tidyRefreshParameter(j)
 	w.setCount(j.Resource, desired)
 
 	if w.Resource(custom.ID) == nil {
@@ -77,8 +76,8 @@ func (w *wirer) report(j *job, state string, custom *template.Resource) {
 	w.notes = append(w.notes, Note{Service: j.ID, Message: strings.Join(sentences, "; "), Warning: j.warning})
 }
 
-// claimCustomResource returns the service's first custom resource of the right kind, or else a new and empty
-// one. Those of the other kind go.
+// claimCustomResource returns the service's first resource of the right kind, or else a new and
+// empty one. Those of the other kind go.
 func (w *wirer) claimCustomResource(j *job) (*template.Resource, error) {
 	var found *template.Resource
 	for _, existing := range w.customResources[j.ID] {
@@ -98,9 +97,9 @@ func (w *wirer) claimCustomResource(j *job) (*template.Resource, error) {
 	return &template.Resource{ID: id, Type: j.kind.resourceType, Node: tree.Pair("Type", tree.String(j.kind.resourceType))}, nil
 }
 
-// customProperties follows the table of properties. One that is not worked out here is passed
+// propertiesOf follows schema's table. One that is not worked out here is passed
 // on from the settings, or else stays as it is.
-func (w *wirer) customProperties(j *job, custom *template.Resource) (*tree.Node, error) {
+func (w *wirer) propertiesOf(j *job, custom *template.Resource) (*tree.Node, error) {
 	previous, err := w.previousLogicalIDs(j)
 	if err != nil {
 		return nil, err
@@ -143,8 +142,8 @@ func (w *wirer) previousLogicalIDs(j *job) (*tree.Node, error) {
 	return previous, nil
 }
 
-// dependsOn is the service's own, with anything that the custom resource has been given by hand. It
-// leaves out what the custom resource's properties already refer to, which cfn-lint would flag.
+// dependsOn returns an attribute's DependsOn: the service's own, and any that was added by hand.
+// It leaves out what the attribute's properties already refer to, which cfn-lint would flag.
 func (w *wirer) dependsOn(j *job, custom *template.Resource, properties *tree.Node) *tree.Node {
 	own := j.Node.Get("DependsOn")
 	kept := custom.Node.Get("DependsOn")

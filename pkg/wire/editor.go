@@ -10,11 +10,11 @@ import (
 	"github.com/headcount/headcount/pkg/wire/match"
 )
 
-// editor collects changes to a template. A custom resource is a Headcount resource.
+// editor collects changes to a template.
 type editor struct {
 	*template.Template
 	allTargets      []match.Target
-	customResources map[string][]*template.Resource // by the service that they name
+	customResources map[string][]*template.Resource // the attributes and handoffs, by the service that they name
 	handoffs        map[string]string               // the logical id of each that is written, by service
 	changed         map[string]*tree.Node           // by logical id; nil for a resource that goes
 	added           map[string]tree.Field           // by the service that it follows
@@ -92,7 +92,7 @@ func (e *editor) setCount(service *template.Resource, desired *tree.Node) {
 	}
 }
 
-// ownCount returns the service's DesiredCount with its custom resources' attribute left out.
+// ownCount returns the service's DesiredCount without the branches that an attribute gives.
 func (e *editor) ownCount(service *template.Resource) *tree.Node {
 	return mapBranches(service.Properties.Get("DesiredCount"), func(branch *tree.Node) *tree.Node {
 		name, _ := template.Referent(branch)

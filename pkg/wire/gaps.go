@@ -61,8 +61,8 @@ func (w *wirer) warnOfFixedBranch(j *job, desired *tree.Node, customID string) {
 	}
 }
 
-// fixedBranch returns a count that does not come from the custom resource, and that can apply while the
-// conditions in on hold and those in off do not. A count of 0 parks the service on purpose.
+// fixedBranch returns a count that does not come from the attribute, and that can apply while
+// the conditions in on hold and those in off do not. A count of 0 parks the service on purpose.
 func (w *wirer) fixedBranch(count *tree.Node, customID string, on, off []string) *tree.Node {
 	if f := forkOf(count); f != nil {
 		if fixed := w.fixedBranch(f.yes, customID, append(slices.Clip(on), f.condition), off); fixed != nil {

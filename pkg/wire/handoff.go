@@ -119,7 +119,7 @@ func anyOf(conditions []string) *tree.Node {
 	return tree.Pair("Fn::Or", tree.NewList(operands...))
 }
 
-// releaseCondition lets a condition that was written for a custom resource go, once nothing uses it.
+// releaseCondition lets a condition that was written for a handoff go, once nothing uses it.
 func (e *editor) releaseCondition(service, custom *template.Resource) {
 	if custom.Condition == service.ID+conditionSuffix && onlyCombines(e.Root.Get("Conditions", custom.Condition)) {
 		e.released = append(e.released, declaration{section: "Conditions", name: custom.Condition})

@@ -15,8 +15,8 @@ import (
 type kind struct {
 	resourceType string
 	name         string
-	suffix       string     // of a new custom resource's logical id
-	timeout      int        // a new custom resource's ServiceTimeout
+	suffix       string     // ends the logical id of a new one
+	timeout      int        // the ServiceTimeout of a new one
 	defaults     *tree.Node // the settings that are written where the template states none
 }
 
@@ -40,7 +40,7 @@ var (
 	}
 )
 
-// chooseKindAndInitial settles which custom resource the service gets, and its InitialDesiredCount.
+// chooseKindAndInitial settles whether the service gets an attribute or a handoff, and its InitialDesiredCount.
 func (w *wirer) chooseKindAndInitial(j *job) error {
 	j.kind = w.preferredKind(j)
 	j.initialIsOwn = w.startsAtOwnCount(j)
@@ -91,7 +91,7 @@ func (w *wirer) awaitsAttribute(j *job) bool {
 
 // startsAtOwnCount reports whether the service's own DesiredCount is its initial count.
 func (w *wirer) startsAtOwnCount(j *job) bool {
-	if j.leavesCountToCustomResource() {
+	if j.hasWiredBranch() {
 		return false
 	}
 	if w.setting(j, initialCount) == nil {

@@ -2,15 +2,14 @@ package wire
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/schema"
 )
 
-// An attribute wakes on every deploy if its Refresh is always new. The macro puts its request
-// id there. wire puts a parameter there, whose value the provider renews.
+// CloudFormation runs an attribute on every deploy only if its Refresh is always new. The macro
+// puts its request id there. wire puts a parameter there, whose value the provider renews.
 
 var (
 	refreshParameter = declaration{
@@ -26,55 +25,55 @@ var (
 
 // withRefresh gives an attribute's properties their Refresh.
 func (w *wirer) withRefresh(j *job, properties *tree.Node) (*tree.Node, error) {
-	refresh := properties.Get("Refresh")
 	asked := cmp.Or(j.settings.Get("Refresh").Text(), w.defaults.Get("Refresh").Text(), everyDeploy)
+	refresh := properties.Get("Refresh")
 	switch {
-	case w.isMacro():
-		refresh = w.macroRefresh(refresh, asked)
+	case asked == everyDeploy && w.isMacro():
+		refresh = withRequestID(refresh, w.requestID)
 	case asked == everyDeploy:
 		if err := w.declareRefreshParameter(j); err != nil {
 			return nil, err
 		}
-		if !refersTo(refresh, refreshParameter.name) {
-			refresh = beside(refresh, refreshValue)
-		}
-	case w.hasRefreshParameter():
-		refresh = withoutRefreshValue(refresh)
+		refresh = withParameter(refresh)
+	case w.hasRefreshParameter() && !w.isMacro():
+		refresh = withoutParameter(refresh)
 	}
 	return withBefore(properties, tree.Field{Key: "Refresh", Value: refresh}, "Service"), nil
 }
 
-// macroRefresh keeps a Refresh that is an expression, since a parameter can change without the macro running.
-func (w *wirer) macroRefresh(written *tree.Node, asked string) *tree.Node {
-	if asked == onChange {
-		return written
+// withRequestID replaces fixed text. It keeps an expression, since a parameter can change without the macro running.
+func withRequestID(refresh *tree.Node, requestID string) *tree.Node {
+	if refresh.Kind() != tree.Map {
+		return tree.String(requestID)
 	}
-	if written.Kind() != tree.Map {
-		return tree.String(w.requestID)
-	}
-	return beside(written, tree.String(w.requestID))
+	return joined(refresh, tree.String(requestID))
 }
 
-// beside joins a value to the user's own Refresh, if there is one.
-func beside(own, value *tree.Node) *tree.Node {
+func withParameter(refresh *tree.Node) *tree.Node {
+	if refersTo(refresh, refreshParameter.name) {
+		return refresh
+	}
+	return joined(refresh, refreshValue)
+}
+
+// withoutParameter undoes withParameter.
+func withoutParameter(refresh *tree.Node) *tree.Node {
+	own := refresh.Get("Fn::Join").Item(1).Item(0) // nil where the parameter stands alone
+	if tree.Equal(refresh, joined(own, refreshValue)) {
+		return own
+	}
+	return refresh
+}
+
+// joined adds a value to the user's own Refresh, if there is one.
+func joined(own, value *tree.Node) *tree.Node {
 	if orNil(own) == nil {
 		return value
 	}
 	return tree.Pair("Fn::Join", tree.NewList(tree.String(" "), tree.NewList(own, value)))
 }
 
-// withoutRefreshValue undoes beside.
-func withoutRefreshValue(refresh *tree.Node) *tree.Node {
-	if tree.Equal(refresh, refreshValue) {
-		return nil
-	}
-	own := refresh.Get("Fn::Join").Item(1).Item(0)
-	if tree.Equal(refresh, beside(own, refreshValue)) {
-		return own
-	}
-	return refresh
-}
-
+// hasRefreshParameter is false for a parameter of the user's that only has the same name.
 func (e *editor) hasRefreshParameter() bool {
 	existing := e.Root.Get("Parameters", refreshParameter.name)
 	for _, f := range refreshParameter.definition.Fields() {
@@ -96,16 +95,9 @@ func (w *wirer) declareRefreshParameter(j *job) error {
 	return nil
 }
 
-// tidyRefreshParameter lets the parameter go, if the service's custom resource was the last to use it.
-// The macro removes no parameter, since the deploy may have given it a value.
-func (w *wirer) tidyRefreshParameter(j *job) {
-	if !w.isMacro() && refersTo(j.kept("Refresh"), refreshParameter.name) {
-		w.releaseRefreshParameter()
-	}
-}
-
+// releaseRefreshParameter lets the parameter go, unless something still uses it.
 func (e *editor) releaseRefreshParameter() {
-	if e.hasRefreshParameter() && !slices.Contains(e.released, refreshParameter) {
+	if e.hasRefreshParameter() {
 		e.released = append(e.released, refreshParameter)
 	}
 }

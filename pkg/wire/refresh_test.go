@@ -28,6 +28,7 @@ func TestRefreshParameter(t *testing.T) {
 		"which OnChange leaves":         {withOwn.Protected().With(settings + ".Refresh = OnChange"), []string{"WebDesiredCount.Refresh = !Ref Mine", "/Parameters ="}},
 		"switch to handoff":             {refreshed.With(settings + ".Wiring = Handoff"), []string{"/Parameters ="}},
 		"switch to none":                {refreshed.With(settings + ".Wiring = None"), []string{"/Parameters ="}},
+		"its resource is deleted":       {refreshed.With("WebDesiredCount =", "Web.DesiredCount = 4", "/Metadata ="), []string{"/Parameters ="}},
 		"another resource uses it":      {refreshed.With(settings+".Wiring = None", "Task.Family = !Sub a${HeadcountRefresh}"), []string{hasParameter}},
 		"another service uses it":       {shop.With(everyDeploy).Times(2).Protected().With("Web0/Metadata.Headcount.Wiring = None"), []string{hasParameter}},
 	} {

@@ -18,7 +18,7 @@ type wirer struct {
 	run
 	defaults *tree.Node                // the template's own Metadata.Headcount
 	targets  map[string][]match.Target // by service
-	needs    dependencies              // with what each service has come to depend on, through its custom resource
+	needs    dependencies              // with what each service has come to depend on, through the range that is copied for it
 	users    map[string][]tree.Field   // filled by usersOf
 }
 
@@ -45,8 +45,8 @@ type job struct {
 	*template.Resource
 	settings *tree.Node         // its Metadata.Headcount, with InitialDesiredCount from its properties
 	named    bool               // it is in Options.Services
-	custom   *template.Resource // the Headcount resource that already names it, or nil
-	ownCount *tree.Node         // its DesiredCount, less what the custom resource gives
+	custom   *template.Resource // the attribute or handoff that already names it, or nil
+	ownCount *tree.Node         // its DesiredCount, less what an attribute gives
 
 	// These are worked out in this order.
 	scaling
@@ -65,7 +65,7 @@ func (j *job) warn(text string) {
 	j.remark(text)
 }
 
-// kept returns a property of the custom resource that there was, of either kind.
+// kept returns a property of the attribute or handoff that the service already has.
 func (j *job) kept(key string) *tree.Node {
 	if j.custom == nil {
 		return nil
@@ -77,8 +77,8 @@ func (j *job) has(k kind) bool {
 	return j.custom != nil && j.custom.Type == k.resourceType
 }
 
-// setting prefers the service's word, then the options, then what its custom resource already says, then
-// the template's word, and last the default for its kind.
+// setting takes the first that is stated: by the service, the options, the resource that the
+// service already has, the template, or the defaults of its kind.
 func (w *wirer) setting(j *job, key string) *tree.Node {
 	return cmp.Or(j.settings.Get(key), w.Options.settings().Get(key), j.inherited(key), w.defaults.Get(key), j.kind.defaults.Get(key))
 }
@@ -109,8 +109,8 @@ func (w *wirer) newJob(service *template.Resource) (*job, error) {
 	if inline != nil && j.settings.Get(initialCount) == nil {
 		j.settings = j.settings.With(initialCount, inline)
 	}
-	if customResources := w.customResources[j.ID]; customResources != nil {
-		j.custom = customResources[0]
+	if existing := w.customResources[j.ID]; existing != nil {
+		j.custom = existing[0]
 	}
 	return j, nil
 }
@@ -165,7 +165,6 @@ func (w *wirer) keepUnwired(j *job) error {
 		return nil
 	}
 	w.unwireService(j.Resource)
-	w.tidyRefreshParameter(j)
 	return nil
 }
 
@@ -188,6 +187,6 @@ func (w *wirer) leaveAlone(j *job, obstacle advice.Obstacle) error {
 
 // written returns the service as package advice takes it.
 func (w *wirer) written(j *job) advice.Service {
-	hasPlainCustomResource := j.custom != nil && schema.ServiceOf(j.custom) != ""
-	return advice.Service{Resource: j.Resource, Written: w.Template, HasTarget: w.targets[j.ID] != nil, IsPicked: j.named || hasPlainCustomResource}
+	isNamedByResource := j.custom != nil && schema.ServiceOf(j.custom) != ""
+	return advice.Service{Resource: j.Resource, Written: w.Template, HasTarget: w.targets[j.ID] != nil, IsPicked: j.named || isNamedByResource}
 }

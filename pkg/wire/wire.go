@@ -154,5 +154,8 @@ func wire(t *template.Template, r run) (outcome, error) {
 	}
 	w.warnOfStrayTargets()
 	w.warnOfStraySettings()
+	if !r.isMacro() { // the macro removes no parameter, since the deploy may have given it a value
+		w.releaseRefreshParameter()
+	}
 	return w.finish()
 }
