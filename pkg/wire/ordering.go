@@ -3,6 +3,7 @@ package wire
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/cfn/tree"
@@ -22,7 +23,7 @@ func (e *editor) orderTargets(wired *template.Template) (*template.Template, err
 		written := target.Node.Get("DependsOn")
 		dependsOn := written
 		for _, name := range written.Texts() {
-			if e.isRemovedHandoff(name) {
+			if e.isLostHandoff(wired, name) {
 				dependsOn = withoutName(dependsOn, name)
 			}
 		}
@@ -48,9 +49,16 @@ func (e *editor) orderTargets(wired *template.Template) (*template.Template, err
 	return template.New(wired.Root.With("Resources", resources))
 }
 
-func (e *editor) isRemovedHandoff(id string) bool {
-	node, isChanged := e.changed[id]
-	return isChanged && node == nil && e.Resource(id).Type == schema.HandoffType
+// isLostHandoff reports whether an id is that of a handoff which wiring has removed, or the user has.
+func (e *editor) isLostHandoff(wired *template.Template, id string) bool {
+	if wired.Resource(id) != nil {
+		return false
+	}
+	if removed := e.Resource(id); removed != nil {
+		return removed.Type == schema.HandoffType
+	}
+	mayBeGenerated := e.Loops != nil || e.Root.Get("Resources", "Fn::Transform") != nil
+	return strings.HasSuffix(id, handoff.suffix) && !mayBeGenerated
 }
 
 // withName adds to a DependsOn, which is one name or a list.

@@ -46,9 +46,12 @@ func orderings() map[string]wiringCase {
 		"the handoff refers to it": {
 			bare.With(queue, "Queue.QueueName = !Ref Scaling", "/Metadata.Headcount.InitialDesiredCount = !GetAtt Queue.QueueName"), []string{unordered},
 		},
-		"two that would cross": {crossed, []string{ordered, "ApiScaling/DependsOn ="}},
-		"switch to attribute":  {bare.Protected().With(settings + ".Wiring = Attribute"), []string{unordered}},
-		"switch to none":       {bare.With(queue, "Scaling/DependsOn = Queue").Protected().With(settings + ".Wiring = None"), []string{"Scaling/DependsOn = [Queue]"}},
+		"a renamed service":          {bare.Protected().With("WebHandoff =").Renamed("Web:", "Site:").Renamed("${Web.", "${Site."), []string{"Scaling/DependsOn = SiteHandoff"}},
+		"a handoff deleted for good": {bare.Protected().With("WebHandoff =", settings+".Wiring = None"), []string{unordered}},
+		"the user's own handoff":     {bare.With("ShiftHandoff/Type = AWS::SQS::Queue", "Scaling/DependsOn = ShiftHandoff"), []string{"Scaling/DependsOn = [ShiftHandoff, WebHandoff]"}},
+		"two that would cross":       {crossed, []string{ordered, "ApiScaling/DependsOn ="}},
+		"switch to attribute":        {bare.Protected().With(settings + ".Wiring = Attribute"), []string{unordered}},
+		"switch to none":             {bare.With(queue, "Scaling/DependsOn = Queue").Protected().With(settings + ".Wiring = None"), []string{"Scaling/DependsOn = [Queue]"}},
 	}
 }
 
@@ -64,6 +67,34 @@ func TestTargetsFollowTheHandoff(t *testing.T) {
 				t.Errorf("unwire leaves:\n%s", unwired.Text)
 			}
 		})
+	}
+}
+
+func TestADependencyThatWireCannotSeeStays(t *testing.T) {
+	for name, template := range map[string]testkit.Template{
+		"Typo":         bare,
+		"ShiftHandoff": bare.With(`/Resources.Fn::ForEach::Q = [N, [Shift], {"${N}Handoff": {Type: AWS::SQS::Queue}}]`),
+		"OtherHandoff": bare.With("/Resources.Fn::Transform = {Name: AWS::Include}"),
+	} {
+		expect(t, template.With("Scaling/DependsOn = "+name).Protected(), "Scaling/DependsOn = ["+name+", WebHandoff]")
+	}
+}
+
+func TestACommentDoesNotMoveToTheHandoff(t *testing.T) {
+	const target = "    Type: AWS::ApplicationAutoScaling::ScalableTarget\n"
+	for written, want := range map[string]string{
+		"DependsOn: Task # why\n":        "DependsOn: # why\n      - Task\n      - WebHandoff\n",
+		"DependsOn: 'Task'   # a # b\n":  "DependsOn:   # a # b\n      - 'Task'\n      - WebHandoff\n",
+		"DependsOn:\n      Task # why\n": "DependsOn: # why\n      - Task\n      - WebHandoff\n",
+		"DependsOn: Task\n    # next\n":  "DependsOn:\n      - Task\n      - WebHandoff\n    # next\n",
+		"DependsOn: [Task] # why\n":      "DependsOn: [Task, WebHandoff] # why\n",
+	} {
+		for _, newline := range []string{"\n", "\r\n", "\r"} {
+			got := bare.Renamed(target, target+"    "+written).Renamed("\n", newline).Protected()
+			if !strings.Contains(string(got), strings.ReplaceAll(want, "\n", newline)) {
+				t.Errorf("%q: got\n%q", written, got)
+			}
+		}
 	}
 }
 

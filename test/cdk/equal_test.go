@@ -13,7 +13,7 @@ import (
 	"github.com/headcount/headcount/pkg/wire"
 )
 
-// custom resources is how many Headcount resources each app of cdk/test/equal-apps.js must get, since two templates that
+// customResources is how many Headcount resources each app of cdk/test/equal-apps.js must get, since two templates that
 // both lack one would be equal too.
 var customResources = map[string]int{
 	"loadBalanced": 1, "queueProcessing": 1, "ec2AndFargate": 2, "cfnServices": 2, "settings": 4, "nestedStacks": 2,

@@ -62,7 +62,14 @@ func (s *splicer) replace(at slot, changed *Node) {
 		s.put(old.start, old.end, strings.TrimPrefix(out.String(), " ")) // keeps the author's spacing
 		return
 	}
-	s.put(afterColon, end, out.String())
+	// A comment after the old value moves up beside the key, or it would seem to be about the last entry.
+	written := out.String()
+	rest := s.text[end:upTo(s.text, end, "\r\n")]
+	if firstLine, others, isBlock := strings.Cut(written, s.newline); isBlock && strings.Contains(rest, "#") {
+		written = firstLine + rest + s.newline + others
+		end += len(rest)
+	}
+	s.put(afterColon, end, written)
 }
 
 // commentsInside returns the comments inside a value that goes, as lines to put above its
