@@ -12,7 +12,7 @@ import (
 	"github.com/headcount/headcount/test/testkit"
 )
 
-// shell runs scripts as a user would, in one folder, with headcount on PATH.
+// shell runs scripts as a user would, in one folder, with headcount on PATH and the project's scripts in ./scripts.
 type shell struct {
 	t           *testing.T
 	folder      string
@@ -21,6 +21,9 @@ type shell struct {
 
 func newShell(t *testing.T, endpoint string) *shell {
 	folder := t.TempDir()
+	if err := os.Symlink(testkit.Path("scripts"), filepath.Join(folder, "scripts")); err != nil {
+		t.Fatal(err)
+	}
 	path := strings.Join([]string{folder, filepath.Dir(binary(t, "headcount")), os.Getenv("PATH")}, string(os.PathListSeparator))
 	environment := append(awsEnvironment(endpoint), "AWS_DEFAULT_REGION=us-east-1", "PATH="+path, "HOME="+os.Getenv("HOME"))
 	return &shell{t: t, folder: folder, environment: environment}

@@ -11,7 +11,6 @@ import (
 func TestStackSetScript(t *testing.T) {
 	t.Parallel()
 	s := onMoto(t)
-	gates(t, s) // for the folder of scripts
 	release := func(version string) {
 		generate := exec.Command("go", "run", "./scripts/release/generate", "-version", version, "-out", s.folder)
 		generate.Dir = ".."
