@@ -13,6 +13,15 @@ const (
 	loopPrefix = "Fn::ForEach::"
 	// maxLoopEntries is ten times the resources that a stack may have.
 	maxLoopEntries = 5000
+	// maxLoopText is four times the largest template, since the text of an inner loop counts at each level.
+	maxLoopText = 4 * maxText
+	// punctuation is about what JSON puts around a key or a value.
+	punctuation = 4
+)
+
+var (
+	errTooManyEntries = fmt.Errorf("Fn::ForEach makes more than the limit of %d entries, and a stack may have 500 resources; loop over fewer items", maxLoopEntries)
+	errTooMuchText    = fmt.Errorf("Fn::ForEach makes more than the limit of %d MB of text, and a template may have 1 MB; loop over fewer or shorter items", maxLoopText>>20)
 )
 
 var notAlphanumeric = regexp.MustCompile(`[^A-Za-z0-9]`)
@@ -27,10 +36,11 @@ func (s *Scope) ExpandLoops() (*Template, error) {
 	return New(root)
 }
 
-// expansion keeps its first error, and expands nothing after it.
+// expansion counts what it is about to make. It keeps its first error, and expands nothing after it.
 type expansion struct {
 	scope   *Scope
 	entries int
+	text    int
 	err     error
 }
 
@@ -67,35 +77,59 @@ func (e *expansion) entriesOf(loop tree.Field) []tree.Field {
 		e.err = loop.Value.Errorf("%s does not loop over a list that is known before the deploy", loop.Key)
 		return nil
 	}
-	e.entries += len(collection.Items())
+	body := loop.Value.Item(2)
+	e.entries += len(collection.Items()) * max(1, resourcesIn(body))
 	if e.entries > maxLoopEntries {
-		e.err = fmt.Errorf("Fn::ForEach makes more than the limit of %d entries", maxLoopEntries)
-		return nil
+		e.err = errTooManyEntries
 	}
 	var fields []tree.Field
 	for _, item := range collection.Texts() {
-		body := fillIn(loop.Value.Item(2), identifier, item)
-		fields = append(fields, e.expand(body).Fields()...)
+		if e.err != nil {
+			return nil
+		}
+		fields = append(fields, e.expand(e.fillIn(body, identifier, item)).Fields()...)
 	}
 	return fields
 }
 
+func resourcesIn(body *tree.Node) int {
+	count := 0
+	for _, f := range body.Fields() {
+		if f.Value.Get("Type") != nil {
+			count++
+		}
+	}
+	return count
+}
+
 // fillIn puts a loop's current item in the place of its identifier.
-func fillIn(body *tree.Node, identifier, item string) *tree.Node {
-	fill := strings.NewReplacer("${"+identifier+"}", item, "&{"+identifier+"}", notAlphanumeric.ReplaceAllString(item, ""))
+func (e *expansion) fillIn(body *tree.Node, identifier, item string) *tree.Node {
+	variable := "{" + identifier + "}"
+	e.text += len(item)
+	replacer := strings.NewReplacer("$"+variable, item, "&"+variable, notAlphanumeric.ReplaceAllString(item, ""))
+	fill := func(text string) string {
+		e.text += punctuation + len(text) + strings.Count(text, variable)*len(item)
+		if e.text > maxLoopText {
+			e.err = errTooMuchText
+			return text
+		}
+		return replacer.Replace(text)
+	}
+	reference := Ref(identifier)
 	var visit func(_ string, n *tree.Node) *tree.Node
 	visit = func(_ string, n *tree.Node) *tree.Node {
-		switch {
-		case tree.Equal(n, Ref(identifier)):
-			return tree.String(item)
-		case n.Kind() == tree.Scalar && fill.Replace(n.Text()) != n.Text():
-			return tree.String(fill.Replace(n.Text()))
-		case n.Kind() != tree.Map:
+		if tree.Equal(n, reference) {
+			return tree.String(fill("$" + variable))
+		}
+		if filled := fill(n.Text()); filled != n.Text() {
+			return tree.String(filled)
+		}
+		if n.Kind() != tree.Map {
 			return n.Rewrite(visit)
 		}
 		var fields []tree.Field
 		for _, f := range n.Fields() {
-			fields = append(fields, tree.Field{Key: fill.Replace(f.Key), Value: visit("", f.Value)})
+			fields = append(fields, tree.Field{Key: fill(f.Key), Value: visit("", f.Value)})
 		}
 		return foldNames(tree.NewMap(fields...))
 	}
