@@ -103,7 +103,13 @@ export function whenAnyOn(value: Json, [first, ...rest]: string[]): Json {
 /** Reports whether a value is the text, or can be by a condition, a parameter or a mapping. */
 export function mayBe(template: Json, value: Json, text: string): boolean {
   const outcomes = branches(value).flatMap((branch) => outcomesOf(template, branch));
-  return outcomes.some((outcome) => textOf(outcome) === text);
+  return outcomes.some((outcome) => plainly(textOf(outcome)) === text);
+}
+
+/** Gives a number one spelling, so that "0.0" is "0". */
+function plainly(text: string): string {
+  const isDecimal = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(text);
+  return isDecimal ? String(Number(text)) : text;
 }
 
 function outcomesOf(template: Json, value: Json): Json[] {

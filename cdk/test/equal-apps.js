@@ -137,6 +137,8 @@ const APPS = {
     switched.addDependency(cluster.node.defaultChild);
     only(condition(stack, "Busy"), cfnTarget(stack, "SwitchedTarget", `service/prod/${switched.attrName}`));
     scaled(stack, "Running");
+    scaled(stack, "Pointed", { desiredCount: number(stack, "WithPoint", "0.0") });
+    scaled(stack, "Blank", { desiredCount: number(stack, "Empty", "") });
   },
   importedCluster(stack) {
     const vpc = ec2.Vpc.fromVpcAttributes(stack, "Vpc", { vpcId: "vpc-1", availabilityZones: ["a"], privateSubnetIds: ["subnet-1"] });

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"math"
-	"strconv"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
+	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
@@ -116,11 +116,7 @@ func (e *Events) applied(ctx context.Context, logicalID, physicalID string, late
 
 // StoredCount returns the DesiredCount among the properties applied to a service, or nil if there is none.
 func StoredCount(applied *tree.Node) *int {
-	count, err := strconv.Atoi(applied.Get("DesiredCount").Text())
-	if err != nil {
-		return nil
-	}
-	return &count
+	return template.Number(applied.Get("DesiredCount"))
 }
 
 // readUntil passes the events to enough, newest first, until it says so or there are no more.

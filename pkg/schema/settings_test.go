@@ -21,7 +21,7 @@ func parse(t *testing.T, kind, yaml string) (Settings, error) {
 
 func TestSettings(t *testing.T) {
 	got, err := parse(t, AttributeType, `{ServiceToken: t, ServiceLogicalId: Web, InitialDesiredCount: "", MinCapacity: "0",
-		MaxCapacity: "9000", OnReplacement: "", PreviousLogicalIds: [Old, "", Web], Refresh: x}`)
+		MaxCapacity: "9000.0", OnReplacement: "", PreviousLogicalIds: [Old, "", Web], Refresh: x}`)
 	want := Settings{
 		ServiceLogicalID: "Web", Refresh: "x", PreviousLogicalIDs: []string{"Old", "Web"},
 		Settings: count.Settings{Minimum: new(0), Maximum: new(9000), OnReplacement: count.Minimum},

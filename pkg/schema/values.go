@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
@@ -34,11 +34,11 @@ func mustBe(what string, value *tree.Node) error {
 
 func wholeNumber(lowest, highest int) func(*tree.Node) (*int, error) {
 	return func(value *tree.Node) (*int, error) {
-		n, err := strconv.Atoi(value.Text())
-		if err != nil || n < lowest || n > highest {
+		n := template.Number(value)
+		if n == nil || *n < lowest || *n > highest {
 			return nil, mustBe(fmt.Sprintf("a whole number from %d to %d", lowest, highest), value)
 		}
-		return &n, nil
+		return n, nil
 	}
 }
 

@@ -70,7 +70,7 @@ func (w *wirer) fixedBranch(count *tree.Node, customID string, on, off []string)
 		}
 		return w.fixedBranch(f.no, customID, on, append(slices.Clip(off), f.condition))
 	}
-	isFixed := count != nil && count.Text() != "0" && !refersTo(count, customID)
+	isFixed := count != nil && !isZero(count) && !refersTo(count, customID)
 	if isFixed && match.CanBe(w.Template, on, off) {
 		return count
 	}

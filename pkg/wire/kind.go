@@ -3,8 +3,8 @@ package wire
 import (
 	"cmp"
 	"slices"
-	"strconv"
 
+	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/count"
 	"github.com/headcount/headcount/pkg/schema"
@@ -104,10 +104,11 @@ func (w *wirer) startsAtOwnCount(j *job) bool {
 func (w *wirer) mayBeZero(initial *tree.Node) bool {
 	return slices.ContainsFunc(branches(initial), func(branch *tree.Node) bool {
 		given := w.parameters.Get(branch.Get("Ref").Text())
-		value, err := strconv.ParseFloat(given.Text(), 64)
-		if err != nil {
+		if template.Number(given) == nil {
 			return w.MayBe("0", branch)
 		}
-		return value == 0
+		return isZero(given)
 	})
 }
+
+func isZero(count *tree.Node) bool { return template.SameValue(count, tree.Int(0)) }

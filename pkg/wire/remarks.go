@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/count"
 )
@@ -28,7 +29,7 @@ func (w *wirer) remarkOnCount(j *job) {
 func (w *wirer) mayApplyEdit(j *job) bool {
 	stated := w.setting(j, onCountEdit)
 	if stated == nil {
-		return j.kept(initialCount).Text() == "0"
+		return isZero(j.kept(initialCount))
 	}
 	return slices.ContainsFunc(branches(stated), func(policy *tree.Node) bool {
 		return policy.Text() == string(count.Apply) || isComputed(policy)
@@ -37,7 +38,7 @@ func (w *wirer) mayApplyEdit(j *job) bool {
 
 func (w *wirer) remarkOnOwnCount(j *job) {
 	isFirstCount := j.custom == nil && j.givesCount()
-	isSetAside := !j.initialIsOwn && !tree.Equal(j.ownCount, j.initial)
+	isSetAside := !j.initialIsOwn && !template.SameValue(j.ownCount, j.initial)
 	if isSetAside && (isFirstCount || j.countIsWrittenAgain()) {
 		j.remark("its InitialDesiredCount takes the place of the service's DesiredCount of " + show(j.ownCount))
 	}
@@ -53,14 +54,14 @@ func (w *wirer) remarkOnOwnCount(j *job) {
 
 func (w *wirer) remarkOnEdit(j *job) {
 	before := j.kept(initialCount)
-	isEdited := j.initial != nil && !tree.Equal(before, j.initial)
+	isEdited := j.initial != nil && !template.SameValue(before, j.initial)
 	isAsked := j.initialIsOwn || j.settings.Get(initialCount) != nil
 	if !isEdited || !isAsked {
 		return
 	}
 	edit := "its InitialDesiredCount becomes " + show(j.initial)
 	switch {
-	case before.Text() == "0" && w.mayApplyEdit(j):
+	case isZero(before) && w.mayApplyEdit(j):
 		j.remark(edit + ", and the deploy will start a service that runs no tasks")
 	case before == nil || !j.has(j.kind):
 		j.remark(edit + ", which a running service will not get, since the resource has no earlier value to compare")
@@ -82,7 +83,7 @@ func (w *wirer) warnOfDefaults(j *job) {
 			inEffect = j.initial
 		}
 		byDefault := w.defaults.Get(key)
-		if byDefault == nil || j.settings.Get(key) != nil || tree.Equal(byDefault, inEffect) {
+		if byDefault == nil || j.settings.Get(key) != nil || template.SameValue(byDefault, inEffect) {
 			continue
 		}
 		j.warn(fmt.Sprintf("it keeps its %s of %s over the template's default of %s; state the one that you want in the service's Metadata.Headcount",

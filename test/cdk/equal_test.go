@@ -17,7 +17,7 @@ import (
 // both lack one would be equal too.
 var customResources = map[string]int{
 	"loadBalanced": 1, "queueProcessing": 1, "ec2AndFargate": 2, "cfnServices": 2, "settings": 4, "nestedStacks": 2,
-	"stage": 2, "tokens": 4, "conditions": 6, "dependencies": 6, "importedCluster": 2, "secrets": 1, "zero": 6, "namesakes": 4, "doubts": 2,
+	"stage": 2, "tokens": 4, "conditions": 6, "dependencies": 6, "importedCluster": 2, "secrets": 1, "zero": 8, "namesakes": 4, "doubts": 2,
 }
 
 func TestThePackageWritesWhatWireAndTheMacroWrite(t *testing.T) {

@@ -20,11 +20,12 @@ func (t *Template) MayBe(text string, n *tree.Node, path ...string) bool {
 	case function == "Fn::FindInMap":
 		return mappingMayGive(t.Root.Get("Mappings", argument.Item(0).Text()), argument.Item(2), text)
 	}
-	return n.Text() == text
+	return SameValue(n, tree.String(text))
 }
 
 func parameterMayBe(parameter *tree.Node, text string) bool {
-	return parameter.Get("Default").Text() == text || slices.Contains(parameter.Get("AllowedValues").Texts(), text)
+	isText := func(value *tree.Node) bool { return SameValue(value, tree.String(text)) }
+	return isText(parameter.Get("Default")) || slices.ContainsFunc(parameter.Get("AllowedValues").Items(), isText)
 }
 
 func mappingMayGive(mapping, secondKey *tree.Node, text string) bool {
@@ -34,8 +35,8 @@ func mappingMayGive(mapping, secondKey *tree.Node, text string) bool {
 	isKnown := secondKey.Kind() == tree.Scalar && (!isBoolean || mapping.Contains(hasKey))
 	return mapping.Contains(func(entry *tree.Node) bool {
 		if isKnown {
-			return entry.Get(secondKey.Text()).Text() == text
+			entry = entry.Get(secondKey.Text())
 		}
-		return entry.Text() == text
+		return SameValue(entry, tree.String(text))
 	})
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/headcount/headcount/pkg/cfn/template"
@@ -302,13 +301,7 @@ func (r *Service) countsAfterUpdate() []*tree.Node {
 }
 
 // Number returns a known whole number, or nil.
-func Number(value *tree.Node) *int {
-	whole, err := strconv.Atoi(value.Text())
-	if err != nil {
-		return nil
-	}
-	return &whole
-}
+func Number(value *tree.Node) *int { return template.Number(value) }
 
 // LowestOf returns the lowest of the counts that are known, or nil.
 func LowestOf(counts []*tree.Node) *int {
