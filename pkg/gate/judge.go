@@ -148,7 +148,7 @@ func (d deploy) incoming(ctx context.Context) (changes.Deploy, error) {
 	for _, changed := range payload.ChangedResources {
 		_, isListed := coming.ChangeSet.Changes[changed.LogicalResourceID]
 		if !isListed {
-			coming.ChangeSet.Changes[changed.LogicalResourceID] = awsclient.ResourceChange{Action: changed.Action}
+			coming.ChangeSet.Changes[changed.LogicalResourceID] = awsclient.ResourceChange{Action: cmp.Or(changeSetActions[changed.Action], changed.Action)}
 		}
 	}
 	return coming, nil

@@ -42,18 +42,16 @@ type payload struct {
 	ChangedResources []struct{ LogicalResourceID, Action string } // of a change set
 }
 
+// changeSetActions gives DescribeChangeSet's word for each action of a payload's ChangedResources.
+var changeSetActions = map[string]string{"CREATE": "Add", "UPDATE": "Modify", "DELETE": "Remove"}
+
 // hasBegun reports whether the request is about an update, and not about a change set.
 func (r request) hasBegun() bool { return r.RequestData.TargetType == stackTarget }
 
-// isJudged reports whether the request is about an update of a stack, or the creation of a change set.
+// isJudged reports whether the request is about an update of a stack, or about a change set.
 func (r request) isJudged() bool {
-	switch r.RequestData.TargetType {
-	case stackTarget:
-		return r.ActionInvocationPoint == "UPDATE_PRE_PROVISION"
-	case changeSetTarget:
-		return r.ActionInvocationPoint == "CREATE_PRE_PROVISION"
-	}
-	return false
+	isUpdate := r.RequestData.TargetType == stackTarget && r.ActionInvocationPoint == "UPDATE_PRE_PROVISION"
+	return isUpdate || r.RequestData.TargetType == changeSetTarget
 }
 
 func download(ctx context.Context, configured aws.HTTPClient, address string) (body payload, err error) {

@@ -58,9 +58,11 @@ func (s *Sandbox) runChangeSetHook(set *changeSet) error {
 	if s.hook.Function == nil {
 		return nil
 	}
+	// A hook is told of the changes in other words than DescribeChangeSet's.
+	actions := map[string]string{"Add": "CREATE", "Import": "CREATE", "Modify": "UPDATE", "Remove": "DELETE"}
 	var changed []*tree.Node
 	for _, listed := range set.changes {
-		changed = append(changed, tree.Pair("logicalResourceId", tree.String(listed.LogicalResourceID)).With("action", tree.String(listed.Action)))
+		changed = append(changed, tree.Pair("logicalResourceId", tree.String(listed.LogicalResourceID)).With("action", tree.String(actions[listed.Action])))
 	}
 	payload := tree.Pair("template", tree.String(string(set.definition.original))).With("changedResources", tree.NewList(changed...))
 	set.isUnready = s.hook.SeesChangeSetUnready
