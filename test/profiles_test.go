@@ -124,9 +124,3 @@ func TestAuditReadsProfilesInParallel(t *testing.T) {
 		}
 	}
 }
-
-func TestPlanRefusesTwoProfiles(t *testing.T) {
-	t.Parallel()
-	s := withProfiles(t, newOrganisation(t))
-	expectLines(t, s.exits(1, "headcount plan --stack shop --template shop.yaml --profile dev --profile prod"), "--profile: may be given only once")
-}

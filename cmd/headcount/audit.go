@@ -34,8 +34,7 @@ func (c *auditCommand) Run() error {
 		if err != nil {
 			return err
 		}
-		result.Ignore(c.Ignore...)
-		return conclude(c.reportOptions, result, result.Table())
+		return c.conclude(&result)
 	})
 }
 

@@ -5,21 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/alecthomas/kong"
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
 )
-
-// oneProfile is --profile for a command that reads one account. A plain string would keep the last of several.
-type oneProfile string
-
-// Decode implements kong.MapperValue.
-func (p *oneProfile) Decode(ctx *kong.DecodeContext) error {
-	if *p != "" {
-		return errors.New("may be given only once; run this command once for each profile")
-	}
-	return ctx.Scan.PopValueInto("profile", (*string)(p))
-}
 
 // loadAWS takes an empty profile or region from the SDK's usual settings.
 func loadAWS(ctx context.Context, profile, region string) (aws.Config, error) {

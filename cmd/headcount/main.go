@@ -4,8 +4,10 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
+	"reflect"
 	"runtime/debug"
 	"syscall"
 
@@ -60,6 +62,7 @@ func run(args []string) error {
 	parser := kong.Must(&commands{},
 		kong.Name("headcount"),
 		kong.Description("Keeps ECS task counts right through CloudFormation deploys."),
+		kong.KindMapper(reflect.String, kong.MapperFunc(decodeOnce)),
 		kong.Vars{"version": "headcount " + buildVersion()},
 	)
 	command, err := parser.Parse(args)
@@ -67,6 +70,19 @@ func run(args []string) error {
 		return err
 	}
 	return command.Run()
+}
+
+// decodeOnce reads the text of a flag. kong would keep only the last of several.
+func decodeOnce(ctx *kong.DecodeContext, target reflect.Value) error {
+	var text string
+	if err := ctx.Scan.PopValueInto("string", &text); err != nil {
+		return err
+	}
+	if earlier := target.String(); earlier != "" && earlier != text {
+		return fmt.Errorf("may be given only once, and is both %q and %q; run this command once for each", earlier, text)
+	}
+	target.SetString(text)
+	return nil
 }
 
 func buildVersion() string {

@@ -20,6 +20,9 @@ func (p *pairs) Decode(ctx *kong.DecodeContext) error {
 		if err != nil {
 			return err
 		}
+		if earlier, isGiven := (*p)[key]; isGiven && earlier != value {
+			return fmt.Errorf("%s is both %q and %q; give it once", key, earlier, value)
+		}
 		(*p)[key] = value
 	}
 	return nil

@@ -5,28 +5,33 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
+	"github.com/headcount/headcount/pkg/awsclient"
 	"github.com/headcount/headcount/pkg/forecast/checks"
 	"github.com/headcount/headcount/pkg/plan"
 )
 
 type planCommand struct {
-	Stacks             []string  `name:"stack" aliases:"stack-name" sep:"none" placeholder:"NAME" help:"The stack's name or id. Also --stack-name. With --app, a name, a construct path or a pattern, which may be repeated."`
+	Stacks             []string  `name:"stack" aliases:"stack-name" sep:"none" placeholder:"NAME" help:"A stack's name or id, or with --app a name, a construct path or a pattern. May be repeated. Also --stack-name."`
 	App                string    `placeholder:"DIR" help:"Forecast the stacks of a CDK app, from the folder that cdk synth wrote."`
 	Template           string    `aliases:"template-file" placeholder:"FILE" help:"The template to deploy: a file, an S3 URL, or - for standard input. Also --template-file."`
 	ParameterOverrides overrides `placeholder:"KEY=VALUE ..." help:"Parameter values, or file:// and a JSON file of them. The others keep their deployed ones."`
 	Tags               pairs     `placeholder:"KEY=VALUE ..." help:"All of the stack's tags, or nothing for none. Without this flag they stay, or with --app are the app's."`
 	ChangeSet          string    `placeholder:"NAME|ARN" help:"Forecast a change set, in place of a template, parameters and tags. An ARN needs no --stack."`
 	reportOptions
-	Profile oneProfile `placeholder:"NAME" help:"The AWS profile."`
-	Region  string     `placeholder:"REGION" help:"The AWS region. With --app, that of each stack that has none."`
+	Profile string `placeholder:"NAME" help:"The AWS profile."`
+	Region  string `placeholder:"REGION" help:"The AWS region. With --app, that of each stack that has none."`
 }
 
 func (c *planCommand) Run() error {
+	if err := c.checkIgnored(checks.PlanCodes()); err != nil {
+		return err
+	}
 	if c.App != "" {
 		return c.planApp()
 	}
@@ -42,29 +47,27 @@ func (c *planCommand) Run() error {
 		return err
 	}
 	return untilInterrupted(func(ctx context.Context) error {
-		config, err := loadAWS(ctx, string(c.Profile), region)
+		config, err := loadAWS(ctx, c.Profile, region)
 		if err != nil {
 			return err
 		}
-		forecast, err := c.forecast(ctx, config, deploy)
+		plans, err := c.forecast(ctx, config, deploy)
 		if err != nil {
-			return err
+			return fmt.Errorf("%s: %w", cmp.Or(c.ChangeSet, displayName(c.Template)), err)
 		}
-		return c.concludeStack(forecast)
+		if len(plans) == 1 {
+			return c.conclude(&plans[0])
+		}
+		return c.conclude(plan.Several{Stacks: plans})
 	})
 }
 
-func (c *planCommand) concludeStack(forecast plan.Plan) error {
-	forecast.Ignore(c.Ignore...)
-	return conclude(c.reportOptions, forecast, forecast.Table())
-}
-
-// stack returns the one stack of a plan without --app, or "". The last --stack wins, as with any flag.
-func (c *planCommand) stack() string {
+// stacks returns each stack once. With no --stack it is "", for the one that a change set's ARN names.
+func (c *planCommand) stacks() []string {
 	if len(c.Stacks) == 0 {
-		return ""
+		return []string{""}
 	}
-	return c.Stacks[len(c.Stacks)-1]
+	return slices.Compact(slices.Sorted(slices.Values(c.Stacks)))
 }
 
 func (c *planCommand) checkFlags() error {
@@ -74,16 +77,16 @@ func (c *planCommand) checkFlags() error {
 		return errors.New("plan needs --template or --change-set, or else --app")
 	case c.ChangeSet != "" && describesDeploy:
 		return errors.New("a change set has its own template, parameters and tags; leave out --template, --parameter-overrides and --tags")
-	case c.stack() == "" && !arn.IsARN(c.ChangeSet):
+	case slices.Contains(c.stacks(), "") && !arn.IsARN(c.ChangeSet):
 		return errors.New("plan needs --stack, unless --change-set is an ARN")
 	}
-	return c.checkIgnored(checks.PlanCodes())
+	return nil
 }
 
 // region returns the region that the flags name, or "".
 func (c *planCommand) region() (string, error) {
 	region := c.Region
-	for _, name := range []string{c.ChangeSet, c.stack()} {
+	for _, name := range append(c.stacks(), c.ChangeSet) {
 		if !arn.IsARN(name) {
 			continue
 		}
@@ -99,9 +102,9 @@ func (c *planCommand) region() (string, error) {
 	return region, nil
 }
 
-// deploy returns all of the deploy but its parameters.
+// deploy returns all of the deploy but its stack and parameters.
 func (c *planCommand) deploy() (plan.Deploy, error) {
-	deploy := plan.Deploy{Stack: c.stack(), ChangeSet: c.ChangeSet, Tags: c.Tags}
+	deploy := plan.Deploy{ChangeSet: c.ChangeSet, Tags: c.Tags}
 	if c.ChangeSet != "" {
 		return deploy, nil
 	}
@@ -121,19 +124,27 @@ func (c *planCommand) deploy() (plan.Deploy, error) {
 	return deploy, nil
 }
 
-func (c *planCommand) forecast(ctx context.Context, config aws.Config, deploy plan.Deploy) (plan.Plan, error) {
-	input := cmp.Or(c.ChangeSet, displayName(c.Template))
+// forecast plans the deploy for each stack. If any cannot be planned, there is no verdict.
+func (c *planCommand) forecast(ctx context.Context, config aws.Config, deploy plan.Deploy) ([]plan.Plan, error) {
 	parameters, err := c.ParameterOverrides.forDeploy(ctx, config, deploy)
 	if err != nil {
-		return plan.Plan{}, fmt.Errorf("%s: %w", input, err)
+		return nil, err
 	}
 	deploy.Parameters = parameters
 	c.warnOfUnreadTags()
-	forecast, err := plan.Run(ctx, config, deploy)
-	if err != nil {
-		return plan.Plan{}, fmt.Errorf("%s: %w", input, err)
-	}
-	return forecast, nil
+
+	stacks := c.stacks()
+	plans := make([]plan.Plan, len(stacks))
+	err = awsclient.Each(ctx, stacks, func(ctx context.Context, i int, stack string) (err error) {
+		own := deploy
+		own.Stack = stack
+		plans[i], err = plan.Run(ctx, config, own)
+		if err != nil && len(stacks) > 1 {
+			return fmt.Errorf("for stack %s: %w", stack, err)
+		}
+		return err
+	})
+	return plans, err
 }
 
 func (c *planCommand) warnOfUnreadTags() {

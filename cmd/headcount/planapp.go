@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 
-	"github.com/headcount/headcount/pkg/forecast/checks"
+	"github.com/headcount/headcount/pkg/cfn/cdkout"
 	"github.com/headcount/headcount/pkg/plan"
 )
 
@@ -12,9 +14,6 @@ import (
 func (c *planCommand) planApp() error {
 	if c.Template != "" || c.ChangeSet != "" {
 		return errors.New("a cloud assembly has its own templates; leave out --template and --change-set")
-	}
-	if err := c.checkIgnored(checks.PlanCodes()); err != nil {
-		return err
 	}
 	stacks, err := readApp(c.App, c.Stacks)
 	if err != nil {
@@ -25,8 +24,9 @@ func (c *planCommand) planApp() error {
 		return err
 	}
 	c.warnOfUnreadTags()
+	c.warnOfUnusedRegion(stacks)
 	return untilInterrupted(func(ctx context.Context) error {
-		config, err := loadAWSForAnyRegion(ctx, string(c.Profile), c.Region)
+		config, err := loadAWSForAnyRegion(ctx, c.Profile, c.Region)
 		if err != nil {
 			return err
 		}
@@ -44,14 +44,18 @@ func (c *planCommand) planApp() error {
 // concludeApp takes the output's form from how many stacks were chosen, and not from what AWS holds.
 func (c *planCommand) concludeApp(plans []plan.Plan) error {
 	if len(plans) == 1 {
-		return c.concludeStack(plans[0])
+		return c.conclude(&plans[0])
 	}
 	if c.Stacks == nil {
 		plans = plan.WithoutIdle(plans)
 	}
-	for i := range plans {
-		plans[i].Ignore(c.Ignore...)
+	return c.conclude(plan.Several{Stacks: plans})
+}
+
+// warnOfUnusedRegion is for someone who takes --region to choose among the stacks, or to move them.
+func (c *planCommand) warnOfUnusedRegion(stacks []*cdkout.Stack) {
+	isInRegion := func(stack *cdkout.Stack) bool { return cmp.Or(stack.Region, c.Region) == c.Region }
+	if c.Region != "" && !slices.ContainsFunc(stacks, isInRegion) {
+		say("warning: --region %s is not used, since the app gives each stack another", c.Region)
 	}
-	several := plan.Several{Stacks: plans}
-	return conclude(c.reportOptions, several, several.Table())
 }

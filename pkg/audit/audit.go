@@ -165,7 +165,7 @@ func (s Service) count(severity string) int {
 	return count
 }
 
-// Ignore drops the findings with any of the codes. A code of the form CODE:SERVICE does so for the service with that path.
+// Ignore drops the findings with any of the codes, each of which may be CODE:NAME, as in report.Policy.
 func (r *Report) Ignore(codes ...string) {
 	policy := report.Policy{Ignore: codes}
 	r.Findings = policy.Keep(r.Findings)

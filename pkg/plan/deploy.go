@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
@@ -50,7 +51,11 @@ func (d Deploy) read(ctx context.Context, reader *snapshot.Reader) (changes.Depl
 		if err != nil {
 			return changes.Deploy{}, err
 		}
-		coming.Stack = coming.ChangeSet.Stack.Name
+		owner := coming.ChangeSet.Stack
+		if !slices.Contains([]string{"", owner.Name, owner.ID}, d.Stack) {
+			return changes.Deploy{}, fmt.Errorf("the change set is for stack %s, not %s; correct --stack, or leave it out", owner.Name, d.Stack)
+		}
+		coming.Stack = owner.Name
 		coming.Source = snapshot.SourceOf(coming.ChangeSet)
 		coming.Template, err = reader.Template(ctx, coming.Source)
 	case d.TemplateURL != "":

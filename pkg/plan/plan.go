@@ -33,10 +33,10 @@ type Service struct {
 // Path returns the service's name within its root stack, as App/Api/Web.
 func (s Service) Path() string { return path.Join(s.NestedStack, s.LogicalID) }
 
-// Ignore drops the findings with any of the codes. A code of the form CODE:SERVICE does so for the service with that path, or construct path.
+// Ignore drops the findings with any of the codes, each of which may be CODE:NAME, as in report.Policy.
 func (p *Plan) Ignore(codes ...string) {
 	policy := report.Policy{Ignore: codes}
-	p.Findings = policy.Keep(p.Findings)
+	p.Findings = policy.Keep(p.Findings, p.Stack)
 	for i, s := range p.Services {
 		p.Services[i].Findings = policy.Keep(s.Findings, s.Path(), s.ConstructPath)
 	}

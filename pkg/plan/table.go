@@ -31,14 +31,21 @@ type Several struct {
 	Stacks []Plan `json:"stacks"`
 }
 
+// Ignore is Plan.Ignore for each stack.
+func (s Several) Ignore(codes ...string) {
+	for i := range s.Stacks {
+		s.Stacks[i].Ignore(codes...)
+	}
+}
+
 // Table returns one table for all the stacks, so that they get one verdict and fit one comment.
 func (s Several) Table() report.Report {
 	r := report.Report{Columns: slices.Concat([]string{"Region", "Stack"}, columns), AllClear: allClear}
 	for _, p := range s.Stacks {
 		p.addTo(&r, p.Region, p.Stack)
 	}
-	if len(s.Stacks) == 0 {
-		r.Closing = []string{"No ECS service was found in the app's stacks or templates."}
+	if len(r.Rows) == 0 {
+		r.Closing = []string{"No ECS service was found in the stacks or in their templates."}
 	}
 	return r
 }

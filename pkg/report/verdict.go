@@ -73,7 +73,7 @@ func (f Finding) status() string {
 
 // Policy says which findings stop a deploy.
 type Policy struct {
-	Ignore []string // each is CODE, or CODE:SERVICE with the service's path or construct path
+	Ignore []string // CODE, or CODE:NAME with a service's path or construct path, or a stack's name
 	Strict bool     // a warning stops it too
 }
 
@@ -91,12 +91,13 @@ func (p Policy) Check(codes []string) error {
 	return nil
 }
 
-// Keep returns the findings that are not ignored, and never nil. names are those by which their service goes.
+// Keep returns the findings that are not ignored, and never nil. names are those of their service,
+// or for findings about no one service, that of their stack.
 func (p Policy) Keep(findings []Finding, names ...string) []Finding {
 	kept := []Finding{}
 	for _, f := range findings {
 		isNamed := func(name string) bool { return slices.Contains(p.Ignore, f.Code+":"+name) }
-		isIgnored := slices.Contains(p.Ignore, f.Code) || slices.ContainsFunc(names, isNamed)
+		isIgnored := slices.Contains(p.Ignore, f.Code) || isNamed(f.Stack) || slices.ContainsFunc(names, isNamed)
 		if !isIgnored {
 			kept = append(kept, f)
 		}
