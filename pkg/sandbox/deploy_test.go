@@ -188,7 +188,10 @@ func TestExportsAndStackOutputsReachOtherStacks(t *testing.T) {
 	a.Succeeds(shop.With("Web.DesiredCount = !ImportValue count"))
 	a.Expect("Web", 7)
 
-	a.succeeds(sandbox.Deployment{Stack: "base", Template: base.With("/Outputs.Count.Value = 8")})
+	changed := sandbox.Deployment{Stack: "base", Template: base.With("/Outputs.Count.Value = 8")}
+	expectText(t, a.Try(changed).Reason, "as it is in use by shop")
+	a.Succeeds(shop)
+	a.succeeds(changed)
 	a.Succeeds(shop.With("Web.DesiredCount = {'Fn::GetStackOutput': {StackName: base, OutputName: Count}}"))
 	a.Expect("Web", 8)
 }
