@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/headcount/headcount/pkg/cfn/local"
 	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/sandbox"
@@ -144,9 +145,12 @@ func (app *application) readChild(child *stack, r *template.Resource) error {
 	if err != nil {
 		return err
 	}
-	written, err := readTemplate(file)
+	written, err := local.Read(file)
 	if err != nil {
 		return err
+	}
+	if err := match.CheckKeys(written); err != nil {
+		return fmt.Errorf("%s: %w", file, err)
 	}
 	return app.expand(child, written, template.NestedParameters(parent.scope.Eval(r.Properties)))
 }

@@ -34,7 +34,7 @@ func (b bundle) with(st *stack, root *tree.Node) bundle {
 func nestedResource(child *stack, declared *template.Resource) *tree.Node {
 	return declared.Node.
 		With("Metadata", nil).
-		WithAt([]string{"Properties", locationProperty(declared.Type)}, tree.String(fileOf(child.path)))
+		WithAt([]string{"Properties", template.LocationProperty(declared.Type)}, tree.String(fileOf(child.path)))
 }
 
 // standIn is a resource that has an id and made-up attributes, and needs nothing.

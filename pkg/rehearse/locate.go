@@ -3,11 +3,11 @@ package rehearse
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/headcount/headcount/pkg/cfn/local"
 	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/forecast/snapshot"
@@ -24,16 +24,14 @@ func (app *application) findTemplate(parent *stack, r *template.Resource) (strin
 		return "", err
 	case location.Path == "":
 		return findCopy(app.rootFile, location.Object, parent.trail)
-	case filepath.IsAbs(location.Path):
-		return filepath.Clean(location.Path), nil
 	}
-	return filepath.Join(filepath.Dir(parent.file), filepath.FromSlash(location.Path)), nil
+	return local.Child(parent.file, location.Path), nil
 }
 
 // withKnownURL fills in the unknown start of a URL, such as its bucket, since only its end matters here.
 // Only plain text can be a local path, so whatever an expression gives is the end of a URL.
 func withKnownURL(scope *template.Scope, r *template.Resource) *template.Resource {
-	key := locationProperty(r.Type)
+	key := template.LocationProperty(r.Type)
 	written := scope.Branch(r.Properties.Get(key))
 	function, _ := written.Call()
 	parts := template.Parts(scope.Eval(written))
@@ -55,13 +53,6 @@ func withKnownURL(scope *template.Scope, r *template.Resource) *template.Resourc
 	return &known
 }
 
-func locationProperty(resourceType string) string {
-	if resourceType == template.ApplicationType {
-		return "Location"
-	}
-	return "TemplateURL"
-}
-
 // findCopy returns the one file, other than a parent's, that an object's URL ends in.
 func findCopy(rootFile string, object template.Object, parents template.Trail) (string, error) {
 	upload := snapshot.Upload{RootFile: rootFile, Object: object}
@@ -73,27 +64,4 @@ func findCopy(rootFile string, object template.Object, parents template.Trail) (
 		return files[0], nil
 	}
 	return "", fmt.Errorf("its template is %s, which could be %s; keep only one of them there", object, strings.Join(files, " or "))
-}
-
-func readTemplate(file string) (*template.Template, error) {
-	info, err := os.Stat(file)
-	switch {
-	case errors.Is(err, os.ErrNotExist):
-		return nil, fmt.Errorf("its template %s does not exist", file)
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("its template %s is not a file", file)
-	case info.Size() > tree.MaxBytes:
-		return nil, fmt.Errorf("its template %s is larger than the limit of %d bytes", file, tree.MaxBytes)
-	}
-	source, err := os.ReadFile(file)
-	if err != nil {
-		return nil, err
-	}
-	t, err := parse(source)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
-	}
-	return t, nil
 }

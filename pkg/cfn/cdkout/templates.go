@@ -1,16 +1,15 @@
 package cdkout
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
-	"path/filepath"
-	"slices"
 	"strings"
+
+	"github.com/headcount/headcount/pkg/cfn/local"
+	"github.com/headcount/headcount/pkg/cfn/template"
 )
 
 // Template reads the stack's own template.
@@ -24,8 +23,11 @@ func (s *Stack) Template() ([]byte, error) {
 
 // ParameterNames returns those that the stack declares. A template that cannot be read has none.
 func (s *Stack) ParameterNames() []string {
-	t, _ := readTemplate(s.TemplateFile)
-	return slices.Collect(maps.Keys(t.Parameters))
+	t, err := local.Read(s.TemplateFile)
+	if err != nil {
+		return nil
+	}
+	return template.Keys(t.Root.Get("Parameters"))
 }
 
 // Glance is what a stack's templates show of its services, before anything is evaluated.
@@ -45,49 +47,26 @@ func (s *Stack) Glance() Glance {
 	return g
 }
 
-type template struct {
-	Parameters map[string]json.RawMessage
-	Resources  map[string]resource
-}
-
-type resource struct {
-	Type     string
-	Metadata struct {
-		ConstructPath string `json:"aws:cdk:path"`
-		AssetPath     string `json:"aws:asset:path"`
-	}
-}
-
 func (g *Glance) add(file, nestedStack string) {
 	if g.read[file] {
 		return
 	}
 	g.read[file] = true
-	t, err := readTemplate(file)
+	t, err := local.Read(file)
 	if err != nil {
 		g.MayHoldService = true
+		return
 	}
-	for id, r := range t.Resources {
-		isNested := r.Type == "AWS::CloudFormation::Stack"
+	g.MayHoldService = g.MayHoldService || len(t.Resources) < len(t.Root.Get("Resources").Fields()) // a loop or an include
+	for _, r := range t.Resources {
 		switch {
-		case r.Type == "AWS::ECS::Service", r.Type == "AWS::ECS::ExpressGatewayService":
+		case r.Type == template.ServiceType, r.Type == template.ExpressType:
 			g.MayHoldService = true
-			g.ServiceNames = append(g.ServiceNames, id, path.Join(nestedStack, id), r.Metadata.ConstructPath)
-		case isNested && r.Metadata.AssetPath != "":
-			g.add(filepath.Join(filepath.Dir(file), r.Metadata.AssetPath), path.Join(nestedStack, id))
-		case isNested, r.Type == "", r.Type == "AWS::Serverless::Application", strings.HasSuffix(r.Type, "::MODULE"):
+			g.ServiceNames = append(g.ServiceNames, r.ID, path.Join(nestedStack, r.ID), r.ConstructPath())
+		case r.Type == template.StackType && r.AssetPath() != "":
+			g.add(local.Child(file, r.AssetPath()), path.Join(nestedStack, r.ID))
+		case template.IsNested(r.Type), r.Type == "", strings.HasSuffix(r.Type, "::MODULE"):
 			g.MayHoldService = true
 		}
 	}
-}
-
-// readTemplate returns as much as it could read, with any error.
-func readTemplate(file string) (template, error) {
-	text, err := os.ReadFile(file)
-	if err != nil {
-		return template{}, err
-	}
-	var t template
-	err = json.Unmarshal(withoutMark(text), &t)
-	return t, err
 }

@@ -25,6 +25,11 @@ func IsNested(resourceType string) bool {
 	return resourceType == StackType || resourceType == ApplicationType
 }
 
+// IsCustom reports whether a type is that of a custom resource.
+func IsCustom(resourceType string) bool {
+	return strings.HasPrefix(resourceType, "Custom::") || resourceType == "AWS::CloudFormation::CustomResource"
+}
+
 // Trail names the templates from a root down to a nested stack.
 type Trail []string
 
@@ -51,16 +56,23 @@ type Object struct{ Bucket, Key, Version, Region string }
 
 func (o Object) String() string { return "s3://" + o.Bucket + "/" + o.Key }
 
+// LocationProperty returns the property that names the template of a nested stack of some type.
+func LocationProperty(resourceType string) string {
+	if resourceType == ApplicationType {
+		return "Location"
+	}
+	return "TemplateURL"
+}
+
+// AssetPath returns the file that the CDK uploads as a nested stack's template, or "".
+func (r *Resource) AssetPath() string { return r.Node.Get("Metadata", "aws:asset:path").Text() }
+
 // Locate returns where a nested stack's template is.
 func (s *Scope) Locate(r *Resource) (Location, error) {
-	property := "TemplateURL"
-	if r.Type == ApplicationType {
-		property = "Location"
-	}
-	assetPath := r.Node.Get("Metadata", "aws:asset:path").Text()
+	property := LocationProperty(r.Type)
 	location, err := locate(s.Eval(r.Properties.Get(property)))
-	if assetPath != "" {
-		return Location{Path: assetPath, Object: location.Object}, nil
+	if r.AssetPath() != "" {
+		return Location{Path: r.AssetPath(), Object: location.Object}, nil
 	}
 	if err != nil {
 		return Location{}, fmt.Errorf("its %s %w", property, err)

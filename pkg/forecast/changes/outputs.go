@@ -1,8 +1,6 @@
 package changes
 
 import (
-	"cmp"
-
 	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/forecast/snapshot"
@@ -52,10 +50,8 @@ func (s *Stack) childOutput(resource *template.Resource, name string) *tree.Node
 // movesChild reports whether a deployed child may get another template or other parameters.
 func movesChild(s *Stack, resource *template.Resource) bool {
 	changed := s.Change(resource)
-	if template.Compare(template.At(changed.Before, "Parameters"), template.At(changed.After, "Parameters")).Possible() {
-		return true
+	differs := func(key string) bool {
+		return template.Compare(template.At(changed.Before, key), template.At(changed.After, key)).Possible()
 	}
-	before := cmp.Or(changed.Before.Get("TemplateURL"), changed.Before.Get("Location"))
-	after := cmp.Or(changed.After.Get("TemplateURL"), changed.After.Get("Location"))
-	return template.Compare(before, after).Possible()
+	return differs("Parameters") || differs(template.LocationProperty(resource.Type))
 }

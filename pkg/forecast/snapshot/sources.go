@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 
 	"github.com/headcount/headcount/pkg/awsclient"
+	"github.com/headcount/headcount/pkg/cfn/local"
 	"github.com/headcount/headcount/pkg/cfn/template"
-	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
 // Source is where a template is: a file, an object in S3, or with CloudFormation. With both
@@ -43,8 +40,8 @@ func (s Source) Child(location template.Location) (Source, error) {
 		return Source{}, fmt.Errorf("its template is the file %s, but its parent's is not a file; package the parent first", location.Path)
 	case !isLocal:
 		location.Path = ""
-	case !filepath.IsAbs(location.Path):
-		location.Path = filepath.Join(filepath.Dir(s.Path), location.Path)
+	default:
+		location.Path = local.Child(s.Path, location.Path)
 	}
 	return Source{Location: location}, nil
 }
@@ -54,7 +51,14 @@ func (r *Reader) Template(ctx context.Context, source Source) (*template.Templat
 	if source.Copy != (awsclient.Copy{}) {
 		return r.aws.TemplateOf(ctx, source.Copy)
 	}
-	text, err := r.Text(ctx, source.Location)
+	if source.Path != "" {
+		t, err := local.Read(source.Path)
+		isInS3 := errors.Is(err, local.ErrMissing) && source.Object.Bucket != ""
+		if !isInS3 {
+			return t, err
+		}
+	}
+	text, err := r.objects.Read(ctx, source.Object)
 	if err != nil {
 		return nil, err
 	}
@@ -63,22 +67,6 @@ func (r *Reader) Template(ctx context.Context, source Source) (*template.Templat
 		return nil, fmt.Errorf("%s: %w", source, err)
 	}
 	return t, nil
-}
-
-// Text reads a file or an object.
-func (r *Reader) Text(ctx context.Context, location template.Location) ([]byte, error) {
-	if location.Path == "" {
-		return r.objects.Read(ctx, location.Object)
-	}
-	file, err := os.Open(location.Path)
-	if errors.Is(err, fs.ErrNotExist) && location.Object.Bucket != "" {
-		return r.objects.Read(ctx, location.Object)
-	}
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	return io.ReadAll(io.LimitReader(file, tree.MaxBytes+1))
 }
 
 // ChangeSet reads a change set by its ARN, or by its name and its stack.
