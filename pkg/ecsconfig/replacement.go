@@ -28,6 +28,52 @@ var Replacing = map[string][]string{
 	},
 }
 
+// targetIdentity lists the properties that may replace a scalable target.
+var targetIdentity = []string{"ResourceId", "ScalableDimension", "ServiceNamespace"}
+
+// Effect is what an edit of a property does to its resource.
+type Effect int
+
+// The effects.
+const (
+	InPlace Effect = iota
+	Replaces
+	Debatable  // AWS leaves it open for a service: the edit is a respelling, or a launch type that comes or goes
+	MayReplace // only the type's schema or its handler can tell
+)
+
+// EffectOf tells what an edit of a property does, by the templates alone.
+func EffectOf(resourceType, key string, before, after *tree.Node) Effect {
+	switch {
+	case !mayReplace(resourceType, key):
+		return InPlace
+	case Replacing[resourceType] == nil:
+		return MayReplace
+	case resourceType == template.ServiceType && isDebatable(key, before, after):
+		return Debatable
+	}
+	return Replaces
+}
+
+func mayReplace(resourceType, key string) bool {
+	switch {
+	case Replacing[resourceType] != nil:
+		return slices.Contains(Replacing[resourceType], key)
+	case resourceType == template.TargetType:
+		return slices.Contains(targetIdentity, key)
+	case template.IsCustom(resourceType):
+		return true
+	}
+	return key != "Tags" && !template.IsNested(resourceType)
+}
+
+func isDebatable(key string, before, after *tree.Node) bool {
+	if key == "LaunchType" && (before == nil || after == nil) {
+		return true
+	}
+	return !tree.Equal(before, after) && Same(key, tree.Pair(key, before), tree.Pair(key, after))
+}
+
 // staysPut lists the properties whose update starts no deployment, as UpdateService's documentation has them.
 var staysPut = []string{
 	"AvailabilityZoneRebalancing", "CapacityProviderStrategy", "DeploymentConfiguration", "DesiredCount", "EnableECSManagedTags",
@@ -37,7 +83,7 @@ var staysPut = []string{
 // MayRoll reports whether an edit of a service's property may start new tasks.
 func MayRoll(property string) bool { return !slices.Contains(staysPut, property) }
 
-// ReplacedBy returns the property whose edit will certainly replace the service, or "".
+// ReplacedBy returns the property whose edit will certainly replace the service, or "". Unlike EffectOf, it has the live service to go by.
 // Every doubt gives "": taking an update for a replacement would shrink a running service.
 func ReplacedBy(old, edited, live *tree.Node) string {
 	for _, property := range Replacing[template.ServiceType] {

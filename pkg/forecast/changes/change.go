@@ -3,7 +3,6 @@ package changes
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/headcount/headcount/pkg/awsclient"
 	"github.com/headcount/headcount/pkg/cfn/template"
@@ -105,49 +104,18 @@ func (c *Change) add(resourceType, key string, difference template.Difference) {
 	if difference.Certain {
 		c.Edited = append(c.Edited, key)
 	}
-	if !mayReplace(resourceType, key) {
+	switch ecsconfig.EffectOf(resourceType, key, template.At(c.Before, key), template.At(c.After, key)) {
+	case ecsconfig.InPlace:
 		return
-	}
-	isDebatable := resourceType == template.ServiceType && c.isDebatable(key)
-	if difference.Certain && isDebatable {
-		c.Debatable = key
-	}
-	ruleIsKnown := ecsconfig.Replacing[resourceType] != nil && !isDebatable
-	if !ruleIsKnown {
+	case ecsconfig.Debatable:
+		if difference.Certain {
+			c.Debatable = key
+		}
+		difference = inDoubt(difference, key)
+	case ecsconfig.MayReplace:
 		difference = inDoubt(difference, key)
 	}
 	c.Replacement = c.Replacement.Or(difference)
-}
-
-// targetIdentity lists the properties that replace a scalable target.
-var targetIdentity = []string{"ResourceId", "ScalableDimension", "ServiceNamespace"}
-
-func mayReplace(resourceType, key string) bool {
-	switch {
-	case ecsconfig.Replacing[resourceType] != nil:
-		return slices.Contains(ecsconfig.Replacing[resourceType], key)
-	case resourceType == template.TargetType:
-		return slices.Contains(targetIdentity, key)
-	case IsCustom(resourceType):
-		return true
-	}
-	return key != "Tags" && !template.IsNested(resourceType)
-}
-
-// IsCustom reports whether a type is that of a custom resource.
-func IsCustom(resourceType string) bool {
-	return strings.HasPrefix(resourceType, "Custom::") || resourceType == "AWS::CloudFormation::CustomResource"
-}
-
-// isDebatable reports whether AWS leaves it open if an edit replaces a service: a mere
-// respelling, or a launch type that comes or goes.
-func (c *Change) isDebatable(key string) bool {
-	before := template.At(c.Before, key)
-	after := template.At(c.After, key)
-	if key == "LaunchType" && (before == nil || after == nil) {
-		return true
-	}
-	return !tree.Equal(before, after) && ecsconfig.Same(key, tree.Pair(key, before), tree.Pair(key, after))
 }
 
 // WithoutCount returns a resource's properties as written, less a service's DesiredCount.
@@ -168,3 +136,6 @@ func OnlyCount(scope *template.Scope, resource *template.Resource) *tree.Node {
 	}
 	return tree.Pair("DesiredCount", scope.Branch(properties.Get("DesiredCount")))
 }
+
+// IsCustom is template.IsCustom.
+func IsCustom(resourceType string) bool { return template.IsCustom(resourceType) }

@@ -15,7 +15,7 @@ import (
 
 // newValueOf tells whether a resource's Ref, or one of its attributes, changes.
 func (s *Stack) newValueOf(resource *template.Resource, changed *Change, attribute string) template.Difference {
-	hasOwnRules := ecsconfig.Replacing[resource.Type] != nil || resource.Type == template.TargetType || IsCustom(resource.Type) || template.IsNested(resource.Type)
+	hasOwnRules := ecsconfig.Replacing[resource.Type] != nil || resource.Type == template.TargetType || template.IsCustom(resource.Type) || template.IsNested(resource.Type)
 	if hasOwnRules || changed.IsNew || !changed.Replacement.Possible() {
 		return changed.Replacement
 	}
