@@ -14,7 +14,7 @@ import (
 	"github.com/headcount/headcount/pkg/clock"
 )
 
-// This file carries a wait: in the provider's state machine, or else in the function.
+// This file runs a wait: in the provider's state machine, or else in the function.
 
 // startLimit is how long the function tries to start the state machine before it waits by itself.
 const startLimit = 30 * time.Second

@@ -32,8 +32,8 @@ const (
 )
 
 // guard undoes the one thing that an answer cannot prevent: a rollback that ignores the
-// attribute and puts back the stored count. What CloudFormation said on the request's arrival,
-// that it is rolling this service back, is the guard's licence to write.
+// attribute and puts back the stored count. It runs, and so writes to ECS, only if CloudFormation
+// said when the request arrived that it is rolling this service back.
 type guard struct {
 	aws      *awsclient.Client
 	request  *request
@@ -113,7 +113,7 @@ func (g *guard) watchCount(ctx context.Context, end time.Time) (verdict, error) 
 		case err != nil, ended != watching:
 			return ended, err
 		case g.hasWritten:
-			pause = slowestPoll // leaves ECS's rate to the guards that still expect a fall
+			pause = slowestPoll // leaves ECS's rate limit to the guards that have not written yet
 		default:
 			pause = pollInterval
 		}
@@ -127,18 +127,18 @@ func (g *guard) poll(ctx context.Context) (verdict, error) {
 	if err := g.readCount(ctx); err != nil {
 		return watching, err
 	}
-	// Without the stored count, the next deploy's own edit would pass for the rollback's fall.
+	// Without the stored count, the next deploy's own edit would look like the rollback lowering the count.
 	isUnexplained := g.fallen && g.stored == nil
 	if isUnexplained {
 		g.progress.lookForNextDeploy(ctx)
 	}
-	heard := g.progress.latest()
+	state := g.progress.latest()
 	switch {
-	case g.fallen && heard.disowned:
+	case g.fallen && state.leftStack:
 		return notOurs, nil
-	case isUnexplained && heard.overtook && g.hasWritten:
+	case isUnexplained && state.nextDeployStarted && g.hasWritten:
 		return restored, nil
-	case isUnexplained && heard.overtook:
+	case isUnexplained && state.nextDeployStarted:
 		return overtaken, nil
 	case g.fallen && g.readOnly:
 		return mayNotWrite, nil
@@ -198,7 +198,7 @@ func (g *guard) restore(ctx context.Context, isOver bool) (verdict, error) {
 	g.hasWritten = true
 	g.progress.noteFall(ctx)
 
-	// A stale read or a scale-in looks like the rollback's fall, which may then be still to come.
+	// After a stale read or a scale-in, the rollback may be yet to lower the count.
 	// The rollback sets the count and the task definition in one call, so the latter tells.
 	releaseUndone := g.releaseFailed && !ecsconfig.RunsOtherTask(g.request.Settings.Service, written.Properties)
 	if releaseUndone || isOver {

@@ -15,15 +15,15 @@ import (
 
 const (
 	// CloudFormation throttles far sooner than ECS, so the guard asks it less often.
-	stackInterval   = 5 * time.Second
-	questionTimeout = 8 * time.Second
+	stackInterval    = 5 * time.Second
+	stackReadTimeout = 8 * time.Second
 	// urgentTimeout is the most that a restore waits for CloudFormation.
 	urgentTimeout = 500 * time.Millisecond
-	// watchLength is how long after the service's rollback began its write may still come to light.
+	// watchLength is how long after a service's rollback begins ECS may first show the count that it set.
 	watchLength = 60 * time.Second
 )
 
-// progress follows a service's rollback in CloudFormation, to tell the guard when it may leave.
+// progress follows a service's rollback in CloudFormation, so that the guard knows when to stop watching the count.
 type progress struct {
 	aws      *awsclient.Client
 	request  *request
@@ -31,55 +31,56 @@ type progress struct {
 	started  time.Time
 
 	mutex sync.Mutex
-	heard news
+	state rollbackState
 }
 
-// news is what is known of a service's rollback.
-type news struct {
-	began    time.Time // zero until CloudFormation says
-	ended    time.Time
-	fell     time.Time // when the guard saw a fall, which stands in for began while CloudFormation does not answer
-	overtook bool      // another deploy has started
-	disowned bool      // the stack's logical id no longer stands for the service
+// rollbackState is what CloudFormation has shown of a service's rollback.
+type rollbackState struct {
+	began time.Time // zero until it is known
+	ended time.Time
+	// countFell is when the guard saw the count fall. It stands in for began while CloudFormation does not answer.
+	countFell         time.Time
+	nextDeployStarted bool
+	leftStack         bool // the logical id now stands for another service
 }
 
-// isOver reports whether a fall from now on cannot be this rollback's.
-func (n news) isOver(now time.Time) bool {
-	if n.disowned || n.overtook {
+// isOver reports whether the rollback can no longer lower the count.
+func (s rollbackState) isOver(now time.Time) bool {
+	if s.leftStack || s.nextDeployStarted {
 		return true
 	}
 	hasPassed := func(d time.Duration, since time.Time) bool {
 		return !since.IsZero() && now.Sub(since) >= d
 	}
-	return hasPassed(count.StaleReads, n.ended) || hasPassed(watchLength, cmp.Or(n.began, n.fell))
+	return hasPassed(count.StaleReads, s.ended) || hasPassed(watchLength, cmp.Or(s.began, s.countFell))
 }
 
 func (p *progress) start(ctx context.Context) { p.started = clock.Now(ctx) }
 
-func (p *progress) latest() news {
+func (p *progress) latest() rollbackState {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	return p.heard
+	return p.state
 }
 
-// follow asks until the context ends. Its questions take turns.
+// follow makes one read in each interval, until the context ends. A read that fails is repeated.
 func (p *progress) follow(ctx context.Context) error {
-	answers := 0
-	for idle(ctx, stackInterval) {
-		questions := []func(context.Context) error{p.askAboutService, p.askAboutStack}
+	turn := 0
+	for sleep(ctx, stackInterval) {
+		reads := []func(context.Context) error{p.readService, p.readStack}
 		if p.latest().began.IsZero() {
-			questions = append(questions, p.askAboutRequest)
+			reads = append(reads, p.readCustomResource)
 		}
-		isAnswered := p.put(ctx, questions[answers%len(questions)], questionTimeout)
+		isAnswered := p.try(ctx, reads[turn%len(reads)], stackReadTimeout)
 		if isAnswered {
-			answers++
+			turn++
 		}
 	}
 	return nil
 }
 
-// idle reports whether the context outlasts a pause. It sleeps in steps, as a model's clock cannot be woken.
-func idle(ctx context.Context, pause time.Duration) bool {
+// sleep returns false if the context ends first. It takes short steps, since the sandbox's clock notices that only between them.
+func sleep(ctx context.Context, pause time.Duration) bool {
 	for range pause / pollInterval {
 		if err := clock.Sleep(ctx, pollInterval); err != nil {
 			return false
@@ -88,60 +89,60 @@ func idle(ctx context.Context, pause time.Duration) bool {
 	return true
 }
 
-// lookForNextDeploy asks out of turn, about a fall that came too late to be surely the rollback's.
-// With no answer, the request's licence stands.
+// lookForNextDeploy reads the stack at once, when the count has fallen so late that a new deploy may have lowered it.
+// If that read fails, the guard assumes that the rollback did.
 func (p *progress) lookForNextDeploy(ctx context.Context) {
 	if clock.Now(ctx).Sub(p.started) > stackInterval {
-		p.put(ctx, p.askAboutStack, urgentTimeout)
+		p.try(ctx, p.readStack, urgentTimeout)
 	}
 }
 
-// put asks one question, and reports whether it was answered.
-func (p *progress) put(ctx context.Context, question func(context.Context) error, timeout time.Duration) bool {
+// try makes one read, and reports whether it succeeded.
+func (p *progress) try(ctx context.Context, read func(context.Context) error, timeout time.Duration) bool {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	err := question(ctx)
+	err := read(ctx)
 	observe.Skipped(p.request.log, err)
 	return err == nil
 }
 
-func (p *progress) askAboutService(ctx context.Context) error {
+func (p *progress) readService(ctx context.Context) error {
 	resource, err := p.aws.Resource(ctx, p.request.StackID, p.resource.LogicalID)
 	if err != nil {
 		return err
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.heard.disowned = resource.PhysicalID != p.resource.PhysicalID
+	p.state.leftStack = resource.PhysicalID != p.resource.PhysicalID
 	hasBegun := resource.Status != p.resource.Status || !resource.Updated.Equal(p.resource.Updated)
 	if !hasBegun {
-		p.heard.fell = time.Time{} // so that was not the rollback's doing
+		p.state.countFell = time.Time{} // the rollback has not begun, so something else lowered the count
 		return nil
 	}
-	p.heard.began = cmp.Or(p.heard.began, later(resource.Updated, p.started))
+	p.state.began = cmp.Or(p.state.began, later(resource.Updated, p.started))
 	if !strings.HasSuffix(resource.Status, "_IN_PROGRESS") {
-		p.heard.ended = later(resource.Updated, p.started)
+		p.state.ended = later(resource.Updated, p.started)
 	}
 	return nil
 }
 
-func (p *progress) askAboutStack(ctx context.Context) error {
+func (p *progress) readStack(ctx context.Context) error {
 	stack, err := p.aws.Stack(ctx, p.request.StackID)
 	if err != nil {
 		return err
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.heard.overtook = stack.Deploying()
+	p.state.nextDeployStarted = stack.Deploying()
 	if stack.Status != "UPDATE_ROLLBACK_IN_PROGRESS" {
-		p.heard.began = cmp.Or(p.heard.began, clock.Now(ctx)) // at the latest
+		p.state.began = cmp.Or(p.state.began, clock.Now(ctx)) // at the latest
 	}
 	return nil
 }
 
-// askAboutRequest finds out whether this is a second delivery of an earlier request. The
-// service's rollback may then be over already, or be waiting for this very Lambda slot.
-func (p *progress) askAboutRequest(ctx context.Context) error {
+// readCustomResource finds out whether CloudFormation sent this request twice, and acted on the other answer. The
+// service's rollback may then be over, or be waiting for the Lambda concurrency that this invocation holds.
+func (p *progress) readCustomResource(ctx context.Context) error {
 	own, err := p.aws.Resource(ctx, p.request.StackID, p.request.LogicalResourceID)
 	if err != nil {
 		return err
@@ -150,7 +151,7 @@ func (p *progress) askAboutRequest(ctx context.Context) error {
 	defer p.mutex.Unlock()
 	tookThisAnswer := own.Status == "UPDATE_COMPLETE" && !own.Updated.Before(p.request.budget.start)
 	if !tookThisAnswer {
-		p.heard.began = p.started
+		p.state.began = p.started
 	}
 	return nil
 }
@@ -158,7 +159,7 @@ func (p *progress) askAboutRequest(ctx context.Context) error {
 func (p *progress) noteFall(ctx context.Context) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.heard.fell = cmp.Or(p.heard.fell, clock.Now(ctx))
+	p.state.countFell = cmp.Or(p.state.countFell, clock.Now(ctx))
 }
 
 func later(a, b time.Time) time.Time {

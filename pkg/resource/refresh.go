@@ -18,12 +18,12 @@ const (
 	renewalPause = time.Second
 )
 
-// holdsRefreshValue reports whether the request was woken through the refresh parameter.
+// holdsRefreshValue reports whether the request's Refresh comes from the refresh parameter.
 func (r *request) holdsRefreshValue() bool {
 	return r.RequestType != cfn.RequestDelete && strings.Contains(r.Settings.Refresh, schema.RefreshMark)
 }
 
-// renewRefresh makes sure that the stack's next deploy reads another value, and so wakes the resource.
+// renewRefresh makes sure that the stack's next deploy reads another value, and so updates the resource.
 func (h *Handler) renewRefresh(ctx context.Context, r *request) {
 	now := clock.Now(ctx)
 	limit := min(renewalLimit, r.budget.afterAnswerEnd().Sub(now))

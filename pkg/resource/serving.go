@@ -15,7 +15,7 @@ import (
 	"github.com/headcount/headcount/pkg/resource/observe"
 )
 
-// This file is a wait's look at the new service and its predecessor.
+// This file holds one check of a wait: it reads the new service and its predecessor, and raises the count if need be.
 
 func (w *wait) lookAtService(ctx context.Context, aws *awsclient.Client, log *slog.Logger) (serves bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
@@ -55,7 +55,7 @@ func (w *wait) lookAtService(ctx context.Context, aws *awsclient.Client, log *sl
 	return verdict == count.Succeed, nil
 }
 
-// raise tries once. Another try takes another look, so that it cannot lower what somebody else has raised.
+// raise tries once. The next check reads the count again, so that it cannot lower what somebody else has raised.
 func (w *wait) raise(ctx context.Context, aws *awsclient.Client, log *slog.Logger, current *awsclient.Service) error {
 	if w.Facts.ReadOnly {
 		return count.ReadOnlyError(w.Goal.Count)

@@ -75,7 +75,7 @@ func (w *wait) check(ctx context.Context, aws *awsclient.Client, r *request) (re
 		err = w.timeoutError(waited)
 	}
 	if err != nil {
-		return result.failed(w.withCulprit(ctx, aws.Once(), r, err)), true
+		return result.failed(w.withScalingCause(ctx, aws.Once(), r, err)), true
 	}
 	if now.Sub(w.Reported) >= reportInterval {
 		w.Reported = now
@@ -84,7 +84,7 @@ func (w *wait) check(ctx context.Context, aws *awsclient.Client, r *request) (re
 	return result, false
 }
 
-// look returns an error only for what ends the wait. A passing fault leaves the question to the next look.
+// look returns an error only for what ends the wait. A passing fault is left to the next check.
 func (w *wait) look(ctx context.Context, aws *awsclient.Client, stackID string, log *slog.Logger) (serves bool, err error) {
 	defer awsclient.Recover(&err)
 	w.Fault = ""
@@ -152,8 +152,8 @@ func (w *wait) consequence() string {
 	return ", so the old service stays"
 }
 
-// withCulprit adds who lowered the count during the wait, if anyone did.
-func (w *wait) withCulprit(ctx context.Context, aws *awsclient.Client, r *request, failure error) error {
+// withScalingCause adds who lowered the count during the wait, if anyone did.
+func (w *wait) withScalingCause(ctx context.Context, aws *awsclient.Client, r *request, failure error) error {
 	if !w.WasLowered {
 		return failure
 	}

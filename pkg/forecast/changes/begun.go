@@ -73,7 +73,8 @@ func (s *Stack) shownParameters(planned *template.Template) map[string]*tree.Nod
 	return texts
 }
 
-// doubtParameters takes a new value to replace only a task definition, unless a service's ARN shows otherwise.
+// doubtParameters marks as possibly edited each property that depends on a parameter whose new value is not shown.
+// Such an edit is assumed to replace only a task definition, unless a service's ARN shows otherwise.
 // It leaves a scalable target as the templates show it: a range that a parameter moves is no reset.
 func (s *Stack) doubtParameters(resource *template.Resource, changed *Change) {
 	isLeftAlone := s.incoming.changeSet != nil && s.listed(resource.ID).Action == ""

@@ -49,7 +49,7 @@ func (s *Stack) plainText(expression *tree.Node) string {
 	return s.After.Eval(expression).Text()
 }
 
-// Import counts on CloudFormation refusing to change an export that is in use.
+// Import returns the live value, since CloudFormation refuses to change an export that is in use. See RefusedExports.
 func (w deployedWorld) Import(name string) *tree.Node {
 	app := w.stack.App
 	isProviderToken := name == schema.ServiceTokenExport

@@ -32,7 +32,7 @@ func recall(s *Stack, resource *template.Resource, properties *tree.Node) *tree.
 	}
 	isBeyondASCII := func(value *tree.Node) bool { return template.Mangle(value.Text()) != value.Text() }
 	if s.unmangled && properties.Contains(isBeyondASCII) {
-		properties = template.SpellingsIn(witness(s, resource)).Respell(properties)
+		properties = template.SpellingsIn(recordOf(s, resource)).Respell(properties)
 	}
 	return properties
 }
@@ -44,8 +44,8 @@ func lastApplied(s *Stack, resource *template.Resource) *tree.Node {
 	return properties
 }
 
-// witness returns a record of a resource that holds its text as it was sent, or nil.
-func witness(s *Stack, resource *template.Resource) *tree.Node {
+// recordOf returns a record of a resource that holds its text as it was sent, or nil.
+func recordOf(s *Stack, resource *template.Resource) *tree.Node {
 	if resource.Type != template.TaskDefinitionType {
 		return lastApplied(s, resource)
 	}

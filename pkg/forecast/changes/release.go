@@ -104,7 +104,7 @@ func releasedResources(s *Stack) *tree.Node {
 		edited[r.ID] = r.Node.With("Properties", withNextTask(r.Properties, key))
 		wired := match.Of(s.Before, r)
 		if wired.Mode == match.Attribute {
-			edited[wired.CustomResource.ID] = releasedCustomResource(s, wired.CustomResource, key, properties.Get(key))
+			edited[wired.CustomResource.ID] = releasedAttribute(s, wired.CustomResource, key, properties.Get(key))
 		}
 		if wired.Mode == match.Handoff {
 			edited[wired.CustomResource.ID] = wired.CustomResource.Node
@@ -129,20 +129,20 @@ func withNextTask(properties *tree.Node, key string) *tree.Node {
 	return tree.Pair(function, tree.NewList(argument.Item(0), whenTrue, whenFalse))
 }
 
-// releasedCustomResource returns a Custom::DesiredCount as it follows an edit of its service, if it does.
+// releasedAttribute returns a Custom::DesiredCount as it follows an edit of its service, if it does.
 // written is the edited property as the service has it.
-func releasedCustomResource(s *Stack, h *template.Resource, key string, written *tree.Node) *tree.Node {
+func releasedAttribute(s *Stack, attribute *template.Resource, key string, written *tree.Node) *tree.Node {
 	// Where the property is made of several parts, nobody knows which of them a release edits.
 	source, _ := template.Referent(written)
 	usesSource := func(n *tree.Node) bool { return slices.Contains(template.References(n), source) }
 
-	node := h.Node
-	serviceCopy := h.Properties.Get("Service")
+	node := attribute.Node
+	serviceCopy := attribute.Properties.Get("Service")
 	isCopied := serviceCopy != nil && tree.Equal(serviceCopy.Get(key), written)
 	if isCopied || usesSource(serviceCopy.Get(key)) {
 		node = node.WithAt([]string{"Properties", "Service", key}, nextTask)
 	}
-	if usesSource(h.Properties.Get("Refresh")) || isRefreshedByTransform(s, h) {
+	if usesSource(attribute.Properties.Get("Refresh")) || isRefreshedByTransform(s, attribute) {
 		node = node.WithAt([]string{"Properties", "Refresh"}, nextRefresh)
 	}
 	return node
@@ -150,19 +150,19 @@ func releasedCustomResource(s *Stack, h *template.Resource, key string, written 
 
 // isRefreshedByTransform reports whether a transform wrote a value that is always new into a deployed
 // Custom::DesiredCount: the macro its request id, or AWS::LanguageExtensions that of the refresh parameter.
-func isRefreshedByTransform(s *Stack, h *template.Resource) bool {
-	refresh := h.Properties.Get("Refresh")
+func isRefreshedByTransform(s *Stack, attribute *template.Resource) bool {
+	refresh := attribute.Properties.Get("Refresh")
 	if refresh.Kind() != tree.Scalar && refresh.Get("Fn::Join") == nil {
 		return false
 	}
 	written := s.AsWritten()
 	holdsParameter := refresh.Contains(func(n *tree.Node) bool { return strings.Contains(n.Text(), schema.RefreshMark) })
 	wasFilledIn := holdsParameter && slices.Contains(written.Transforms(), template.LanguageTransform)
-	return (written.UsesMacro() || wasFilledIn) && !tree.Equal(refresh, written.Root.Get("Resources", h.ID, "Properties", "Refresh"))
+	return (written.UsesMacro() || wasFilledIn) && !tree.Equal(refresh, written.Root.Get("Resources", attribute.ID, "Properties", "Refresh"))
 }
 
 // WakesOnEveryDeploy reports whether a deployed Custom::DesiredCount gets a new Refresh each time.
-func (s *Stack) WakesOnEveryDeploy(h *template.Resource) bool {
-	causes := template.Unknowns(s.EvalAfter(h.Properties.Get("Refresh")))
-	return slices.Contains(causes, template.Unknowns(nextRefresh)[0]) || isRefreshedByTransform(s, h)
+func (s *Stack) WakesOnEveryDeploy(attribute *template.Resource) bool {
+	causes := template.Unknowns(s.EvalAfter(attribute.Properties.Get("Refresh")))
+	return slices.Contains(causes, template.Unknowns(nextRefresh)[0]) || isRefreshedByTransform(s, attribute)
 }

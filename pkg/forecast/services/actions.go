@@ -21,6 +21,15 @@ const (
 	Unknown      Action = "unknown"
 )
 
+func (r *Service) set(action Action, reason string) {
+	r.Action = action
+	r.Reason = reason
+}
+
+func (r *Service) addReason(reason string) {
+	r.Reason = strings.TrimPrefix(r.Reason+"; "+reason, "; ")
+}
+
 func (r *Service) chooseAction() {
 	fault := r.NewFault()
 	switch {

@@ -36,19 +36,20 @@ type CustomResource struct {
 	maySpare      string     // why it may give the stored count after all, and leave the service alone
 	answerIfMoved *tree.Node // if a value that is not known turns out to replace the service
 
-	predecessor *awsclient.Service // that it will take over from, if any
-	foundBy     string             // what its search found them to have in common; "" if that one is named
-	passedOver  *awsclient.Service // a larger one, which its search finds less alike
-	stack       *changes.Stack
-	hidden      []string // the settings that are not known, and so are missing from the request
+	predecessor     *awsclient.Service // that it will take over from, if any
+	foundBy         string             // what its search found them to have in common; "" if that one is named
+	passedOver      *awsclient.Service // a larger one, which its search finds less alike
+	stack           *changes.Stack
+	unknownSettings []string // these are missing from the request
 }
 
 // answer is the changes.Answer of a forecast.
 func (f *Forecast) answer(s *changes.Stack, resource *template.Resource) *tree.Node {
-	return f.custom(s, resource).attribute()
+	return f.customResource(s, resource).attribute()
 }
 
-func (f *Forecast) custom(s *changes.Stack, resource *template.Resource) *CustomResource {
+// customResource returns the forecast for a Headcount resource, which it makes once.
+func (f *Forecast) customResource(s *changes.Stack, resource *template.Resource) *CustomResource {
 	key := customKey{s, resource.ID}
 	if f.customResources[key] != nil {
 		return f.customResources[key]
@@ -92,15 +93,16 @@ const plannedARN = "arn:aws:ecs:::service/planned/planned"
 func (c *CustomResource) readRequest() error {
 	c.Request.IsUpdate = !c.Change.IsNew
 	if c.Request.IsUpdate {
-		c.Request.Old = c.oldSettings()
+		c.Request.Old, _ = schema.ParseSettings(c.Type, knownSettings(c.Change.Before)) // the good ones will do
+		c.Request.MayHideEdit = c.Change.Properties["Service"].Possible()
 	}
 	known := knownSettings(nameNewCluster(c.Change.After))
 	for _, key := range template.Keys(c.Change.After) {
 		if known.Get(key) == nil {
-			c.hidden = append(c.hidden, key)
+			c.unknownSettings = append(c.unknownSettings, key)
 		}
 	}
-	if slices.Contains(c.hidden, "ServiceArn") {
+	if slices.Contains(c.unknownSettings, "ServiceArn") {
 		known = known.With("ServiceArn", tree.String(plannedARN))
 	}
 	settings, refusal := schema.ParseSettings(c.Type, known)
@@ -108,7 +110,7 @@ func (c *CustomResource) readRequest() error {
 
 	// A fault in the copy of the service is reported with the service.
 	cause, isInvalid := template.Cause(c.Change.After.With("Service", nil), template.Invalid)
-	canJudge := c.Change.After.Kind() != tree.Unknown && !slices.Contains(c.hidden, "ServiceLogicalId")
+	canJudge := c.Change.After.Kind() != tree.Unknown && !slices.Contains(c.unknownSettings, "ServiceLogicalId")
 	switch {
 	case isInvalid:
 		return errors.New(cause.What)
@@ -118,17 +120,6 @@ func (c *CustomResource) readRequest() error {
 		return nil
 	}
 	return refusal
-}
-
-// oldSettings returns the old properties of an Update. Where the copy of the service may change
-// and yet looks the same, the old copy gets a mark, so that the rules see an edit.
-func (c *CustomResource) oldSettings() schema.Settings {
-	old, _ := schema.ParseSettings(c.Type, knownSettings(c.Change.Before))
-	looksTheSame := tree.Equal(old.Service, c.Change.After.Get("Service"))
-	if looksTheSame && c.Change.Properties["Service"].Possible() {
-		old.Service = old.Service.With("An edit that cannot be seen", tree.String(""))
-	}
-	return old
 }
 
 // nameNewCluster gives a cluster that is yet to be made a name, as it will have one when the request is sent.
@@ -164,7 +155,7 @@ func (c *CustomResource) doubtAbout(settings ...string) *tree.Node {
 
 // doubtAboutCount is doubtAbout for the settings that the rules use for a new service, or for one that stays.
 func (c *CustomResource) doubtAboutCount(action count.Action) *tree.Node {
-	mayApply := c.Request.Settings.OnCountEdit == count.Apply || slices.Contains(c.hidden, "OnCountEdit")
+	mayApply := c.Request.Settings.OnCountEdit == count.Apply || slices.Contains(c.unknownSettings, "OnCountEdit")
 	mayApplyEdit := mayApply && c.Change.Properties["InitialDesiredCount"].Possible()
 	if action == count.Update && !mayApplyEdit {
 		return nil
@@ -209,10 +200,10 @@ func (c *CustomResource) failedCount() *tree.Node {
 
 func (f *Forecast) addCustomResources(s *changes.Stack) {
 	for _, declared := range s.Existing(schema.AttributeType, schema.HandoffType) {
-		c := f.custom(s, declared)
+		c := f.customResource(s, declared)
 		c.Service = f.servedBy(c)
 		if c.Service == nil {
-			c.observeStray()
+			c.observeUnmatched()
 		}
 		f.CustomResources = append(f.CustomResources, c)
 	}

@@ -66,8 +66,8 @@ func (c *CustomResource) handOff(r *Service, current *tree.Node, isNew bool) *tr
 	return c.refuse(step.Refusal)
 }
 
-// observeStray finds the failure of a handoff whose ServiceArn is known, and is no Ref of a planned service.
-func (c *CustomResource) observeStray() {
+// observeUnmatched finds the failure of a handoff whose ServiceArn is known, and is no Ref of a planned service.
+func (c *CustomResource) observeUnmatched() {
 	if c.Type != schema.HandoffType || !c.MayRun() || c.Request.Settings.ServiceARN == plannedARN {
 		return
 	}

@@ -2,7 +2,6 @@ package services
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/headcount/headcount/pkg/awsclient"
 	"github.com/headcount/headcount/pkg/cfn/template"
@@ -12,6 +11,8 @@ import (
 	"github.com/headcount/headcount/pkg/schema"
 	"github.com/headcount/headcount/pkg/wire/match"
 )
+
+// This file starts each service's row: what is live, what is planned, and the action between them.
 
 // Why a service that the stack holds has no live count.
 const (
@@ -47,28 +48,36 @@ func newRow(stack *Stack, resource *template.Resource, changed *changes.Change) 
 		Path:      s.Name(resource.ID),
 		Construct: resource.ConstructPath(),
 		Express:   resource.Type == template.ExpressType,
+		Live:      liveSide(s, resource),
 		Change:    changed,
 		stack:     s,
 	}
-	if !s.Deployed.Has(resource.ID) {
-		return r
-	}
-	r.Live.ARN = s.Deployed.Resources[resource.ID].PhysicalID
-	if old := s.Before.Resource(resource.ID); old != nil && !r.Express {
-		r.Live.Wiring = match.Of(s.Before, old).Mode
-	}
-	address, isPlaced := addressOf(s, resource.ID)
-	if r.Express || !isPlaced {
-		return r
-	}
-	var serviceErr, rangeErr error
-	r.Live.Service, serviceErr = s.App.Snapshot.Services.Get(address)
-	r.Live.Range, rangeErr = s.App.Snapshot.Ranges.Get(address)
-	s.Fail(cmp.Or(serviceErr, rangeErr))
-	r.Live.IsGone = r.Live.Service == nil && serviceErr == nil
-	r.Live.Cluster = address.Cluster
 	r.LiveCount = r.Live.Service.Count()
 	return r
+}
+
+func liveSide(s *changes.Stack, resource *template.Resource) Live {
+	if !s.Deployed.Has(resource.ID) {
+		return Live{}
+	}
+	live := Live{ARN: s.Deployed.Resources[resource.ID].PhysicalID}
+	if resource.Type == template.ExpressType {
+		return live
+	}
+	if deployed := s.Before.Resource(resource.ID); deployed != nil {
+		live.Wiring = match.Of(s.Before, deployed).Mode
+	}
+	address, isPlaced := addressOf(s, resource.ID)
+	if !isPlaced {
+		return live
+	}
+	var serviceErr, rangeErr error
+	live.Cluster = address.Cluster
+	live.Service, serviceErr = s.App.Snapshot.Services.Get(address)
+	live.Range, rangeErr = s.App.Snapshot.Ranges.Get(address)
+	live.IsGone = live.Service == nil && serviceErr == nil
+	s.Fail(cmp.Or(serviceErr, rangeErr))
+	return live
 }
 
 // addressOf returns where a deployed service is, if that can be told.
@@ -87,21 +96,8 @@ func ClusterOf(properties *tree.Node) *tree.Node {
 	if template.Known(cluster) {
 		return tree.String(ecsconfig.ResourceIDOf(cluster.Text(), "").Cluster)
 	}
-	return lastPiece(cluster)
-}
-
-func lastPiece(text *tree.Node) *tree.Node {
-	pieces := template.Split(text, "/")
+	pieces := template.Split(cluster, "/")
 	return pieces[len(pieces)-1]
-}
-
-func (r *Service) set(action Action, reason string) {
-	r.Action = action
-	r.Reason = reason
-}
-
-func (r *Service) addReason(reason string) {
-	r.Reason = strings.TrimPrefix(r.Reason+"; "+reason, "; ")
 }
 
 func leavingRow(stack *Stack, old *template.Resource) *Service {
@@ -138,23 +134,30 @@ func (f *Forecast) plannedRow(stack *Stack, declared *template.Resource) *Servic
 		r.chooseExpressAction()
 		return r
 	}
-	wired := match.Of(s.After, declared)
-	r.Planned.Wiring = wired.Mode
-	if wired.CustomResource != nil {
-		r.Planned.CustomResource = f.custom(s, wired.CustomResource)
-	}
-	for _, custom := range s.After.OfType(schema.AttributeType, schema.HandoffType) {
-		if schema.ServiceOf(custom) == r.LogicalID && !s.Keeps(custom.ID) {
-			r.Planned.SwitchedOff = cmp.Or(r.Planned.SwitchedOff, custom)
-		}
-	}
+	f.findWiring(r)
 	if definition := taskDefinitionOf(s.After, r.LogicalID); definition != nil {
 		r.Planned.Task = &Task{definition.ID, s.Change(definition)}
 	}
+	// Comparing the counts may cost a read of the stack's events.
 	if !r.Update.Certain {
 		r.Counts.Edit = r.countEdit()
 		r.Update = r.Update.Or(r.Counts.Edit)
 	}
 	r.chooseAction()
 	return r
+}
+
+func (f *Forecast) findWiring(r *Service) {
+	s := r.stack
+	wired := match.Of(s.After, r.Planned.Resource)
+	r.Planned.Wiring = wired.Mode
+	if wired.CustomResource != nil {
+		r.Planned.CustomResource = f.customResource(s, wired.CustomResource)
+	}
+	for _, custom := range s.After.OfType(schema.AttributeType, schema.HandoffType) {
+		if schema.ServiceOf(custom) == r.LogicalID && !s.Keeps(custom.ID) {
+			r.Planned.SwitchedOff = custom
+			return
+		}
+	}
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/headcount/headcount/pkg/resource/observe"
 )
 
-// Observer runs the Lambda's own fact-finding on one stack of a snapshot.
+// Observer runs package observe, which the Lambda runs on AWS, on one stack of a snapshot.
 type Observer struct {
 	Snapshot *Snapshot
 	Deployed *Stack
@@ -26,7 +26,7 @@ type Observer struct {
 	NewTask func() ecsconfig.Task
 }
 
-// LackError says that the snapshot lacks a fact. Any other error is one that the Lambda would give.
+// LackError says that the snapshot could not read a fact. Any other error is one that the Lambda would give.
 type LackError struct {
 	error
 	IsOptional bool // it takes a permission that a plan can do without
@@ -147,7 +147,7 @@ func (m memory) Services(_ context.Context, addresses []awsclient.Address) (_ ma
 	return services, nil
 }
 
-// Tasks asks for all before it reports a lack, so that they are read in one round.
+// Tasks asks for every task definition before it reports a missing one, so that they are read in one round.
 func (m memory) Tasks(_ context.Context, references []*tree.Node) ([]ecsconfig.Task, error) {
 	var tasks []ecsconfig.Task
 	var first error

@@ -27,7 +27,7 @@ func arrival(ctx context.Context, r Reader, q Request, own awsclient.Resource, c
 	return came, err
 }
 
-// changeOf is CloudFormation's account. Only the events know what was replaced, and what an
+// changeOf asks CloudFormation what the deploy did to the service. Only the events know what was replaced, and what an
 // earlier attempt with rollback disabled has made.
 func changeOf(ctx context.Context, r Reader, own awsclient.Resource) (awsclient.Change, error) {
 	wasJustCreated := strings.HasPrefix(own.Status, "CREATE_") && own.Updated.After(r.Stack().Started)
@@ -92,7 +92,7 @@ func (a *AWS) changeOfService(ctx context.Context, arn string) (awsclient.Change
 	return changeOf(ctx, a, own)
 }
 
-// predatesDeploy is ECS's account. Where the stack could not be read, nobody knows when the deploy began.
+// predatesDeploy asks ECS whether the service is older than the deploy. Where the stack could not be read, nobody knows when the deploy began.
 // A service that it made is young, though. It starts with one task, and its handoff runs before others can serve.
 func predatesDeploy(current *awsclient.Service, stack awsclient.Stack, q Request, now time.Time) bool {
 	if stack.Status != "" {

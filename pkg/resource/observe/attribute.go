@@ -69,7 +69,7 @@ func Attribute(ctx context.Context, r Reader, q Request, own awsclient.Resource,
 
 // leavesServiceAlone reports whether the copy shows that the deploy has no edit for the service.
 func (q Request) leavesServiceAlone() bool {
-	return q.Settings.Service != nil && tree.Equal(q.Old.Service, q.Settings.Service)
+	return q.Settings.Service != nil && !q.MayHideEdit && tree.Equal(q.Old.Service, q.Settings.Service)
 }
 
 // withoutService observes for a service that is yet to be created, or was deleted outside its stack.
@@ -87,8 +87,8 @@ func withoutService(ctx context.Context, r Reader, q Request, own awsclient.Reso
 	return successor{Request: q, properties: q.Settings.Service}.takeOver(ctx, r, awsclient.Resource{})
 }
 
-// countThatSpares returns the stored count, unless new stack tags will update the service
-// anyway, and so would apply it.
+// countThatSpares returns the stored count, which keeps CloudFormation from updating the service and so undoing
+// a release made outside the stack. It returns nil if new stack tags will update the service anyway.
 func countThatSpares(ctx context.Context, r Reader, q Request, own awsclient.Resource, address awsclient.Address, stackTags map[string]string) (*int, error) {
 	if len(stackTags) > 0 {
 		tags, err := r.Tags(ctx, address)

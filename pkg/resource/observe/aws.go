@@ -25,12 +25,12 @@ const (
 // AWS is the Reader of a stack in the middle of a deploy. It serves one request.
 type AWS struct {
 	*known
-	client   *awsclient.Client
-	patience *awsclient.Patience
-	events   *awsclient.Events
-	log      *slog.Logger
-	missed   *time.Time // when ECS first did not find a service; zero until then
-	isHasty  bool       // it takes ECS's first word on an absent service
+	client    *awsclient.Client
+	patience  *awsclient.Patience
+	events    *awsclient.Events
+	log       *slog.Logger
+	missed    *time.Time // when ECS first did not find a service; zero until then
+	readsOnce bool       // it does not wait for a service that ECS does not find
 }
 
 // known is what has been read of a stack.
@@ -69,7 +69,7 @@ func (a *AWS) Nested(stack awsclient.Resource) Reader { return a.other(stack.Phy
 
 // Try is described by Reader.
 func (a *AWS) Try(ctx context.Context, read func(context.Context, Reader) error) bool {
-	return a.try(ctx, func(ctx context.Context, hasty *AWS) error { return read(ctx, hasty) })
+	return a.try(ctx, func(ctx context.Context, once *AWS) error { return read(ctx, once) })
 }
 
 func (a *AWS) try(ctx context.Context, read func(context.Context, *AWS) error) bool {
@@ -77,12 +77,12 @@ func (a *AWS) try(ctx context.Context, read func(context.Context, *AWS) error) b
 	ctx, cancel := context.WithTimeout(ctx, left/5) // most of the time is for the reads that matter
 	defer cancel()
 
-	hasty := *a
-	hasty.client = a.client.Once()
-	hasty.events = a.events.Through(hasty.client).Within(eventPages)
-	hasty.isHasty = true
+	once := *a
+	once.client = a.client.Once()
+	once.events = a.events.Through(once.client).Within(eventPages)
+	once.readsOnce = true
 
-	err := read(ctx, &hasty)
+	err := read(ctx, &once)
 	Skipped(a.log, err)
 	return err == nil
 }
@@ -177,7 +177,7 @@ func (a *AWS) Service(ctx context.Context, places []awsclient.Address) (*awsclie
 		if err != nil || found != nil {
 			return found, err
 		}
-		if a.isHasty || a.absenceIsCertain(clock.Now(ctx)) {
+		if a.readsOnce || a.absenceIsCertain(clock.Now(ctx)) {
 			return nil, nil
 		}
 		if !a.patience.Wait(ctx, absencePause) {
@@ -206,7 +206,7 @@ func (a *AWS) firstActive(ctx context.Context, places []awsclient.Address) (*aws
 	return nil, nil
 }
 
-// Services takes ECS's first word on an absent service.
+// Services does not wait for a service that ECS does not find.
 func (a *AWS) Services(ctx context.Context, addresses []awsclient.Address) (map[awsclient.Address]*awsclient.Service, error) {
 	return a.client.Services(ctx, addresses)
 }

@@ -21,7 +21,7 @@ type HandoffObservation struct {
 // Handoff observes for a Custom::DesiredCountHandoff in a deploy that is going forward.
 func Handoff(ctx context.Context, r Reader, q Request) (HandoffObservation, error) {
 	if !q.mayRaise() {
-		return glanceAtService(ctx, r, q), nil
+		return observeWithoutWrite(ctx, r, q), nil
 	}
 	own, err := ownService(ctx, r, q.Settings.ServiceARN)
 	if err != nil {
@@ -104,16 +104,16 @@ func inPlace(q Request, current *awsclient.Service) HandoffObservation {
 	return HandoffObservation{Facts: count.HandoffFacts{Facts: facts}, Service: current}
 }
 
-// glanceAtService observes for a handoff that will write nothing, and reads the count only to report it.
-func glanceAtService(ctx context.Context, r Reader, q Request) HandoffObservation {
-	return inPlace(q, glance(ctx, r, q.Settings.ServiceARN, q.newClusterFirst()))
+// observeWithoutWrite observes for a handoff that will write nothing, and reads the count only to report it.
+func observeWithoutWrite(ctx context.Context, r Reader, q Request) HandoffObservation {
+	return inPlace(q, tryService(ctx, r, q.Settings.ServiceARN, q.newClusterFirst()))
 }
 
-// glance returns nil for a service that is not active, or cannot be read at once.
-func glance(ctx context.Context, r Reader, arn string, clusters []string) *awsclient.Service {
+// tryService returns nil for a service that is not active, or cannot be read at once.
+func tryService(ctx context.Context, r Reader, arn string, clusters []string) *awsclient.Service {
 	var found *awsclient.Service
-	r.Try(ctx, func(ctx context.Context, hasty Reader) (err error) {
-		found, err = hasty.Service(ctx, placesOf(arn, clusters))
+	r.Try(ctx, func(ctx context.Context, once Reader) (err error) {
+		found, err = once.Service(ctx, placesOf(arn, clusters))
 		return err
 	})
 	return found

@@ -18,7 +18,7 @@ import (
 // is retried, unless it is made through Try.
 type Reader interface {
 	// Try makes a read that can be done without: once, and briefly. It logs an error, and reports whether there was none.
-	Try(ctx context.Context, read func(ctx context.Context, hasty Reader) error) bool
+	Try(ctx context.Context, read func(ctx context.Context, once Reader) error) bool
 
 	// Stack returns the stack's status, and when its deploy began.
 	Stack() awsclient.Stack
@@ -56,6 +56,8 @@ type Request struct {
 	Settings schema.Settings
 	Old      schema.Settings // zero on a Create
 	IsUpdate bool
+	// MayHideEdit is set by a forecast in which the two copies of the service look the same, and may not be.
+	MayHideEdit bool
 }
 
 // AppliesEdit reports whether the request sets the count on purpose, or will if the service runs no tasks.

@@ -12,9 +12,9 @@ import (
 	"github.com/headcount/headcount/pkg/ecsconfig"
 )
 
-// sparingLimit is how long a rollback waits for the stored count that would spare a release made
-// outside the stack. The live count loses no task, so that is not worth a stranded rollback.
-const sparingLimit = 15 * time.Second
+// storedCountLimit is how long a rollback waits for the stored count, with which it would leave alone a release made
+// outside the stack. Answering with the live count loses no task, so that is not worth a failed rollback.
+const storedCountLimit = 15 * time.Second
 
 // Rollback is what a Custom::DesiredCount finds in a rollback. Its Service is the one that survives.
 type Rollback struct {
@@ -31,39 +31,75 @@ type history struct {
 	hasStored bool // and to tell the stored count, or that there is none
 }
 
-// Rollback observes for a Custom::DesiredCount in a rollback, where old and new properties are
-// swapped. own is the resource that ServiceLogicalId names.
+// rollback is one request in a rollback, where old and new properties are swapped.
+type rollback struct {
+	*AWS
+	request Request
+	failed  awsclient.Stack    // with the time at which the failed deploy began
+	own     awsclient.Resource // the one that ServiceLogicalId names
+}
+
+// Rollback observes for a Custom::DesiredCount in a rollback. It reads the stack's events once and briefly,
+// and waits for them only in the two cases in which the answer depends on them.
 func (a *AWS) Rollback(ctx context.Context, q Request, stack awsclient.Stack, own awsclient.Resource) (Rollback, error) {
 	if own.PhysicalID == "" {
 		return Rollback{Observation: Observation{Facts: count.Facts{RollingBack: true}}}, nil
 	}
+	r := rollback{AWS: a, request: q, failed: stack, own: own}
 	var past history
-	a.try(ctx, func(ctx context.Context, hasty *AWS) (err error) {
-		past, err = readHistory(ctx, hasty.events, own)
+	a.try(ctx, func(ctx context.Context, once *AWS) (err error) {
+		past, err = readHistory(ctx, once.events, own)
 		return err
 	})
-	found, unreadable := a.survivor(ctx, q, stack, own, past)
-
-	replaced := !past.hasChange && mayBeReplacement(found, stack)
-	mustBeSpared := !past.hasStored && found.Facts.Untouched && !canBeUpdated(q, found.Service)
-	if !replaced && !mustBeSpared {
-		return found, unreadable
-	}
-	events := a.events
-	if !replaced && found.Service != nil {
-		events = events.Through(a.client.With(awsclient.NewPatience(clock.Now(ctx), sparingLimit, sparingLimit)))
-	}
-	past, err := readHistory(ctx, events, own)
-	if !replaced || past.hasChange {
-		Skipped(a.log, err)
-	}
+	found, err := r.survivor(ctx, past)
 	switch {
-	case err == nil, replaced && past.hasChange:
-		return a.survivor(ctx, q, stack, own, past)
-	case replaced:
-		return Rollback{}, cmp.Or(unreadable, err)
+	case !past.hasChange && r.mayBeReplacement(found):
+		return r.withReplacedService(ctx, err)
+	case !past.hasStored && r.mustNotBeUpdated(found):
+		return r.withStoredCount(ctx, found, err)
 	}
-	return found, unreadable
+	return found, err
+}
+
+// mayBeReplacement reports whether the service that the stack lists may be a new one, which the rollback will delete.
+func (r rollback) mayBeReplacement(found Rollback) bool {
+	if found.Facts.Untouched {
+		return false
+	}
+	return found.Service == nil || found.Service.Created.After(r.failed.Started)
+}
+
+// withReplacedService fails without the events, since only they name the old service.
+func (r rollback) withReplacedService(ctx context.Context, earlier error) (Rollback, error) {
+	past, err := readHistory(ctx, r.events, r.own)
+	if !past.hasChange {
+		return Rollback{}, cmp.Or(earlier, err)
+	}
+	Skipped(r.log, err)
+	return r.survivor(ctx, past)
+}
+
+// mustNotBeUpdated reports whether the failed deploy left alone a service that is gone, or was released outside the stack.
+func (r rollback) mustNotBeUpdated(found Rollback) bool {
+	if !found.Facts.Untouched {
+		return false
+	}
+	return found.Service == nil || ecsconfig.RunsOtherTask(r.request.Settings.Service, found.Service.Properties)
+}
+
+// withStoredCount returns the earlier result if the events cannot be read.
+func (r rollback) withStoredCount(ctx context.Context, found Rollback, earlier error) (Rollback, error) {
+	events := r.events
+	if found.Service != nil {
+		patience := awsclient.NewPatience(clock.Now(ctx), storedCountLimit, storedCountLimit)
+		events = events.Through(r.client.With(patience))
+	}
+	past, err := readHistory(ctx, events, r.own)
+	if err != nil {
+		Skipped(r.log, err)
+		return found, earlier
+	}
+	return r.survivor(ctx, past)
 }
 
 // readHistory returns what it has learned, also with an error.
@@ -83,43 +119,30 @@ func readHistory(ctx context.Context, events *awsclient.Events, own awsclient.Re
 }
 
 // survivor reads the service that the rollback keeps. Facts.Untouched holds also with an error.
-func (a *AWS) survivor(ctx context.Context, q Request, stack awsclient.Stack, own awsclient.Resource, past history) (Rollback, error) {
+func (r rollback) survivor(ctx context.Context, past history) (Rollback, error) {
 	touched := past.Touched
 	if !past.hasChange {
-		touched = touched || own.Updated.After(stack.Started) || !strings.HasSuffix(own.Status, "_COMPLETE")
+		touched = touched || r.own.Updated.After(r.failed.Started) || !strings.HasSuffix(r.own.Status, "_COMPLETE")
 	}
 	var found Rollback
 	found.Facts = count.Facts{RollingBack: true, Untouched: !touched, Stored: past.stored}
 	if !touched && past.stored != nil {
 		return found, nil // ECS need not be read
 	}
-	kept := own
-	kept.PhysicalID = cmp.Or(past.Outgoing, own.PhysicalID)
-	current, err := find(ctx, a, kept, q.newClusterFirst())
+	kept := r.own
+	kept.PhysicalID = cmp.Or(past.Outgoing, r.own.PhysicalID)
+	current, err := find(ctx, r.AWS, kept, r.request.newClusterFirst())
 	if err != nil || current == nil {
 		return found, err
 	}
 	// The times miss an earlier attempt with rollback disabled, whose release is still running.
-	if !past.hasChange && runsFailedRelease(q, current) {
+	if !past.hasChange && runsFailedRelease(r.request, current) {
 		found.Facts.Untouched = false
 	}
 	found.Service = current
 	found.Facts.Live = current.Count()
 	found.InPlace = !found.Facts.Untouched && past.Outgoing == ""
 	return found, nil
-}
-
-// mayBeReplacement reports whether the stack may list the service that the rollback will delete.
-func mayBeReplacement(found Rollback, stack awsclient.Stack) bool {
-	if found.Facts.Untouched {
-		return false
-	}
-	return found.Service == nil || found.Service.Created.After(stack.Started)
-}
-
-// canBeUpdated reports whether an update of the service's count would be harmless.
-func canBeUpdated(q Request, current *awsclient.Service) bool {
-	return current != nil && !ecsconfig.RunsOtherTask(q.Settings.Service, current.Properties)
 }
 
 func runsFailedRelease(q Request, current *awsclient.Service) bool {

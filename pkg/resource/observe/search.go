@@ -112,8 +112,8 @@ func (s successor) largerAlike(ctx context.Context, r Reader, candidates []candi
 		return nil
 	}
 	var matches []match
-	r.Try(ctx, func(ctx context.Context, hasty Reader) (err error) {
-		_, matches, err = s.compareTasks(ctx, hasty, larger)
+	r.Try(ctx, func(ctx context.Context, once Reader) (err error) {
+		_, matches, err = s.compareTasks(ctx, once, larger)
 		return err
 	})
 	return largestAbove(matches, best)
@@ -174,7 +174,7 @@ func departingFrom(ctx context.Context, r Reader, below string) (departing, cond
 	if r.Stack().Status == "CREATE_IN_PROGRESS" {
 		return nil, nil, nil
 	}
-	resources, err := holdings(ctx, r)
+	resources, err := servicesAndStacks(ctx, r)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -192,8 +192,8 @@ func departingFrom(ctx context.Context, r Reader, below string) (departing, cond
 	return departing, conditional, nil
 }
 
-// holdings returns a stack's services and nested stacks, in one order whoever asks.
-func holdings(ctx context.Context, r Reader) ([]awsclient.Resource, error) {
+// servicesAndStacks returns a stack's services and nested stacks, in one order whoever asks.
+func servicesAndStacks(ctx context.Context, r Reader) ([]awsclient.Resource, error) {
 	listed, err := r.List(ctx)
 	var resources []awsclient.Resource
 	for _, id := range slices.Sorted(maps.Keys(listed)) {
@@ -217,7 +217,7 @@ func (s successor) servicesIn(ctx context.Context, r Reader, resources []awsclie
 			continue
 		}
 		child := r.Nested(resource)
-		inside, err := holdings(ctx, child)
+		inside, err := servicesAndStacks(ctx, child)
 		if err != nil {
 			return nil, err
 		}
