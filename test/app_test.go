@@ -118,7 +118,7 @@ func TestPlanFollowsTheManifest(t *testing.T) {
 
 	expectLines(t, s.exits(2, "headcount plan --app no-tags"), webRow+"update 100 2", apiRow+"none")
 	expectLines(t, s.exits(0, "headcount plan --app no-tags --stack Shop --tags team=shop"), "Shop/Web/Service none 100 100")
-	expectLines(t, s.exits(0, "headcount plan --app no-web"), webRow+"delete 100 0")
+	expectLines(t, s.exits(2, "headcount plan --app no-web"), webRow+"delete 100 0")
 	expectLines(t, s.exits(0, "headcount plan --app new-image --ignore count-reset --markdown"), "### Headcount: passed", "| Region | Stack | Service |")
 }
 

@@ -140,7 +140,7 @@ func TestMacroUnderTheEmulator(t *testing.T) {
 	t.Parallel()
 	got := underEmulator(t, binary(t, "macro"), awsEnvironment("http://127.0.0.1:9"))(
 		`{"requestId": "r", "fragment": {"Resources": {"Web": {"Type": "AWS::ECS::Service", "Properties": {"InitialDesiredCount": 3}}}}}`)
-	if !strings.Contains(got, `"status":"success"`) || !strings.Contains(got, `"DesiredCount":{"Fn::GetAtt":["WebDesiredCount","DesiredCount"]}`) {
+	if !strings.Contains(got, `"status":"success"`) || !strings.Contains(got, `"WebHandoff":{"Type":"Custom::DesiredCountHandoff"`) {
 		t.Error(got)
 	}
 }
