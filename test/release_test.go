@@ -74,9 +74,7 @@ func TestReleaseConfiguration(t *testing.T) {
 }
 
 func TestReleaseArchives(t *testing.T) {
-	if !testkit.Nightly() {
-		t.Skip("this test builds six platforms; set HEADCOUNT_NIGHTLY=1")
-	}
+	testkit.NightlyOnly(t) // it builds six platforms
 	source := clone(t)
 	run(t, command(source, "git", "tag", "v0.0.1"))
 	run(t, command(source, testkit.Tool(t, "goreleaser"), "release", "--skip=publish,announce"))

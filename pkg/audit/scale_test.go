@@ -11,6 +11,7 @@ import (
 
 	"github.com/headcount/headcount/pkg/audit"
 	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 func expectEveryRow(t testing.TB, report audit.Report, services int) {
@@ -56,10 +57,11 @@ func TestAStackOfManyServices(t *testing.T) {
 func TestEveryRowAtFiveCallsASecond(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e := newEstate(t, sandbox.Options{WallClock: true, CloudFormationRate: 5})
-		e.fill(1000)
+		stacks := testkit.Sample(150, 1000)
+		e.fill(stacks)
 		for way, options := range bothWays {
 			start := time.Now()
-			expectEveryRow(t, e.audit(t, options), 200)
+			expectEveryRow(t, e.audit(t, options), stacks/5)
 			t.Logf("%s: %s of the model's time", way, time.Since(start).Round(time.Second))
 		}
 	})

@@ -15,9 +15,13 @@ import (
 )
 
 // underEveryUnknown runs a test for a direct update and for a change set, under each setting.
+// The sample has each switch both off and on, for both kinds of deploy.
 func underEveryUnknown(t *testing.T, test func(t testkit.T, hook sandbox.Hook, byChangeSet bool)) {
-	testkit.SkipUnderRace(t)
+	sample := []int{0b000000, 0b011111, 0b101010}
 	for bits := range 1 << gatekit.UnknownSwitches {
+		if !testkit.Nightly() && !slices.Contains(sample, bits) {
+			continue
+		}
 		hook := gatekit.Unknowns(bits)
 		test(labelled{t, fmt.Sprintf("change set, %+v", hook)}, hook, true)
 		if !hook.SeesChangeSetUnready {

@@ -79,6 +79,9 @@ func hasTarget(t *testing.T, source []byte) bool {
 func TestBareWiringProtectsPublicTemplates(t *testing.T) {
 	for way, protect := range bareWirings {
 		t.Run(way, func(t *testing.T) {
+			if way == "wire" {
+				testkit.NightlyOnly(t)
+			}
 			t.Parallel()
 			rehearsed := map[string]bool{}
 			for name, source := range testkit.PublicTemplates(t) {

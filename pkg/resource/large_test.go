@@ -57,12 +57,15 @@ func TestLargeStacks(t *testing.T) {
 		longestDip        time.Duration
 	}{
 		{"Attribute", 20, 0, 2 * time.Second},
-		{"Attribute", testkit.Sample(40, 125), 0, 15 * time.Second},
+		{"Attribute", 125, 0, 15 * time.Second},
 		{"Handoff", 125, 0, 0},
 		{"Attribute", 30, 10, 2 * time.Second},
 		{"Handoff", 30, 10, 0},
 	} {
 		t.Run(fmt.Sprintf("%s,%d services,concurrency %d", c.wiring, c.size, c.concurrency), func(t *testing.T) {
+			if c.wiring == "Attribute" && c.size == 125 {
+				testkit.NightlyOnly(t)
+			}
 			t.Parallel()
 			options := busy
 			options.LambdaConcurrency = c.concurrency

@@ -2,7 +2,6 @@ package wire_test
 
 import (
 	"bytes"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -46,25 +45,24 @@ func TestPublicTemplates(t *testing.T) {
 
 func TestWiringGivesCfnLintNothingNew(t *testing.T) {
 	t.Parallel()
-	before, after := map[string][]byte{}, map[string][]byte{}
-	public := testkit.PublicTemplates(t)
-	most := testkit.Sample(2, len(public))
-	for _, name := range slices.Sorted(maps.Keys(public)) {
-		wired := testkit.Template(public[name]).Protected()
-		isChanged := !bytes.Equal(wired, public[name])
-		if isChanged && len(after) < most {
-			after[name] = wired
+	var names []string
+	templates := map[string][]byte{}
+	for name, source := range testkit.SomePublicTemplates(t) {
+		if wired := testkit.Template(source).Protected(); !bytes.Equal(wired, source) {
+			names = append(names, name)
+			templates[name] = source
+			templates["wired-"+name] = wired
 		}
 	}
-	findings := testkit.Lint(t, after)
-	for name := range findings {
-		before[name] = public[name]
+	if names == nil {
+		t.Fatal("no template was wired")
 	}
-	known := testkit.Lint(t, before)
-	for name := range before {
-		for _, finding := range findings[name] {
-			if i := slices.Index(known[name], finding); i >= 0 {
-				known[name] = slices.Delete(known[name], i, i+1)
+	findings := testkit.Lint(t, templates)
+	for _, name := range names {
+		known := findings[name]
+		for _, finding := range findings["wired-"+name] {
+			if i := slices.Index(known, finding); i >= 0 {
+				known = slices.Delete(known, i, i+1)
 			} else {
 				t.Errorf("%s: %s", name, finding)
 			}

@@ -14,7 +14,10 @@ func TestReleasedRefreshAndConditions(t *testing.T) {
 		expectWiringKeeps(t, source, withTodaysTimeouts(wired))
 		wirings[strings.ReplaceAll(t.Name(), "/", "-")+".yaml"] = wired
 	})
-	for name, findings := range testkit.Lint(t, wirings) {
-		t.Errorf("%s: %s", name, strings.Join(findings, "\n"))
-	}
+	t.Run("cfn-lint", func(t *testing.T) {
+		testkit.NightlyOnly(t) // these files never change, so only a new cfn-lint can fail them
+		for name, findings := range testkit.Lint(t, wirings) {
+			t.Errorf("%s: %s", name, strings.Join(findings, "\n"))
+		}
+	})
 }

@@ -29,6 +29,14 @@ func Main(m *testing.M) {
 // Nightly tells whether the slow checks run in full.
 func Nightly() bool { return os.Getenv("HEADCOUNT_NIGHTLY") != "" }
 
+// NightlyOnly skips a slow test of which another is the sample, except in the nightly mode.
+func NightlyOnly(t testing.TB) {
+	t.Helper()
+	if !Nightly() {
+		t.Skip("this test is slow; set HEADCOUNT_NIGHTLY=1 to run it")
+	}
+}
+
 // Sample chooses how much of a slow check runs: a part of it as a rule, and all of it in the nightly mode.
 func Sample[V any](part, all V) V {
 	if Nightly() {

@@ -1,9 +1,11 @@
 package testkit
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"testing"
 )
 
@@ -66,4 +68,17 @@ func PublicTemplates(t testing.TB) map[string][]byte {
 		templates[filepath.Base(path)] = readFile(t, path)
 	}
 	return templates
+}
+
+// SomePublicTemplates is for a slow check. It returns every tenth of PublicTemplates, or all in the nightly mode.
+func SomePublicTemplates(t testing.TB) map[string][]byte {
+	t.Helper()
+	all := PublicTemplates(t)
+	some := map[string][]byte{}
+	for i, name := range slices.Sorted(maps.Keys(all)) {
+		if i%10 == 0 {
+			some[name] = all[name]
+		}
+	}
+	return Sample(some, all)
 }

@@ -12,9 +12,6 @@ import (
 // "rule: message".
 func Lint(t *testing.T, templates map[string][]byte) map[string][]string {
 	t.Helper()
-	if len(templates) == 0 {
-		return nil // cfn-lint would read its standard input
-	}
 	lint := exec.Command(Tool(t, "cfn-lint"), "--format", "json", "--region", "us-east-1", "--template")
 	lint.Dir = t.TempDir()
 	lint.Env = append(os.Environ(), "SAM_CLI_TELEMETRY=0")
