@@ -22,7 +22,8 @@ jobs:
           fetch-depth: 0
       - uses: actions/setup-go@v6
         with:
-          go-version: stable
+          go-version: 1.26.x
+          check-latest: true
       - uses: goreleaser/goreleaser-action@v6
         with:
           version: "~> v2"
@@ -42,7 +43,8 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-go@v6
         with:
-          go-version: stable
+          go-version: 1.26.x
+          check-latest: true
       - uses: actions/setup-node@v5
         with:
           node-version: 24
