@@ -21,9 +21,15 @@ type scalableTarget struct {
 	minimum int
 	maximum int
 
-	isSuspended bool          // its scale-out
-	policies    index[policy] // by name
-	causes      []string      // of its scaling activities, oldest first
+	suspended *tree.Node       // its SuspendedState
+	policies  index[policy]    // by name
+	schedules index[tree.Node] // by name
+	listed    *tree.Node       // the schedules that its resource lists
+	causes    []string         // of its scaling activities, oldest first
+}
+
+func (t *scalableTarget) suspends(activity string) bool {
+	return t.suspended.Get(activity).Text() == "true"
 }
 
 // owner is a resource of a stack.
@@ -32,16 +38,15 @@ type owner struct {
 	logicalID string
 }
 
-// registerTarget creates or overwrites a target, and moves the service's count into its range.
-func (s *Sandbox) registerTarget(service *ecsService, target scalableTarget) error {
-	if target.minimum < 0 || target.minimum > target.maximum {
+// registerTarget creates a target or sets its range, and moves the service's count into its range.
+func (s *Sandbox) registerTarget(service *ecsService, minimum, maximum int) error {
+	if minimum < 0 || minimum > maximum {
 		return errBadRange
 	}
-	if existing := s.targets.get(service.targetID()); existing != nil {
-		target.policies = existing.policies
-		target.causes = existing.causes
-	}
-	s.targets.set(service.targetID(), &target)
+	target := cmp.Or(s.targets.get(service.targetID()), &scalableTarget{})
+	target.minimum = minimum
+	target.maximum = maximum
+	s.targets.set(service.targetID(), target)
 	inRange := target.clamp(service.Count())
 	if inRange == service.Count() {
 		return nil
@@ -72,7 +77,7 @@ func (s *Sandbox) scale(service *ecsService, count int, cause string) {
 }
 
 func (s *Sandbox) describeScalingActivities(in *tree.Node) (*tree.Node, *apiError) {
-	target := cmp.Or(s.targets.get(in.Get("ResourceId").Text()), &scalableTarget{})
+	target := s.targetOf(in)
 	var activities []*tree.Node
 	for _, cause := range slices.Backward(target.causes) {
 		activities = append(activities, tree.Pair("Cause", tree.String(cause)))
@@ -128,15 +133,20 @@ func (h targetHandler) register(r *resource) error {
 	if err != nil {
 		return fmt.Errorf("ECS service doesn't exist: %s", id)
 	}
-	isSuspended := r.properties.Get("SuspendedState", "DynamicScalingOutSuspended").Text() == "true"
-	return h.registerTarget(service, scalableTarget{owner: h.owner(r), minimum: minimum, maximum: maximum, isSuspended: isSuspended})
+	if err := h.registerTarget(service, minimum, maximum); err != nil {
+		return err
+	}
+	target := h.targets.get(id)
+	target.owner = h.owner(r)
+	target.suspended = r.properties.Get("SuspendedState")
+	target.reschedule(r.properties.Get("ScheduledActions"))
+	return nil
 }
 
+// delete knows the target only by its id, whichever resource has registered that since.
 func (h targetHandler) delete(r *resource) {
-	id := r.properties.Get("ResourceId").Text()
-	if target := h.targets.get(id); target != nil && target.owner == h.owner(r) {
-		h.targets.remove(id)
-	}
+	id, _, _ := strings.Cut(r.physicalID, "|")
+	h.targets.remove(id)
 }
 
 func (h targetHandler) owner(r *resource) owner { return owner{stack: h.stack, logicalID: r.id} }

@@ -121,12 +121,13 @@ func (s *Sandbox) SetRange(service Service, minimum, maximum int) error {
 	if err != nil {
 		return err
 	}
-	target := scalableTarget{minimum: minimum, maximum: maximum}
-	if existing := s.targets.get(found.targetID()); existing != nil {
-		target.owner = existing.owner
-		target.isSuspended = existing.isSuspended
-	}
-	return s.registerTarget(found, target)
+	return s.registerTarget(found, minimum, maximum)
+}
+
+// Deregister removes a service's scalable target outside its stack, with its policies and schedules.
+func (s *Sandbox) Deregister(service Service) {
+	defer s.lock()()
+	s.targets.remove(service.targetID())
 }
 
 // Target returns the logical id and the maximum of a service's scalable target, or "" and 0.

@@ -97,13 +97,17 @@ func withDefault(n *tree.Node, value string, path ...string) *tree.Node {
 	return n.WithAt(path, tree.String(value))
 }
 
-// onTheWire respells a template's value for ECS's JSON. The SDK's type says which keys
+// onTheWire respells a template's value for an API's JSON. The SDK's type says which keys
 // exist, and which values are numbers or booleans. What does not fit is left out.
 func onTheWire(shape reflect.Type, n *tree.Node) *tree.Node {
 	element := func(_ string, child *tree.Node) *tree.Node { return onTheWire(shape.Elem(), child) }
 	switch kind := shape.Kind(); {
 	case kind == reflect.Pointer:
 		return onTheWire(shape.Elem(), n)
+	case shape == reflect.TypeFor[time.Time]():
+		if at, err := time.Parse(time.RFC3339, n.Text()); err == nil {
+			return epochSeconds(at)
+		}
 	case kind == reflect.Struct && n.Kind() == tree.Map:
 		return structOnTheWire(shape, n)
 	case kind == reflect.Slice && n.Kind() == tree.List:
@@ -126,10 +130,14 @@ func structOnTheWire(shape reflect.Type, n *tree.Node) *tree.Node {
 	var fields []tree.Field
 	for _, f := range n.Fields() {
 		field, found := shape.FieldByNameFunc(func(name string) bool { return strings.EqualFold(name, f.Key) })
-		if found {
-			key := strings.ToLower(field.Name[:1]) + field.Name[1:]
-			fields = append(fields, tree.Field{Key: key, Value: onTheWire(field.Type, f.Value)})
+		if !found {
+			continue
 		}
+		key := field.Name
+		if strings.Contains(shape.PkgPath(), "/ecs/") { // the other APIs keep the capital
+			key = strings.ToLower(key[:1]) + key[1:]
+		}
+		fields = append(fields, tree.Field{Key: key, Value: onTheWire(field.Type, f.Value)})
 	}
 	return tree.NewMap(fields...)
 }

@@ -44,6 +44,8 @@ var jsonActions = map[string]func(*Sandbox, *tree.Node) (*tree.Node, *apiError){
 	"ecs:DescribeContainerInstances":                    (*Sandbox).describeContainerInstances,
 	"application-autoscaling:DescribeScalableTargets":   (*Sandbox).describeScalableTargets,
 	"application-autoscaling:DescribeScalingActivities": (*Sandbox).describeScalingActivities,
+	"application-autoscaling:DescribeScalingPolicies":   (*Sandbox).describeScalingPolicies,
+	"application-autoscaling:DescribeScheduledActions":  (*Sandbox).describeScheduledActions,
 	"states:StartExecution":                             (*Sandbox).startExecution,
 	"secretsmanager:GetSecretValue":                     (*Sandbox).getSecretValue,
 	"ssm:GetParameter":                                  (*Sandbox).getParameter,

@@ -71,7 +71,9 @@ func compare(value, operator, operand string) bool {
 }
 
 func (s *Sandbox) describeContainerInstances(in *tree.Node) (*tree.Node, *apiError) {
-	registered := s.instances[clusterName(in.Get("cluster"))]
+	cluster := clusterName(in.Get("cluster"))
+	registered := s.instances[cluster]
+	claimed := s.claimsIn(cluster, nil)
 	var instances []*tree.Node
 	for _, id := range in.Get("containerInstances").Texts() {
 		i, err := strconv.Atoi(lastSegment(id))
@@ -82,7 +84,9 @@ func (s *Sandbox) describeContainerInstances(in *tree.Node) (*tree.Node, *apiErr
 		for _, name := range slices.Sorted(maps.Keys(registered[i])) {
 			attributes = append(attributes, tree.Pair("name", tree.String(name)).With("value", tree.String(registered[i][name])))
 		}
-		instances = append(instances, tree.Pair("attributes", tree.NewList(attributes...)))
+		instances = append(instances, tree.Pair("containerInstanceArn", tree.String(id)).
+			With("attributes", tree.NewList(attributes...)).
+			With("remainingResources", tree.NewList(describePorts("PORTS", "tcp", claimed[i]), describePorts("PORTS_UDP", "udp", claimed[i]))))
 	}
 	return tree.Pair("containerInstances", tree.NewList(instances...)), nil
 }

@@ -33,6 +33,8 @@ func (o *operation) handler(kind string) handler {
 		return targetHandler{base}
 	case template.PolicyType:
 		return policyHandler{registeredHandler{base, registry[kind]}}
+	case template.ScheduleType:
+		return scheduleHandler{registeredHandler{base, registry[kind]}}
 	case "Custom::DesiredCount", "Custom::DesiredCountHandoff":
 		return customHandler{base}
 	}

@@ -3,7 +3,6 @@ package sandbox
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -63,8 +62,8 @@ func (s *Sandbox) autoscale(service *ecsService) {
 	for _, name := range target.policies.keys {
 		p := target.policies.get(name)
 		wanted := s.wantedBy(p, running, busy)
-		isScaleOut := wanted > running && !target.isSuspended
-		isScaleIn := wanted < running && !isDeploying
+		isScaleOut := wanted > running && !target.suspends("DynamicScalingOutSuspended")
+		isScaleIn := wanted < running && !isDeploying && !target.suspends("DynamicScalingInSuspended")
 		if !isScaleOut && !isScaleIn {
 			continue
 		}
@@ -94,10 +93,11 @@ func (s *Sandbox) wantedBy(p *policy, running int, busy float64) int {
 		return p.track(tracking, running, busy)
 	}
 	steps := p.properties.Get("StepScalingPolicyConfiguration")
-	alarm := s.alarmOf(p)
-	if alarm == nil {
+	alarms := slices.DeleteFunc(s.alarmsOf(p), func(r *resource) bool { return r.properties.Get("ActionsEnabled").Text() == "false" })
+	if len(alarms) == 0 {
 		return running
 	}
+	alarm := alarms[0].properties
 	past := busy - number(alarm.Get("Threshold"), 0)
 	watchesHigh := strings.HasPrefix(alarm.Get("ComparisonOperator").Text(), "Greater")
 	p.note(watchesHigh && past > 0, !watchesHigh && past < 0)
@@ -149,20 +149,6 @@ func stepFrom(running int, steps *tree.Node, past float64) int {
 		return running + adjustment
 	}
 	return running
-}
-
-// alarmOf returns the properties of an alarm that triggers a policy, or nil.
-func (s *Sandbox) alarmOf(p *policy) *tree.Node {
-	for _, name := range s.stacks.keys {
-		resources := s.stacks.get(name).resources
-		for _, id := range slices.Sorted(maps.Keys(resources)) {
-			r := resources[id]
-			if r.kind == "AWS::CloudWatch::Alarm" && slices.Contains(r.properties.Get("AlarmActions").Texts(), p.arn) {
-				return r.properties
-			}
-		}
-	}
-	return nil
 }
 
 func number(value *tree.Node, otherwise float64) float64 {

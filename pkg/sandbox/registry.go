@@ -14,6 +14,7 @@ var registry = map[string][]string{
 	"AWS::Lambda::Function": {"FunctionName", "PackageType"},
 	"AWS::SQS::Queue":       {"FifoQueue", "QueueName"},
 	template.PolicyType:     {"PolicyName", "ResourceId", "ScalableDimension", "ScalingTargetId", "ServiceNamespace"},
+	template.ScheduleType:   {"ResourceId", "ScalableDimension", "ScheduledActionName", "ServiceNamespace"},
 }
 
 // registeredHandler is opaque, but for what replaces its resource.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/headcount/headcount/pkg/cfn/tree"
@@ -27,37 +26,64 @@ type dip struct {
 	tasks       int
 }
 
-// withLivePercentages fills in the percentages that an update leaves out.
-func withLivePercentages(properties, live *tree.Node) *tree.Node {
-	for _, key := range []string{"MinimumHealthyPercent", "MaximumPercent"} {
-		path := []string{"DeploymentConfiguration", key}
+var (
+	minimumPercent = []string{"DeploymentConfiguration", "MinimumHealthyPercent"}
+	maximumPercent = []string{"DeploymentConfiguration", "MaximumPercent"}
+	rebalancing    = []string{"AvailabilityZoneRebalancing"}
+)
+
+// withLiveSettings fills in what an update leaves out, and ECS keeps.
+func withLiveSettings(properties, live *tree.Node) *tree.Node {
+	for _, path := range [][]string{minimumPercent, maximumPercent, rebalancing} {
 		properties = properties.WithAt(path, cmp.Or(properties.Get(path...), live.Get(path...)))
 	}
 	return properties
 }
 
-// roll starts the rolling update that a write has called for, if any. old and oldTasks are the service's before it.
-func (s *Sandbox) roll(service *ecsService, old *tree.Node, oldTasks int) error {
+// withRebalancing turns rebalancing on for a new service that allows it and does not say.
+func withRebalancing(properties *tree.Node) *tree.Node {
+	enabled := withDefault(properties, "ENABLED", rebalancing...)
+	if checkPercentages(enabled) != nil {
+		return withDefault(properties, "DISABLED", rebalancing...)
+	}
+	return enabled
+}
+
+// checkPercentages refuses what CreateService and UpdateService do.
+func checkPercentages(properties *tree.Node) error {
+	properties = withServiceDefaults(properties)
+	minimum := number(properties.Get(minimumPercent...), math.NaN())
+	maximum := number(properties.Get(maximumPercent...), math.NaN())
+	switch {
+	case isDaemon(properties) && maximum > 100:
+		return errors.New("the daemon scheduling strategy does not support values above 100 for maximumPercent")
+	case minimum == 100 && maximum == 100:
+		return errors.New("maximumPercent and minimumHealthyPercent cannot both be 100")
+	case properties.Get(rebalancing...).Text() == "ENABLED" && maximum <= 100:
+		return errors.New("availability zone rebalancing does not support maximumPercent <= 100")
+	}
+	return nil
+}
+
+// roll starts the rolling update that a write has called for, if any. old and oldTasks are the service's before it,
+// and hasRoom says whether an instance could take a new task beside those.
+func (s *Sandbox) roll(service *ecsService, old *tree.Node, oldTasks int, hasRoom bool) error {
 	now := withServiceDefaults(service.config.properties)
 	isChanged := func(key string) bool { return !tree.Equal(old.Get(key), service.config.properties.Get(key)) }
 	controller := cmp.Or(now.Get("DeploymentController", "Type").Text(), "ECS")
 	strategy := cmp.Or(now.Get("DeploymentConfiguration", "Strategy").Text(), "ROLLING")
 	tasks := service.Count()
-	if !slices.ContainsFunc(deploying, isChanged) || controller != "ECS" || strategy != "ROLLING" || isDaemon(now) || min(tasks, oldTasks) == 0 {
+	if !slices.ContainsFunc(deploying, isChanged) || controller != "ECS" || strategy != "ROLLING" || min(tasks, oldTasks) == 0 {
 		return nil
 	}
-	share := func(key string) float64 {
-		percent, err := strconv.ParseFloat(now.Get("DeploymentConfiguration", key).Text(), 64)
-		if err != nil {
-			return math.NaN() // a made-up value holds nothing up
-		}
-		return percent * float64(tasks) / 100
+	share := func(path []string) float64 {
+		return number(now.Get(path...), math.NaN()) * float64(tasks) / 100 // a made-up value holds nothing up
 	}
-	fewest := math.Ceil(share("MinimumHealthyPercent"))
-	most := math.Floor(share("MaximumPercent"))
+	fewest := math.Ceil(share(minimumPercent))
+	most := math.Floor(share(maximumPercent))
 	if fewest < float64(tasks) {
 		service.dips = append(service.dips, dip{s.Now(), s.Now().Add(s.timeToServe() - configureTime), int(fewest)})
-	} else if most <= float64(tasks) {
+	} else if most <= float64(tasks) || (!hasRoom && tasks >= oldTasks) {
 		return errRolloutStuck
 	}
 	return nil

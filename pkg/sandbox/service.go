@@ -63,7 +63,10 @@ func (h serviceHandler) create(r *resource) error {
 	if name == "" {
 		name = h.generatedName(r)
 	}
-	config := h.configure(r.properties, r.stackTags)
+	if err := checkPercentages(r.properties); err != nil {
+		return err
+	}
+	config := h.configure(withRebalancing(r.properties), r.stackTags)
 	service, err := h.createService(cluster, name, serviceWrite{config: config, count: count, by: ByCloudFormation})
 	if err != nil {
 		return err
@@ -94,8 +97,9 @@ func (h serviceHandler) update(r, old *resource) error {
 	}
 	was := service.config.properties
 	oldTasks := service.Count()
+	hasRoom := h.roomBeside(service, w.config) > 0
 	h.write(service, w)
-	err = h.roll(service, was, oldTasks)
+	err = h.roll(service, was, oldTasks, hasRoom)
 	if err != nil && !h.rollingBack() { // a rollback returns to the tasks that still run
 		return err
 	}
@@ -126,7 +130,10 @@ func (h serviceHandler) writeFor(service *ecsService, r, old *resource) (service
 	if sendsDefinition && r.properties.Get("DeploymentController", "Type").Text() == "CODE_DEPLOY" {
 		return serviceWrite{}, errors.New("unable to update task definition on services with a CODE_DEPLOY deployment controller")
 	}
-	properties := withLivePercentages(r.properties, service.config.properties)
+	properties := withLiveSettings(r.properties, service.config.properties)
+	if err := checkPercentages(properties); err != nil {
+		return serviceWrite{}, err
+	}
 	return serviceWrite{config: h.configure(properties, r.stackTags), count: count, by: ByCloudFormation}, nil
 }
 

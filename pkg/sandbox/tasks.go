@@ -1,8 +1,8 @@
 package sandbox
 
 import (
+	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
@@ -37,13 +37,13 @@ func (s *Sandbox) healthyAt(service *ecsService, at time.Time) int {
 
 // place starts or stops a service's tasks after a change of its count. The room that this frees goes to the others.
 func (s *Sandbox) place(changed *ecsService) {
-	if s.options.Room == 0 {
-		s.placeWithin(changed, math.MaxInt)
+	if s.options.Room == 0 && len(s.instances[changed.Cluster]) == 0 {
+		s.placeWithin(changed, plenty)
 		return
 	}
 	s.placeWithin(changed, changed.placed.latest())
 	for _, service := range s.services {
-		s.placeWithin(service, service.placed.latest()+s.freeRoom())
+		s.placeWithin(service, min(service.placed.latest()+s.freeRoom(), s.roomFor(service)))
 	}
 }
 
@@ -56,7 +56,7 @@ func (s *Sandbox) placeWithin(service *ecsService, room int) {
 }
 
 func (s *Sandbox) freeRoom() int {
-	free := s.options.Room
+	free := cmp.Or(s.options.Room, plenty)
 	for _, service := range s.services {
 		free -= service.placed.latest()
 	}

@@ -17,6 +17,8 @@ const (
 	ClusterType        = "AWS::ECS::Cluster"
 	PolicyType         = "AWS::ApplicationAutoScaling::ScalingPolicy"
 	TargetType         = "AWS::ApplicationAutoScaling::ScalableTarget"
+	ScheduleType       = "AwsCommunity::ApplicationAutoscaling::ScheduledAction"
+	AlarmType          = "AWS::CloudWatch::Alarm"
 	StackType          = "AWS::CloudFormation::Stack"
 	ApplicationType    = "AWS::Serverless::Application"
 )
