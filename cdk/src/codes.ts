@@ -17,6 +17,7 @@ export const FINDING_CODES: readonly string[] = [
   "fixed-count",
   "range-cut",
   "scaling-lost",
+  "traffic-lost",
   "count-edit-ignored",
   "new-stack",
   "no-refresh",

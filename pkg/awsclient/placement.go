@@ -12,9 +12,9 @@ import (
 // instancesPerCall is the most that DescribeContainerInstances takes.
 const instancesPerCall = 100
 
-// Instances returns the ARNs of a cluster's active instances. ECS applies filter, an
+// InstanceARNs returns the ARNs of a cluster's active instances. ECS applies filter, an
 // expression in its cluster query language, unless it is "".
-func (c *Client) Instances(ctx context.Context, cluster, filter string) ([]string, error) {
+func (c *Client) InstanceARNs(ctx context.Context, cluster, filter string) ([]string, error) {
 	in := &ecs.ListContainerInstancesInput{Cluster: &cluster, Status: types.ContainerInstanceStatusActive}
 	if filter != "" {
 		in.Filter = &filter
@@ -33,25 +33,45 @@ func (c *Client) Instances(ctx context.Context, cluster, filter string) ([]strin
 	return arns, nil
 }
 
-// Attributes returns the values that each attribute has among some instances.
-func (c *Client) Attributes(ctx context.Context, cluster string, instances []string) (map[string][]string, error) {
-	values := map[string][]string{}
-	for chunk := range slices.Chunk(instances, instancesPerCall) {
+// Instance is an active container instance.
+type Instance struct {
+	ARN        string
+	Attributes map[string]string
+	Ports      []string // those that are taken, as 80/tcp
+}
+
+// Instances reads a cluster's active instances.
+func (c *Client) Instances(ctx context.Context, cluster string) ([]Instance, error) {
+	arns, err := c.InstanceARNs(ctx, cluster, "")
+	if err != nil {
+		return nil, err
+	}
+	var instances []Instance
+	for chunk := range slices.Chunk(arns, instancesPerCall) {
 		out, err := c.ecs().DescribeContainerInstances(ctx, &ecs.DescribeContainerInstancesInput{Cluster: &cluster, ContainerInstances: chunk})
 		if err != nil {
 			return nil, cannot(err, "read the instances of cluster %s", cluster)
 		}
-		for _, instance := range out.ContainerInstances {
-			for _, attribute := range instance.Attributes {
-				name := aws.ToString(attribute.Name)
-				value := aws.ToString(attribute.Value)
-				if !slices.Contains(values[name], value) {
-					values[name] = append(values[name], value)
-				}
-			}
+		for _, found := range out.ContainerInstances {
+			instances = append(instances, newInstance(found))
 		}
 	}
-	return values, nil
+	return instances, nil
+}
+
+func newInstance(found types.ContainerInstance) Instance {
+	instance := Instance{ARN: aws.ToString(found.ContainerInstanceArn), Attributes: map[string]string{}}
+	for _, attribute := range found.Attributes {
+		instance.Attributes[aws.ToString(attribute.Name)] = aws.ToString(attribute.Value)
+	}
+	// In spite of its name, this list has the ports that are in use.
+	for _, resource := range found.RemainingResources {
+		protocol := map[string]string{"PORTS": "/tcp", "PORTS_UDP": "/udp"}[aws.ToString(resource.Name)]
+		for _, port := range resource.StringSetValue {
+			instance.Ports = append(instance.Ports, port+protocol)
+		}
+	}
+	return instance
 }
 
 // HasDefaultProviders reports whether a cluster has a default capacity provider strategy.

@@ -1,11 +1,14 @@
 package plan_test
 
 import (
+	"context"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
 
 	"github.com/headcount/headcount/pkg/plan"
 	"github.com/headcount/headcount/pkg/report"
@@ -20,15 +23,23 @@ type capacity struct {
 	at               time.Time
 	services         []sandbox.Service
 	hasTarget        bool
-	scalesOut        bool
 	minimum, maximum int
-	wakes            bool // a schedule raises the range in the morning
-	sleeps           bool // one lowers it at night
+	adding, removing []string // its policies
+	days             [2]day   // one that is near, and one that is far off
 
-	runsSchedules, isPaused bool
+	isBalanced, isDiscoverable bool
 }
 
-func neverWakes(c capacity) bool { return c.sleeps && !c.wakes }
+// day is what the schedules do on a day.
+type day struct{ wakes, sleeps, isPaused bool }
+
+func (d day) neverWakes() bool { return d.sleeps && !d.wakes }
+
+func (c capacity) wakes() bool { return c.days[0].wakes || c.days[1].wakes }
+
+func (c capacity) runsSchedules() bool { return c.wakes() || c.days[0].sleeps || c.days[1].sleeps }
+
+func (c capacity) onlyFalls() bool { return c.removing != nil && c.adding == nil && !c.wakes() }
 
 func capacityOf(a *testkit.Account) capacity {
 	c := capacity{at: a.Now()}
@@ -39,15 +50,18 @@ func capacityOf(a *testkit.Account) capacity {
 		}
 		c.services = append(c.services, service)
 		c.minimum, c.maximum, c.hasTarget = a.Range(service)
-		c.scalesOut = a.ScalesOut(service)
-		targetPath, _ := a.Target(service)
-		target, _ := a.Resource(testkit.Stack, targetPath)
-		schedules := string(target.Properties)
-		isOn := !strings.Contains(schedules, "ScheduledScalingSuspended")
-		c.wakes = isOn && strings.Contains(schedules, "morning")
-		c.sleeps = isOn && strings.Contains(schedules, "night")
-		c.runsSchedules = c.wakes || c.sleeps
-		c.isPaused = !isOn && strings.Contains(schedules, "ScheduledActionName")
+		c.adding, c.removing = a.Policies(service)
+		for i, years := range []int{0, 100} {
+			running, suspended := a.Schedules(service, a.Now().AddDate(years, 0, 1))
+			c.days[i] = day{wakes: slices.Contains(running, "morning"), sleeps: slices.Contains(running, "night"), isPaused: suspended != nil}
+		}
+		out, err := ecs.NewFromConfig(a.Config()).DescribeServices(context.Background(), &ecs.DescribeServicesInput{Cluster: &service.Cluster, Services: []string{service.Name}})
+		check(err)
+		for _, live := range out.Services {
+			isActive := *live.Status == "ACTIVE"
+			c.isBalanced = isActive && len(live.LoadBalancers) > 0
+			c.isDiscoverable = isActive && (len(live.ServiceRegistries) > 0 || live.Deployments[0].ServiceConnectConfiguration != nil)
+		}
 	}
 	return c
 }
@@ -75,6 +89,8 @@ const (
 	noMornings   loss = "its mornings"
 	noRoom       loss = "its room to scale out"
 	noSchedules  loss = "its schedules"
+	noWayUp      loss = "any way back up"
+	noTraffic    loss = "its traffic"
 	lowerMinimum loss = "the minimum that held it up"
 )
 
@@ -90,15 +106,22 @@ func (before capacity) lost(a *testkit.Account) []loss {
 	}
 	left := serving(a, all, after.at)
 	stays := after.services != nil
+	oversleeps := func(i int) bool { return after.days[i].neverWakes() && !before.days[i].neverWakes() }
+	hasNoSchedules := after.hasTarget && !after.runsSchedules()
+	gainsRoute := (after.isBalanced && !before.isBalanced) || (after.isDiscoverable && !before.isDiscoverable)
+	losesRoute := (before.isBalanced && !after.isBalanced) || (before.isDiscoverable && !after.isDiscoverable)
+	wasActive := tasks > 0 || before.hasTarget
 	var losses []loss
 	for kind, isLost := range map[loss]bool{
 		fewerTasks:   left < tasks,
 		dip:          fewest < min(tasks, left),
 		noTarget:     stays && before.hasTarget && !after.hasTarget,
-		noScaleOut:   stays && before.scalesOut && !after.scalesOut,
-		noMornings:   before.hasTarget && neverWakes(after) && !neverWakes(before),
-		noRoom:       after.hasTarget && !after.runsSchedules && after.maximum == tasks && before.maximum > tasks,
-		noSchedules:  before.runsSchedules && after.isPaused,
+		noScaleOut:   stays && before.adding != nil && after.adding == nil,
+		noMornings:   wasActive && (oversleeps(0) || oversleeps(1)),
+		noRoom:       hasNoSchedules && after.maximum == tasks && before.maximum > tasks,
+		noSchedules:  before.wakes() && (after.days[0].isPaused || after.days[1].isPaused || (hasNoSchedules && after.adding == nil)),
+		noWayUp:      wasActive && after.onlyFalls() && !before.onlyFalls(),
+		noTraffic:    stays && losesRoute && !gainsRoute,
 		lowerMinimum: after.hasTarget && tasks <= before.minimum && after.minimum < tasks,
 	} {
 		if isLost {
@@ -138,9 +161,6 @@ func (o outcomeOfEdit) isAskedFor(lost loss) bool {
 	return lost == lowerMinimum
 }
 
-// dormant matches the findings about a scale-out that was off already, or that only an undeclared policy could give.
-var dormant = regexp.MustCompile(`no policy is left|the policy \S+ |DynamicScalingOutSuspended`)
-
 // isAboutMore reports whether an error is right though the deploy, as it went, lost nothing.
 func (o outcomeOfEdit) isAboutMore(f report.Finding) bool {
 	switch f.Code {
@@ -151,7 +171,8 @@ func (o outcomeOfEdit) isAboutMore(f report.Finding) bool {
 	case "range-reset":
 		return o.after.minimum < o.before.minimum
 	}
-	return !o.before.scalesOut && dormant.MatchString(f.Message)
+	isRace := o.next.Get("Down.PolicyName").Text() == "cpu" // the policy that is written last stays
+	return f.Code == "scaling-lost" && (isRace || len(o.after.adding) < len(o.before.adding))
 }
 
 // verdictCounts is what a run of the property test saw. A miss and a false alarm also fail it.

@@ -113,6 +113,28 @@ func TestCasesOfOneVerdict(t *testing.T) {
 	}
 }
 
+func TestCasesOfServingAndScaling(t *testing.T) {
+	fourth := func(a *testkit.Account) { a.AddInstance("prod", nil) }
+	for name, s := range map[string]scenario{
+		"scale-out-alarm-deleted":           {want: "Web none 40>40 scaling-lost", words: "no alarm will trigger the policy Up"},
+		"morning-already-ended":             {want: "Web none 40>40 scaling-lost", words: "lowers MaxCapacity to 0"},
+		"community-morning-removed":         {want: "Web none 40>40 scaling-lost", words: "lowers MaxCapacity to 0"},
+		"load-balancer-removed":             {want: "Web update 40>40 traffic-lost"},
+		"second-policy-for-a-metric":        {want: "Web none 40>40 will-fail", words: "keep Cpu under its logical id"},
+		"host-port-full-cluster":            {live: 3, want: "Web update 3>3 will-fail", words: "lets no task stop"},
+		"host-port-full-cluster, with room": {live: 3, then: fourth, want: "Web update 3>3"},
+		"rebalancing-with-no-headroom":      {want: "Web update 40>40 will-fail rollout-dip", words: "AvailabilityZoneRebalancing"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			folder, _, _ := strings.Cut(name, ",")
+			s.before = testkit.Case(t, folder+"/deployed.yaml")
+			s.after = testkit.Case(t, folder+"/new.yaml")
+			s.live = cmp.Or(s.live, 40)
+			s.run(t)
+		})
+	}
+}
+
 func TestCaseOfARepeatedTransform(t *testing.T) {
 	a := testkit.NewAccount(t, sandbox.Options{}).Running(testkit.Case(t, "transform-repeated/deployed.yaml"), 40)
 	got := outcome(t, a.Config(), plan.Deploy{Template: testkit.Case(t, "transform-repeated/new.yaml")})

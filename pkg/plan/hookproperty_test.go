@@ -35,8 +35,8 @@ func blockedByPlan(p plan.Plan) []string {
 func TestTheGateRefusesWhatPlanBlocks(t *testing.T) {
 	verdicts := map[bool]int{}
 	rapid.Check(t, func(t *rapid.T) {
-		d := draw{T: t, edits: edits, layout: rapid.SampledFrom([]string{"flat", "flat", "child"}).Draw(t, "layout")}
-		d.common = slices.DeleteFunc(d.someEdits("common"), removesService)
+		d := newDraw(t, "flat", "flat", "child")
+		d.common = slices.DeleteFunc(d.someEdits("common"), spoilsTheStart)
 		wiring := rapid.SampledFrom(slices.Sorted(maps.Keys(wirings))).Draw(t, "wiring")
 		a := testkit.NewAccount(t, sandbox.Options{HookEvents: true})
 		lay := func(whole testkit.Template, wiring, key string) testkit.Template {
@@ -52,7 +52,7 @@ func TestTheGateRefusesWhatPlanBlocks(t *testing.T) {
 		web := a.Get(map[string]string{"flat": "Web", "child": "App/Web"}[d.layout])
 		isScaledByHand := !d.oneIn(4, "left as it is")
 		if isScaledByHand {
-			a.Scale(web, rapid.IntRange(10, 99).Draw(t, "live"))
+			d.scale(a, web, 10)
 		}
 		a.Sleep(time.Minute)
 
@@ -88,8 +88,9 @@ func TestTheGateRefusesWhatPlanBlocks(t *testing.T) {
 func TestTheGateRefusesNoChangeSetThatPlanPasses(t *testing.T) {
 	passed := 0
 	rapid.Check(t, func(t *rapid.T) {
-		d := draw{T: t, edits: slices.Concat(edits, hiddenEdits, hiddenEdits), layout: "flat"}
-		d.common = append(slices.DeleteFunc(d.someEdits("common"), removesService), fmt.Sprint("/Parameters.Key.NoEcho = ", d.oneIn(3, "NoEcho")))
+		d := newDraw(t, "flat")
+		d.edits = slices.Concat(d.edits, hiddenEdits, hiddenEdits, hiddenEdits)
+		d.common = append(slices.DeleteFunc(d.someEdits("common"), spoilsTheStart), fmt.Sprint("/Parameters.Key.NoEcho = ", d.oneIn(3, "NoEcho")))
 		wiring := rapid.SampledFrom(slices.Sorted(maps.Keys(wirings))).Draw(t, "wiring")
 		a := testkit.NewAccount(t, sandbox.Options{HookEvents: true})
 		a.Succeeds(d.lay(a, d.running(), wiring))

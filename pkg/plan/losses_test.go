@@ -1,8 +1,6 @@
 package plan_test
 
 import (
-	"fmt"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -13,22 +11,7 @@ import (
 
 // This file covers the tasks that are lost while the desired count stays, and how a loss is accepted.
 
-const (
-	policy   = "Cpu = {Type: AWS::ApplicationAutoScaling::ScalingPolicy, Properties: {PolicyName: cpu, PolicyType: TargetTrackingScaling, ScalingTargetId: !Ref Scaling}}"
-	stepDown = "Down = {Type: AWS::ApplicationAutoScaling::ScalingPolicy, Properties: {PolicyName: down, PolicyType: StepScaling, ScalingTargetId: !Ref Scaling, " +
-		"StepScalingPolicyConfiguration: {StepAdjustments: [{ScalingAdjustment: -1}]}}}"
-	night       = "{ScheduledActionName: night, ScalableTargetAction: {MinCapacity: 0, MaxCapacity: 0}}"
-	morning     = "{ScheduledActionName: morning, ScalableTargetAction: {MinCapacity: 20, MaxCapacity: 100}}"
-	nightAndDay = "Scaling.ScheduledActions = [" + night + ", " + morning + "]"
-	nightOnly   = "Scaling.ScheduledActions = [" + night + "]"
-	suspend     = "Scaling.SuspendedState.DynamicScalingOutSuspended = true"
-)
-
 var recommended = leftOut.With(settings + " = {Wiring: Handoff, OnReplacement: Live}").ByMacro()
-
-func percentages(minimum, maximum int) string {
-	return fmt.Sprintf("Web.DeploymentConfiguration = {MinimumHealthyPercent: %d, MaximumPercent: %d}", minimum, maximum)
-}
 
 func TestDeletedServices(t *testing.T) {
 	const deleted = "Web delete 100>0 service-deleted"
@@ -52,114 +35,6 @@ func TestDeletedServices(t *testing.T) {
 }
 
 func stoppedByHand(a *testkit.Account) { a.Scale(a.Get("Web"), 0) }
-
-func TestRollouts(t *testing.T) {
-	const (
-		quiet   = "Web update 100>100"
-		dips    = quiet + " rollout-dip"
-		hotswap = "DeploymentConfiguration: {MinimumHealthyPercent: 0}"
-	)
-	half := leftOut.With(percentages(50, 200))
-	tight := leftOut.With(percentages(100, 100))
-	narrow := leftOut.With(percentages(100, 120))
-	hidden := leftOut.With("/Parameters.P = {Type: Number, NoEcho: true, Default: 100}", "Web.DeploymentConfiguration.MinimumHealthyPercent = !Ref P")
-	blueGreen := half.With("Web.DeploymentConfiguration.Strategy = BLUE_GREEN")
-	hooked := blueGreen.With("Web.DeploymentConfiguration.LifecycleHooks = [{HookTargetArn: f, LifecycleStages: [PRE_SCALE_UP], HookDetails: {a: b}}]")
-	runAll(t, map[string]scenario{
-		"half may stop":          {before: half, after: half.With(newImage), want: dips, words: "down to 50 of 100"},
-		"rounded up":             {before: half, live: 3, after: half.With(newImage), want: "Web update 3>3 rollout-dip", words: "down to 2 of 3"},
-		"to all that there is":   {before: half, live: 1, after: half.With(newImage), want: "Web update 1>1"},
-		"nothing rolls":          {before: half, after: half.With(newTag, "Web.PlacementStrategies = [{Type: random}]"), want: quiet},
-		"a release is undone":    {before: half, outside: "TaskDefinition: pipeline:7", after: half.With(newTag), want: dips + " drift"},
-		"blue and green":         {before: blueGreen, after: blueGreen.With(newImage), want: quiet},
-		"with a hook's details":  {before: hooked, after: hooked.With(newImage), want: quiet},
-		"a replacement":          {before: recommended.With(percentages(0, 100)), after: recommended.With(percentages(0, 100), newName, newImage), want: "Web replace 100>100"},
-		"left at 0 by a hotswap": {before: leftOut, outside: hotswap, after: leftOut.With(newImage), want: dips + "!", words: "down to 0 of 100"},
-		"and then stated":        {before: leftOut, outside: hotswap, after: leftOut.With(newImage, percentages(100, 200)), want: quiet},
-		"hidden and unchanged":   {before: hidden, after: hidden.With(newImage), want: quiet},
-		"hidden and given":       {before: hidden, after: hidden.With(newImage), parameters: map[string]string{"P": "50"}, changeSet: true, want: dips, words: "not known"},
-		"no room":                {before: leftOut, after: tight.With(newImage), want: quiet + " will-fail"},
-		"none when rounded down": {before: narrow, live: 4, after: narrow.With(newImage), want: "Web update 4>4 will-fail"},
-		"room for one":           {before: narrow, live: 5, after: narrow.With(newImage), want: "Web update 5>5"},
-		"nothing to stop":        {before: unscaled, then: stoppedByHand, after: unscaled.With(newImage, percentages(100, 100)), want: "Web update 0>4"},
-		"no room, and no need":   {before: leftOut, after: tight, want: quiet},
-	})
-}
-
-func TestLostScaleOut(t *testing.T) {
-	const (
-		quiet = "Web none 100>100"
-		lost  = quiet + " scaling-lost"
-	)
-	scaled := recommended.With(policy, stepDown)
-	byName := scaled.With("Web.ServiceName = web", "Cpu.ScalingTargetId =", "Cpu.ResourceId = service/prod/web", "Cpu/DependsOn = Scaling")
-	renamed := scaled.Renamed("Cpu:", "Load:")
-	scheduled := scaled.With(nightAndDay)
-	const evening = "{ScheduledActionName: evening, ScalableTargetAction: {MinCapacity: 5, MaxCapacity: 5}}"
-	schedules := func(actions ...string) string {
-		return "Scaling.ScheduledActions = [" + strings.Join(actions, ", ") + "]"
-	}
-	floors := func(actions ...string) testkit.Template {
-		return scaled.With(regexp.MustCompile(`, MaxCapacity: \d+`).ReplaceAllString(schedules(actions...), ""))
-	}
-	exact := scaled.With("Down.StepScalingPolicyConfiguration = {AdjustmentType: ExactCapacity, StepAdjustments: [{ScalingAdjustment: 1, MetricIntervalUpperBound: 0}]}")
-	runAll(t, map[string]scenario{
-		"the last policy goes":           {before: scaled, after: scaled.With("Cpu ="), want: lost, words: "as Cpu did", remedied: scaled},
-		"one that scales in":             {before: scaled, after: scaled.With("Down ="), want: quiet},
-		"one of two":                     {before: scaled.Renamed("-1", "1"), after: scaled.Renamed("-1", "1").With("Cpu ="), want: quiet},
-		"it is retained":                 {before: scaled.With("Cpu/DeletionPolicy = Retain"), after: scaled.With("Cpu ="), want: quiet},
-		"it only forecasts":              {before: scaled, after: scaled.With("Cpu.PolicyType = PredictiveScaling"), want: lost},
-		"it stays behind":                {before: byName, after: byName.With(newName), want: "Web replace 100>100 scaling-lost", words: "still names web"},
-		"it follows":                     {before: scaled, after: scaled.With(newName), want: "Web replace 100>100"},
-		"a name that is made up":         {before: scaled, after: scaled.With("Web.LaunchType = EC2"), want: "Web replace 100>100"},
-		"a new logical id":               {before: scaled, after: renamed, want: lost, words: "the cleanup of the old one deletes it"},
-		"and a doubtful replacement":     {before: scaled, after: renamed.With("Web.LaunchType ="), want: "Web maybe-replace 100>100 scaling-lost"},
-		"a namesake that scales in":      {before: scaled, after: scaled.With("Down.PolicyName = cpu"), want: lost, words: "is written over it"},
-		"names that are swapped":         {before: scaled, after: scaled.With("Down.PolicyName = cpu", "Cpu.PolicyName = down"), want: lost},
-		"with a new name":                {before: scaled, after: renamed.With("Load.PolicyName = load"), want: quiet},
-		"with a new service":             {before: scaled, after: renamed.With(newName), want: "Web replace 100>100"},
-		"scale-out is suspended":         {before: scaled, after: scaled.With(suspend), want: lost},
-		"as it was":                      {before: scaled.With(suspend), after: scaled.With(suspend, "Scaling.MaxCapacity = 200"), want: quiet},
-		"scale-in is":                    {before: scaled, after: scaled.With("Scaling.SuspendedState.DynamicScalingInSuspended = true"), want: quiet},
-		"schedules are":                  {before: scheduled, after: scheduled.With("Scaling.SuspendedState.ScheduledScalingSuspended = true"), want: lost},
-		"and all of them go":             {before: scheduled, after: scaled.With("Scaling.SuspendedState.ScheduledScalingSuspended = true"), want: quiet},
-		"the morning goes":               {before: scheduled, after: scaled.With(nightOnly), want: lost, words: "none raises it to 100", remedied: scaled},
-		"the night goes":                 {before: scheduled, after: scaled.With("Scaling.ScheduledActions = [" + morning + "]"), want: quiet},
-		"a night that nothing ends":      {before: scaled, after: scaled.With(nightOnly), want: lost, words: "none raises it to 100"},
-		"and one that a morning does":    {before: scaled, after: scheduled, want: quiet},
-		"the morning goes, of three":     {before: scaled.With(schedules(night, evening, morning)), after: scaled.With(schedules(night, evening)), want: lost},
-		"the same, of the minimum alone": {before: floors(night, evening, morning), after: floors(night, evening), want: lost, words: "MinCapacity to 5"},
-		"the evening goes":               {before: scaled.With(schedules(night, evening, morning)), after: scheduled, want: quiet},
-		"the morning's maximum is cut":   {before: scheduled, after: scheduled.Renamed("20, MaxCapacity: 100", "20, MaxCapacity: 30"), want: lost},
-		"the maximum is the count":       {before: scaled, live: 20, after: scaled.With("Scaling.MaxCapacity = 20"), want: "Web none 20>20 scaling-lost", words: "cannot scale out"},
-		"or leaves room":                 {before: scaled, live: 19, after: scaled.With("Scaling.MaxCapacity = 20"), want: "Web none 19>19"},
-		"only a step for low load stays": {before: exact, after: exact.With("Cpu ="), want: lost, unmodelled: true},
-		"the morning is adjusted":        {before: scheduled, after: scheduled.Renamed("MinCapacity: 20", "MinCapacity: 15"), want: quiet},
-	})
-}
-
-func TestScaleOutThatMayBeLost(t *testing.T) {
-	const quiet = "Web none 100>100"
-	scaled := leftOut.With(policy, "/Parameters.Key = {Type: String, NoEcho: true, Default: a}", "/Conditions.On = !Equals [!Ref Key, a]")
-	for words, hidden := range map[string]testkit.Template{
-		"target Scaling may be removed": scaled.With("Scaling/Condition = On", "Cpu/Condition = On"),
-		"the last policy":               scaled.With("Cpu/Condition = On"),
-		"may no longer raise":           scaled.With("Scaling.ScheduledActions = [" + night + ", !If [On, " + morning + ", !Ref AWS::NoValue]]"),
-	} {
-		runAll(t, map[string]scenario{
-			words:             {before: hidden, after: hidden.With("/Conditions.On = !Equals [!Ref Key, b]"), want: quiet + " scaling-lost", words: words},
-			"unless it stays": {before: hidden, after: hidden, want: quiet},
-		})
-	}
-	given := map[string]string{"Key": "b"}
-	scheduled := scaled.With("Scaling.ScheduledActions = [" + night + ", !If [On, " + morning + ", !Ref AWS::NoValue]]")
-	suspending := scaled.With("Scaling.SuspendedState.DynamicScalingOutSuspended = !If [On, false, true]")
-	runAll(t, map[string]scenario{
-		"a change set hides a schedule": {before: scheduled, after: scheduled, parameters: given, changeSet: true, want: quiet + " scaling-lost"},
-		"or a suspension":               {before: suspending, after: suspending, parameters: given, changeSet: true, want: quiet + " scaling-lost"},
-		"of a service that is gone":     {before: suspending, then: deletedByHand, after: suspending, parameters: given, changeSet: true, want: "Web none ?>? will-fail?"},
-	})
-}
 
 func TestRangesThatAreLost(t *testing.T) {
 	moved := func(a *testkit.Account) { check(a.SetRange(a.Get("Web"), 30, 100)) }

@@ -27,14 +27,9 @@ func TestMistakesThatFailTheDeploy(t *testing.T) {
 	queued := leftOut.With(queue, "Task.Family = !Ref Queue")
 	withSAM := leftOut.With("/Transform = AWS::Serverless-2016-10-31", "Job/Type = AWS::Serverless::Function")
 	runAll(t, map[string]scenario{
-		"an empty maximum":   {before: sized, after: sized, parameters: map[string]string{"Max": ""}, want: "Web none 100>? will-fail", words: `MaxCapacity is ""`},
-		"a negative minimum": {before: leftOut, after: leftOut.With("Scaling.MinCapacity = -1"), want: "Web none 100>100 will-fail", words: "MinCapacity"},
-		"no maximum":         {before: leftOut, after: leftOut.With("Scaling.MaxCapacity ="), want: "Web none 100>? will-fail", words: "has no MaxCapacity"},
-		"a minimum of 0":     {before: leftOut, after: leftOut.With("Scaling.MinCapacity = 0"), want: "Web none 100>100"},
-		"a mistyped dimension": {
-			before: leftOut, after: leftOut.With("Scaling.ScalableDimension = ecs:service:desiredCount"),
-			want: "Web none 100>100 will-fail", words: "ScalableDimension", unmodelled: true,
-		},
+		"an empty maximum":          {before: sized, after: sized, parameters: map[string]string{"Max": ""}, want: "Web none 100>? will-fail", words: `MaxCapacity is ""`},
+		"a negative minimum":        {before: leftOut, after: leftOut.With("Scaling.MinCapacity = -1"), want: "Web none 100>100 will-fail", words: "MinCapacity"},
+		"a minimum of 0":            {before: leftOut, after: leftOut.With("Scaling.MinCapacity = 0"), want: "Web none 100>100"},
 		"a count that is no number": {before: unscaled, live: 4, after: unscaled.With("Web.DesiredCount = two"), want: "Web update 4>? will-fail", words: `DesiredCount is "two"`},
 		"a mistyped name in a service": {
 			before: leftOut, after: leftOut.With("Web.TaskDefinition = !Ref Tusk"), want: "Web unknown 100>100 will-fail", words: "Tusk", unmodelled: true,
@@ -44,7 +39,7 @@ func TestMistakesThatFailTheDeploy(t *testing.T) {
 			before: leftOut, after: leftOut.With("Web ="), want: "Web delete 100>0 service-deleted; will-fail", words: "no resource or parameter Web", unmodelled: true,
 		},
 		"a name that SAM makes":   {before: withSAM, after: withSAM.With("Task.TaskRoleArn = !GetAtt JobRole.Arn"), want: "Web update 100>100", unmodelled: true},
-		"an undeclared condition": {before: leftOut, after: leftOut.With("Scaling/Condition = Prd"), want: "Web none 100>100; will-fail", words: "Prd"},
+		"an undeclared condition": {before: leftOut, after: leftOut.With("Scaling/Condition = Prd"), want: "Web none 100>100 scaling-lost", words: "Prd is not declared", unmodelled: true},
 		"a missing export, two steps away": {
 			before: queued, after: queued.With("Queue.KmsMasterKeyId = !ImportValue typo"),
 			want: "Web unknown 100>100 will-fail", words: "no export named typo", unmodelled: true,

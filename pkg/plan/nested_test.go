@@ -29,9 +29,10 @@ var (
 
 // apart splits a shop into the children of siblings.
 func apart(whole testkit.Template) children {
+	unscaled := whole.With("Scaling =", "Cpu =", "Load =", "Up =", "UpAlarm =", "Down =", "DownAlarm =", "Night =", "Morning =")
 	files := children{
-		"base":  whole.With("Task =", "Web =", "Scaling =", "Cpu =", "Load =", "Down =", "/Outputs.Cluster.Value = !Ref Cluster"),
-		"app":   whole.With("Cluster =", "Scaling =", "Cpu =", "Load =", "Down =", "/Parameters.Cluster.Type = String", "/Outputs.Name.Value = !GetAtt Web.Name"),
+		"base":  unscaled.With("Task =", "Web =", "/Outputs.Cluster.Value = !Ref Cluster"),
+		"app":   unscaled.With("Cluster =", "/Parameters.Cluster.Type = String", "/Outputs.Name.Value = !GetAtt Web.Name"),
 		"range": whole.With("Task =", "Web =", "Cluster =", "/Parameters.Cluster.Type = String", "/Parameters.Name.Type = String", "Idle/Type = AWS::SQS::Queue"),
 	}
 	files["range"] = files["range"].Renamed("Web.Name", "Name")

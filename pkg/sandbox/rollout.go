@@ -81,6 +81,9 @@ func (s *Sandbox) roll(service *ecsService, old *tree.Node, oldTasks int, hasRoo
 	}
 	fewest := math.Ceil(share(minimumPercent))
 	most := math.Floor(share(maximumPercent))
+	if tasks > s.roomFor(service) {
+		return errRolloutStuck
+	}
 	if fewest < float64(tasks) {
 		service.dips = append(service.dips, dip{s.Now(), s.Now().Add(s.timeToServe() - configureTime), int(fewest)})
 	} else if most <= float64(tasks) || (!hasRoom && tasks >= oldTasks) {

@@ -43,7 +43,8 @@ func (s *Sandbox) place(changed *ecsService) {
 	}
 	s.placeWithin(changed, changed.placed.latest())
 	for _, service := range s.services {
-		s.placeWithin(service, min(service.placed.latest()+s.freeRoom(), s.roomFor(service)))
+		placed := service.placed.latest()
+		s.placeWithin(service, min(placed+s.freeRoom(), max(placed, s.roomFor(service))))
 	}
 }
 

@@ -101,6 +101,8 @@ func stopped(s *services.Service) notes {
 	switch {
 	case asksForZero(s):
 		return nil
+	case s.Daemon:
+		return found.advise("a DAEMON service runs where there are instances, so first add one").standing()
 	case !keepsLiveCount:
 		return found.advise("give the service a count or a minimum above 0")
 	case s.Live.Range != nil && s.Live.Range.Max == 0:

@@ -46,8 +46,8 @@ var entries = []entry{
 	{code: "range-reset", severity: report.Error, isLoss: true, plan: []check{targets(rangeReset)}},
 	{
 		code: "will-fail", severity: report.Error, isRefusal: true,
-		always: []check{anyService(invalidService), planned(goneService), targetFailures, customFailures, planned(stuckRollout), stacks(refused, badValues, stuck, missingMacro)},
-		plan:   []check{planned(invalidValue, invalidCount, daemonWithCount, codeDeployEdit), pairs(serviceConnectCollision)},
+		always: []check{anyService(invalidService), planned(goneService), targetFailures, customFailures, planned(unfinishedRollout), stacks(refused, badValues, stuck, missingMacro)},
+		plan:   []check{planned(invalidValue, invalidCount, daemonWithCount, codeDeployEdit), pairs(serviceConnectCollision), autoscaled(secondPolicy)},
 		audit:  []check{planned(shutOut)},
 	},
 	{code: "name-collision", severity: report.Error, isRefusal: true, plan: []check{planned(nameCollision)}},
@@ -56,7 +56,7 @@ var entries = []entry{
 	{
 		code: report.NotExamined, severity: report.Error,
 		always: []check{anyService(express), stacks(unseenStack, hiddenTargets)},
-		plan:   []check{stacks(otherCopy), outdatedProvider},
+		plan:   []check{stacks(otherCopy), autoscaled(unreadScalers), outdatedProvider},
 		audit:  []check{stacks(undeclared)},
 	},
 	{code: "replacement-drop", severity: report.Error, isLoss: true, plan: []check{planned(replacementDrop, weakerReplacement)}},
@@ -71,8 +71,9 @@ var entries = []entry{
 	{code: "range-cut", severity: report.Error, isLoss: true, plan: []check{targets(rangeCut)}},
 	{
 		code: "scaling-lost", severity: report.Error, isLoss: true,
-		plan: []check{planned(targetLost, policyLost, suspended, raiseLost, raiseInDoubt), removedTargets, doubtfulTargets},
+		plan: []check{planned(targetLost), autoscaled(scaleOutLost), removedTargets, doubtfulTargets},
 	},
+	{code: "traffic-lost", severity: report.Error, isLoss: true, plan: []check{planned(trafficLost)}},
 	{code: "count-edit-ignored", severity: report.Warning, isLoss: true, plan: []check{planned(countEditIgnored)}},
 	{code: report.SettingsUnused, severity: report.Error, always: []check{planned(unusedSettings)}, plan: []check{planned(handoffAtZero)}},
 	{code: report.NewStack, severity: report.Warning, plan: []check{stacks(newStack)}},

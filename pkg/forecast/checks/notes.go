@@ -127,6 +127,19 @@ func targets(run func(rangeEdit) notes) check {
 	}
 }
 
+// autoscaled runs a check on each service whose scaling may change, unless its target will fail.
+func autoscaled(run func(*services.Autoscaling) notes) check {
+	return func(f *services.Forecast) notes {
+		var found notes
+		for _, a := range f.Autoscaling {
+			if a.Target == nil || !a.Target.Edit.Possible() || targetFailure(f, a.Target) == nil {
+				found = append(found, run(a).at(a.Path).about(a.Service)...)
+			}
+		}
+		return found
+	}
+}
+
 func stacks(checks ...func(*services.Forecast, *services.Stack) notes) check {
 	return func(f *services.Forecast) notes {
 		var found notes

@@ -10,25 +10,48 @@ import (
 
 // This file holds the findings about a rolling update. ECS rounds its minimum up, and its maximum down.
 
-func fewestTasks(r *services.Rollout) int { return (r.Tasks**r.Minimum + 99) / 100 }
+func fewestTasks(r services.Rollout) int { return (r.Tasks**r.Minimum + 99) / 100 }
 
-func mostTasks(r *services.Rollout) int { return r.Tasks * *r.Maximum / 100 }
+func mostTasks(r services.Rollout) int { return r.Tasks * *r.Maximum / 100 }
+
+// mustStopFirst reports whether a new task can start only in the place of an old one.
+func mustStopFirst(s *services.Service) bool {
+	room := s.Account.Placement.Room
+	isFull := room != nil && room.Beside == 0 && s.LiveCount != nil && s.Rollout.Tasks >= *s.LiveCount
+	return s.Daemon || isFull
+}
+
+// bestMinimum is the MinimumHealthyPercent that keeps the most tasks, and still lets a rollout finish.
+func bestMinimum(s *services.Service) int {
+	if !mustStopFirst(s) {
+		return 100
+	}
+	tasks := cmp.Or(s.Rollout.Tasks, 2)
+	return 100 * (tasks - 1) / tasks
+}
+
+// rolloutRemedy gives percentages that ECS takes: a DAEMON service's maximum must be 100, and rebalancing needs more than that.
+func rolloutRemedy(s *services.Service) string {
+	if s.Daemon {
+		return author(s).SetPercentages(bestMinimum(s), 100)
+	}
+	return author(s).SetPercentages(bestMinimum(s), 200)
+}
 
 func rolloutDip(s *services.Service) notes {
 	r := s.Rollout
-	remedy := author(s).KeepTasksInRollout
 	switch {
-	case r == nil:
+	case !r.MayStart:
 		return laterDip(s)
 	case r.Minimum == nil:
-		return say("MinimumHealthyPercent is not known, so the rollout may stop tasks before it starts new ones").advise(remedy())
-	case fewestTasks(r) >= min(r.Tasks, s.Live.Service.Desired):
+		return say("MinimumHealthyPercent is not known, so the rollout may stop tasks before it starts new ones").advise(rolloutRemedy(s))
+	case fewestTasks(r) >= min(r.Tasks, s.Live.Service.Desired), *r.Minimum >= bestMinimum(s), mustStopFirst(s) && fewestTasks(r) == r.Tasks-1:
 		return laterDip(s)
 	}
 	found := say("a MinimumHealthyPercent of %d lets the rollout stop tasks before it starts new ones, down to %d of %d",
-		*r.Minimum, fewestTasks(r), r.Tasks).advise(remedy())
+		*r.Minimum, fewestTasks(r), r.Tasks).advise(rolloutRemedy(s))
 	switch {
-	case statedMinimum(s.After) == nil: // ECS keeps what a hotswap or an older template left
+	case statedMinimum(s.After) == nil: // ECS keeps what a hotswap or an older template left, and a DAEMON's default is 0
 		return found.serious().inDoubtIf(!r.IsCertain)
 	case isSingleton(s):
 		return nil
@@ -40,11 +63,11 @@ func rolloutDip(s *services.Service) notes {
 
 // laterDip covers a deploy that brings the risk in, and does not meet it.
 func laterDip(s *services.Service) notes {
-	if !lowersMinimum(s) || isSingleton(s) || s.Daemon {
+	if !lowersMinimum(s) || isSingleton(s) || mustStopFirst(s) {
 		return nil
 	}
 	return say("MinimumHealthyPercent falls to %s, which lets a later rollout stop tasks before it starts new ones", statedMinimum(s.After).Text()).
-		advise(author(s).KeepTasksInRollout())
+		advise(rolloutRemedy(s))
 }
 
 func statedMinimum(properties *tree.Node) *tree.Node {
@@ -64,16 +87,49 @@ func isSingleton(s *services.Service) bool {
 	return s.Live.Service.Desired <= 1 && s.CountAfter != nil && *s.CountAfter <= 1 && !mayScaleOut
 }
 
+// unfinishedRollout gives the first reason for which ECS refuses a service's settings, or never gets its tasks running.
+func unfinishedRollout(s *services.Service) notes {
+	for _, check := range []func(*services.Service) notes{refusedPercentages, tooFewInstances, stuckRollout} {
+		if found := check(s); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+func refusedPercentages(s *services.Service) notes {
+	r := s.Rollout
+	if r.Maximum == nil || !s.Update.Possible() {
+		return nil
+	}
+	var found notes
+	switch {
+	case s.Daemon && r.Rebalances:
+		found = say("ECS refuses AvailabilityZoneRebalancing for a DAEMON service").advise("set that to DISABLED")
+	case s.Daemon && *r.Maximum > 100:
+		found = say("ECS refuses a MaximumPercent above 100 for a DAEMON service").advise(rolloutRemedy(s))
+	case *r.Maximum == 100 && r.Minimum != nil && *r.Minimum == 100:
+		found = say("ECS refuses a MinimumHealthyPercent and a MaximumPercent that are both 100, which let it neither stop nor start a task").advise(rolloutRemedy(s))
+	case *r.Maximum <= 100 && r.Rebalances:
+		found = say("ECS refuses a MaximumPercent of %d while AvailabilityZoneRebalancing is on", *r.Maximum).
+			advise(rolloutRemedy(s) + ", or set AvailabilityZoneRebalancing to DISABLED")
+	}
+	return found.mildIf(!s.Update.Certain || s.Replacement.Possible() != s.Replacement.Certain)
+}
+
 func stuckRollout(s *services.Service) notes {
 	r := s.Rollout
-	if r == nil || r.Minimum == nil || r.Maximum == nil {
+	if !r.MayStart || r.Minimum == nil || r.Maximum == nil || r.Tasks == 0 || fewestTasks(r) < r.Tasks {
 		return nil
 	}
-	mayStop := fewestTasks(r) < r.Tasks
-	mayStart := mostTasks(r) > r.Tasks
-	if mayStop || mayStart || r.Tasks == 0 {
-		return nil
+	room := s.Account.Placement.Room
+	switch {
+	case mostTasks(r) <= r.Tasks:
+		return say("at a count of %d, a MinimumHealthyPercent of %d and a MaximumPercent of %d let ECS neither stop nor start a task, so a rollout cannot finish",
+			r.Tasks, *r.Minimum, *r.Maximum).advise(rolloutRemedy(s)).mildIf(!r.IsCertain)
+	case room != nil && mustStopFirst(s):
+		return say("a MinimumHealthyPercent of %d lets no task stop, and %s leaves no instance of cluster %s free for a new one, so a rollout cannot finish",
+			*r.Minimum, room.Cause, s.Account.Placement.Cluster).advise("first add an instance, or " + rolloutRemedy(s)).mildIf(!r.IsCertain || room.MayGrow)
 	}
-	return say("at a count of %d, a MinimumHealthyPercent of %d and a MaximumPercent of %d let ECS neither stop nor start a task, so a rollout cannot finish",
-		r.Tasks, *r.Minimum, *r.Maximum).advise(author(s).KeepTasksInRollout()).mildIf(!r.IsCertain)
+	return nil
 }

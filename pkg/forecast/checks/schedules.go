@@ -2,98 +2,102 @@ package checks
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
-	"github.com/headcount/headcount/pkg/cfn/template"
-	"github.com/headcount/headcount/pkg/cfn/tree"
+	"github.com/headcount/headcount/pkg/awsclient"
 	"github.com/headcount/headcount/pkg/forecast/services"
 )
 
 // This file holds the findings about how high a target's range goes, as its schedules move it.
 
-// raiseLost covers a range that no longer goes as high as it did.
-func raiseLost(s *services.Service) notes {
-	if !keepsTarget(s) || s.Scaling.Target == nil || !s.Scaling.Target.Edit.Possible() {
-		return nil
-	}
-	if found := maximumLost(s); found != nil {
-		return found
-	}
-	return minimumLost(s)
-}
+const (
+	minCapacity = "MinCapacity"
+	maxCapacity = "MaxCapacity"
+)
 
-func maximumLost(s *services.Service) notes {
-	old := s.Takeover.Outgoing
-	planned := services.RangeOf(s.Scaling.Target.After)
-	declared := cmp.Or(services.RangeOf(old.Live.Target), planned, old.Live.Range).Max
-	if before := scheduled(old.Live.Target, "MaxCapacity"); before != nil {
-		declared = slices.Max(before)
-	}
-	after := scheduled(s.Scaling.Target.After, "MaxCapacity")
-	if after != nil && slices.Max(after) < declared {
-		return neverRaised(s, "MaxCapacity", slices.Max(after), declared)
-	}
-	highest := max(declared, old.Live.Range.Max)
-	isPinned := after == nil && planned != nil && planned.Max == old.Live.Service.Desired // anything lower is a range-cut
-	if isPinned && planned.Max < highest {
-		return say("the maximum of %s falls from %d to the %d tasks that run, so the service cannot scale out", s.Scaling.Target.Path, highest, planned.Max).
-			advise(setBound(s.Scaling.Target, "MaxCapacity", highest))
-	}
-	return nil
-}
-
-// minimumLost passes over a schedule that is only adjusted.
-func minimumLost(s *services.Service) notes {
-	before := scheduled(s.Takeover.Outgoing.Live.Target, "MinCapacity")
-	after := scheduled(s.Scaling.Target.After, "MinCapacity")
-	if !varies(before) || after == nil || slices.Max(after) >= slices.Max(before) {
-		return nil
-	}
-	if len(after) < len(before) || slices.Max(after) <= slices.Min(before) {
-		return neverRaised(s, "MinCapacity", slices.Max(after), slices.Max(before))
-	}
-	return nil
-}
-
-func neverRaised(s *services.Service, bound string, now, was int) notes {
-	return say("a schedule of %s lowers %s to %d, and none raises it to %d again", s.Scaling.Target.Path, bound, now, was).
-		advise("keep or add a schedule that raises it, or remove the one that lowers it")
-}
-
-// raiseInDoubt is raiseLost for schedules that change, and that are not all known.
-func raiseInDoubt(s *services.Service) notes {
-	if !keepsTarget(s) || s.Scaling.Target == nil || raises(s.Scaling.Target.After) || raiseLost(s) != nil {
-		return nil
-	}
-	before := template.At(s.Takeover.Outgoing.Live.Target, "ScheduledActions")
-	after := template.At(s.Scaling.Target.After, "ScheduledActions")
-	mayLoseRaise := hidesBounds(before) || (hidesBounds(after) && raises(s.Takeover.Outgoing.Live.Target))
-	if !mayLoseRaise || after == nil || !mayDiffer(s.Scaling.Target, "ScheduledActions", before, after) {
-		return nil
-	}
-	return say("the schedules of %s may no longer raise its range: %s", s.Scaling.Target.Path, template.Why(tree.NewList(before, after))).
-		advise("check them by hand").inDoubt()
-}
-
-func hidesBounds(actions *tree.Node) bool {
-	isHidden := func(action *tree.Node) bool { return !template.Known(template.At(action, "ScalableTargetAction")) }
-	return actions.Kind() == tree.Unknown || slices.ContainsFunc(actions.Items(), isHidden)
-}
-
-// raises reports whether one of a target's schedules is known to raise a bound that another lowers.
-func raises(target *tree.Node) bool {
-	return varies(scheduled(target, "MaxCapacity")) || varies(scheduled(target, "MinCapacity"))
-}
-
-func varies(values []int) bool { return values != nil && slices.Max(values) > slices.Min(values) }
-
-// scheduled returns each known value that a target's scheduled actions give a bound.
-func scheduled(target *tree.Node, bound string) []int {
-	var values []int
-	for _, action := range target.Get("ScheduledActions").Items() {
-		if value := services.Number(action.Get("ScalableTargetAction", bound)); value != nil {
-			values = append(values, *value)
+// raiseLost covers a range that no longer goes as high as it did, either soon or once some schedules have ended.
+func raiseLost(a *services.Autoscaling) notes {
+	for _, sets := range []func(services.Ways, string) []int{services.Ways.SetsAtFirst, services.Ways.SetsInTheEnd} {
+		before := sets(a.Before, maxCapacity)
+		after := sets(a.After, maxCapacity)
+		if before == nil && a.Declared != nil {
+			before = []int{a.Declared.Max}
+		}
+		if falls(before, after) {
+			return neverRaised(a, maxCapacity, before, after)
+		}
+		before = sets(a.Before, minCapacity)
+		after = sets(a.After, minCapacity)
+		if varies(before) && falls(before, after) && !isOnlyAdjusted(before, after) {
+			return neverRaised(a, minCapacity, before, after)
 		}
 	}
-	return values
+	return nil
+}
+
+func falls(before, after []int) bool {
+	return len(before) > 0 && len(after) > 0 && slices.Max(after) < slices.Max(before)
+}
+
+func varies(values []int) bool { return len(values) > 0 && slices.Max(values) > slices.Min(values) }
+
+func isOnlyAdjusted(before, after []int) bool {
+	return len(after) >= len(before) && slices.Max(after) > slices.Min(before)
+}
+
+func neverRaised(a *services.Autoscaling, bound string, before, after []int) notes {
+	problem := fmt.Sprintf("a schedule lowers %s to %d, and none raises it to %d again", bound, slices.Max(after), slices.Max(before))
+	if ended, isFound := newlyHindered(a, services.Scheduled, services.Ended); isFound {
+		problem += ", as " + nameOf(ended) + " will not run any more"
+	}
+	return say("%s", problem).advise("keep or add a schedule that raises it, or remove the one that lowers it")
+}
+
+// pinned covers a maximum that stays at the count. One below that is a range-cut.
+func pinned(a *services.Autoscaling) notes {
+	if a.Planned == nil || a.Live == nil || a.Planned.Max != a.Running.Desired || a.After.Sets(maxCapacity) != nil {
+		return nil
+	}
+	highest := a.Declared.Max
+	if scheduled := a.Before.Sets(maxCapacity); scheduled != nil {
+		highest = slices.Max(scheduled)
+	}
+	highest = max(highest, a.Live.Max)
+	if highest <= a.Planned.Max {
+		return nil
+	}
+	return say("the maximum falls from %d to the %d tasks that run, so the service cannot scale out", highest, a.Planned.Max).
+		advise(setBound(a.Target, maxCapacity, highest))
+}
+
+// raiseInDoubt covers schedules that change, and that are not all known.
+func raiseInDoubt(a *services.Autoscaling) notes {
+	isInDoubt := func(w services.Way) bool { return w.Doubt != "" }
+	before := a.Before.Working(services.Scheduled)
+	after := a.After.Working(services.Scheduled)
+	all := slices.Concat(before, after)
+	i := slices.IndexFunc(all, isInDoubt)
+	mayHaveRaised := slices.ContainsFunc(before, isInDoubt) || raises(before, nil)
+	stillRaises := raises(slices.DeleteFunc(slices.Clone(after), isInDoubt), nil)
+	if i < 0 || len(after) == 0 || !mayHaveRaised || stillRaises {
+		return nil
+	}
+	return say("the schedules may no longer raise the range: %s", all[i].Doubt).advise("check them by hand").inDoubt()
+}
+
+// raises reports whether a schedule lifts a bound above what another sets, or above the range if that is given.
+func raises(ways services.Ways, declared *awsclient.Range) bool {
+	minimums := ways.Sets(minCapacity)
+	maximums := ways.Sets(maxCapacity)
+	isAbove := func(values []int, bound int) bool { return len(values) > 0 && slices.Max(values) > bound }
+	isAboveRange := declared != nil && (isAbove(minimums, declared.Min) || isAbove(maximums, declared.Max))
+	return varies(minimums) || varies(maximums) || isAboveRange
+}
+
+func nameOf(w services.Way) string {
+	if w.Activity == services.Scheduled {
+		return "the schedule " + cmp.Or(w.Name, w.Path)
+	}
+	return "the policy " + cmp.Or(w.Path, w.Name)
 }

@@ -66,9 +66,6 @@ func badValues(_ *services.Forecast, stack *services.Stack) notes {
 		}
 		found = append(found, say("parameter %s names %s, which Parameter Store does not hold", stack.Name(missing.Parameter), missing.Name).advise(remedy)...)
 	}
-	for _, fault := range stack.BadConditions {
-		found = append(found, say("the deploy will fail at %s: %s", fault.Path, fault.Cause)...)
-	}
 	return found
 }
 

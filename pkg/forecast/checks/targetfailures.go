@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/headcount/headcount/pkg/awsclient"
-	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/forecast/services"
 )
 
@@ -53,18 +52,8 @@ func propertyFault(t *services.Target) string {
 	if fault := t.NewFault(); fault != "" {
 		return fault
 	}
-	const countDimension = "ecs:service:DesiredCount"
-	dimension := t.After.Get("ScalableDimension").Text()
-	isForECS := t.After.Get("ServiceNamespace").Text() == "ecs"
-	if isForECS && dimension != "" && dimension != countDimension {
-		return fmt.Sprintf("its ScalableDimension is %q, and must be %s", dimension, countDimension)
-	}
 	for _, key := range []string{"MinCapacity", "MaxCapacity"} {
-		capacity := template.At(t.After, key)
-		if capacity == nil {
-			return "it has no " + key
-		}
-		if fault := countFault(key, capacity); fault != "" {
+		if fault := countFault(key, t.After.Get(key)); fault != "" {
 			return fault
 		}
 	}
@@ -104,7 +93,8 @@ func liveConflict(t *services.Target) notes {
 	case t.Holder != "" && t.IsRegisteredAnew():
 		return say("it is created while %s still holds the service's one target", t.Holder).advise("keep that logical id")
 	case t.Registered == nil && !t.Replacement.Possible():
-		return say("it was deregistered outside the stack").advise("give it a new logical id, so that it is registered again")
+		// Under a new logical id it would be the same target, which the cleanup of the old one deregisters.
+		return say("it was deregistered outside the stack").advise("first register it again with aws application-autoscaling register-scalable-target, and restore the policies that went with it")
 	}
 	return nil
 }

@@ -6,8 +6,6 @@
 package services
 
 import (
-	"sync"
-
 	"github.com/headcount/headcount/pkg/awsclient"
 	"github.com/headcount/headcount/pkg/forecast/changes"
 	"github.com/headcount/headcount/pkg/forecast/snapshot"
@@ -20,31 +18,33 @@ type Forecast struct {
 	Services        []*Service
 	Targets         []*Target
 	CustomResources []*CustomResource
-	Unscaled        []Owner // the targets that go, of services that no planned template holds
+	Autoscaling     []*Autoscaling // of the services whose scaling the deploy may change
+	Unscaled        []Owner        // the targets that go, of services that no planned template holds
 	// ProviderFault is why the provider, which takes part in the deploy, may not do what is forecast.
 	ProviderFault error
 
 	app             *changes.Application
 	customResources map[customKey]*CustomResource
 	owners          map[awsclient.Address]Owner
-	policies        func() []policy
+	parts           map[string]sides // by resource type
 }
 
 // Run forecasts a deploy.
 func Run(snap *snapshot.Snapshot, deploy changes.Deploy) (*Forecast, error) {
 	f := newForecast(snap)
-	f.policies = sync.OnceValue(f.findPolicies)
 	app, err := changes.Of(snap, deploy, f.answer)
 	if err != nil {
 		return nil, err
 	}
-	return f.fill(app, func(r *Service) {
+	f.fill(app, func(r *Service) {
 		r.Account.Overwritten = r.overwritten()
-		r.Account.Unmet = r.unmetConstraints()
+		r.Account.Placement = f.placementOf(r)
 		r.Account.NameHolder = f.nameHolder(r)
 		r.Planned.IsMasked = r.stack.MayBeMasked(r.After.Get("ServiceName")) || r.stack.MayBeMasked(r.After.Get("Cluster"))
-		r.Scaling.Policies = f.policiesOf(r)
+		r.Routes = f.routesOf(r)
 	})
+	f.findAutoscaling()
+	return f.finish()
 }
 
 // Audit forecasts a deploy of the deployed templates that gives every service a new task definition.
@@ -54,20 +54,21 @@ func Audit(snap *snapshot.Snapshot) (*Forecast, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f.fill(app, func(r *Service) {
+	f.fill(app, func(r *Service) {
 		if source := r.CountSource(); source != nil {
 			source.MaySleep = !r.stack.WakesOnEveryDeploy(r.stack.Before.Resource(source.ID))
 		}
 	})
+	return f.finish()
 }
 
 func newForecast(snap *snapshot.Snapshot) *Forecast {
-	return &Forecast{Region: snap.Region, customResources: map[customKey]*CustomResource{}, owners: map[awsclient.Address]Owner{}}
+	return &Forecast{Region: snap.Region, customResources: map[customKey]*CustomResource{}, owners: map[awsclient.Address]Owner{}, parts: map[string]sides{}}
 }
 
 // fill makes the rows. lookFurther adds the facts about a planned service that cost reads, and
 // that only one kind of forecast needs.
-func (f *Forecast) fill(app *changes.Application, lookFurther func(*Service)) (*Forecast, error) {
+func (f *Forecast) fill(app *changes.Application, lookFurther func(*Service)) {
 	f.app = app
 	for _, s := range app.Stacks {
 		stack := &Stack{Outline: &s.Outline, Planned: s.After.Template, Written: s.AsWritten, RevertsDrift: s.RevertsDrift(), stack: s}
@@ -91,6 +92,9 @@ func (f *Forecast) fill(app *changes.Application, lookFurther func(*Service)) (*
 		}
 	}
 	f.findUnscaled()
+}
+
+func (f *Forecast) finish() (*Forecast, error) {
 	for _, stack := range f.Stacks {
 		f.addCustomResources(stack.stack)
 		f.completeStack(stack)

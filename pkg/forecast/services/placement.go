@@ -1,57 +1,142 @@
 package services
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/headcount/headcount/pkg/awsclient"
 	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/forecast/snapshot"
 )
 
-// Unmet is a placement constraint that none of a cluster's instances meets.
-type Unmet struct {
-	snapshot.Constraint
-	snapshot.Placement
+// Placement is what a service's tasks find on the instances that its cluster has now.
+// It is empty where none is needed, or where a capacity provider can launch more.
+type Placement struct {
+	Cluster   string
+	Instances []awsclient.Instance
+	Unmet     []string // the memberOf expressions that no instance matches
+	Room      *Room    // nil if an instance can run any number of its tasks
 }
 
-func (r *Service) unmetConstraints() []Unmet {
-	var unmet []Unmet
-	for _, constraint := range constraints(r) {
-		placement, err := r.stack.App.Snapshot.Placements.Get(constraint)
-		r.stack.Fail(err)
-		if !placement.Met && placement.Instances > 0 && !takesDefaultProviders(r, constraint.Cluster) {
-			unmet = append(unmet, Unmet{constraint, placement})
-		}
-	}
-	return unmet
+// Room is how many tasks fit, of a service that can run only one on each instance.
+type Room struct {
+	Cause   string // a host port, or distinctInstance
+	Free    int    // of a new service
+	Beside  int    // of this one, beside the tasks that it has now
+	InAll   int    // of this one, in place of those
+	Needed  int    // the count that an update waits for, or 0
+	MayGrow bool   // the deploy may add instances
 }
 
-// constraints returns what the service's tasks ask of the instances that a known cluster already has.
-func constraints(r *Service) []snapshot.Constraint {
+func (f *Forecast) placementOf(r *Service) Placement {
 	cluster := r.plannedCluster().Text()
-	launchType := template.At(r.After, "LaunchType")
-	strategy := template.At(r.After, "CapacityProviderStrategy")
-	// A capacity provider can launch an instance that matches.
-	hasProviders := strategy.Kind() == tree.Unknown || len(strategy.Items()) > 0
-	if cluster == "" || hasProviders || launchType.Text() == "FARGATE" || !template.Known(launchType) {
-		return nil
+	if cluster == "" || !r.mayNeedInstances() {
+		return Placement{}
 	}
-	var definition *tree.Node
-	if r.Planned.Task != nil {
-		definition = r.Planned.Task.After
-	} else {
-		definition = taskDefinition(r.stack, r.After.Get("TaskDefinition").Text())
-	}
-	var found []snapshot.Constraint
-	for _, item := range slices.Concat(r.After.Get("PlacementConstraints").Items(), definition.Get("PlacementConstraints").Items()) {
+	definition := r.plannedDefinition()
+	ports := hostPorts(definition)
+	isDistinct := false
+	var expressions []string
+	for _, item := range slices.Concat(r.inEffect("PlacementConstraints").Items(), definition.Get("PlacementConstraints").Items()) {
 		expression := item.Get("Expression").Text()
 		// task:group is about where tasks run at the moment, which the deploy itself changes.
-		if item.Get("Type").Text() == "memberOf" && template.Known(item) && !strings.Contains(expression, "task:group") {
-			found = append(found, snapshot.Constraint{Cluster: cluster, Expression: expression})
+		if expression != "" && !strings.Contains(expression, "task:group") {
+			expressions = append(expressions, expression)
+		}
+		isDistinct = isDistinct || item.Get("Type").Text() == distinctInstance
+	}
+	needsRoom := (ports != nil || isDistinct) && !r.Daemon && (r.Update.Possible() || r.handoff() != nil)
+	if expressions == nil && !needsRoom {
+		return Placement{}
+	}
+	all, err := r.stack.App.Snapshot.Instances.Get(cluster)
+	r.stack.Fail(err)
+	p := Placement{Cluster: cluster, Instances: all}
+	eligible := slices.Clone(all)
+	for _, expression := range expressions {
+		matching, err := r.stack.App.Snapshot.Matching.Get(snapshot.Constraint{Cluster: cluster, Expression: expression})
+		r.stack.Fail(err)
+		if len(matching) == 0 {
+			p.Unmet = append(p.Unmet, expression)
+		}
+		eligible = slices.DeleteFunc(eligible, func(instance awsclient.Instance) bool { return !slices.Contains(matching, instance.ARN) })
+	}
+	if needsRoom && p.Unmet == nil {
+		p.Room = r.roomOn(eligible, ports, isDistinct)
+		p.Room.MayGrow = f.mayAddInstances()
+	}
+	if len(all) == 0 || (p.Unmet == nil && p.Room == nil) || takesDefaultProviders(r, cluster) {
+		return Placement{}
+	}
+	return p
+}
+
+const distinctInstance = "distinctInstance"
+
+func (r *Service) mayNeedInstances() bool {
+	launchType := template.At(r.After, "LaunchType")
+	strategy := template.At(r.After, "CapacityProviderStrategy")
+	hasProviders := strategy.Kind() == tree.Unknown || len(strategy.Items()) > 0
+	return !hasProviders && launchType.Text() != "FARGATE" && template.Known(launchType)
+}
+
+func (r *Service) plannedDefinition() *tree.Node {
+	if r.Planned.Task != nil {
+		return r.Planned.Task.After
+	}
+	return taskDefinition(r.stack, r.After.Get("TaskDefinition").Text())
+}
+
+// hostPorts returns the ports that a task takes on its instance, as 80/tcp.
+func hostPorts(definition *tree.Node) []string {
+	mode := template.At(definition, "NetworkMode")
+	key := map[string]string{"": "HostPort", "bridge": "HostPort", "default": "HostPort", "host": "ContainerPort"}[mode.Text()]
+	if key == "" || !template.Known(mode) {
+		return nil
+	}
+	var ports []string
+	for _, container := range definition.Get("ContainerDefinitions").Items() {
+		for _, mapping := range container.Get("PortMappings").Items() {
+			if port := mapping.Get(key).Text(); port != "" && port != "0" {
+				ports = append(ports, port+"/"+strings.ToLower(cmp.Or(mapping.Get("Protocol").Text(), "tcp")))
+			}
 		}
 	}
-	return found
+	return ports
+}
+
+func (r *Service) roomOn(instances []awsclient.Instance, ports []string, isDistinct bool) *Room {
+	isWanted := func(port string) bool { return slices.Contains(ports, port) }
+	free := 0
+	for _, instance := range instances {
+		if !slices.ContainsFunc(instance.Ports, isWanted) {
+			free++
+		}
+	}
+	room := &Room{Cause: distinctInstance, Free: free, Beside: free, InAll: free}
+	if ports != nil {
+		room.Cause = "host port " + ports[0]
+	}
+	if r.Replacement.Certain || r.Live.Service == nil {
+		return room
+	}
+	running := r.Live.Service
+	room.Needed = *cmp.Or(LowestOf(r.countsAfterHandoff()), new(0))
+	holdsPort := ports != nil && slices.ContainsFunc(hostPorts(taskDefinition(r.stack, running.Properties.Get("TaskDefinition").Text())), isWanted)
+	if holdsPort {
+		room.InAll = min(len(instances), free+running.Desired)
+	}
+	if holdsPort || isDistinct {
+		room.Beside = max(0, min(free, len(instances)-running.Desired))
+	}
+	return room
+}
+
+func (f *Forecast) mayAddInstances() bool {
+	hosts := f.partsOf("AWS::AutoScaling::AutoScalingGroup").with(f.partsOf("AWS::EC2::Instance"))
+	return slices.ContainsFunc(hosts.after, func(host part) bool { return host.edit.Possible() })
 }
 
 // takesDefaultProviders reports whether a service with no launch type gets capacity providers from its cluster.

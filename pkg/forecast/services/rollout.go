@@ -9,19 +9,30 @@ import (
 	"github.com/headcount/headcount/pkg/ecsconfig"
 )
 
-// Rollout is a rolling update, in which ECS exchanges the tasks of a running service.
+// Rollout is how ECS exchanges a service's tasks, once the deploy has sent it its settings.
 type Rollout struct {
-	IsCertain        bool
-	Tasks            int  // the desired count while it runs
 	Minimum, Maximum *int // the percentages; nil where one is not known
+	Rebalances       bool // AvailabilityZoneRebalancing is certainly on
+
+	MayStart  bool // the deploy may start a rolling update of tasks that run
+	IsCertain bool // it does, at that count
+	Tasks     int  // the desired count while it runs
 }
 
 var percentages = []string{"MinimumHealthyPercent", "MaximumPercent"}
 
-// rollout returns nil unless the deploy may start a rolling update.
-func (r *Service) rollout() *Rollout {
-	if !r.MayUpdate() || r.Daemon || !r.IsRunning() {
-		return nil
+func (r *Service) rollout() Rollout {
+	minimum, maximum := 100, 200
+	if r.Daemon {
+		minimum, maximum = 0, 100
+	}
+	rollout := Rollout{
+		Minimum:    Number(cmp.Or(r.inEffect("DeploymentConfiguration", "MinimumHealthyPercent"), tree.Int(minimum))),
+		Maximum:    Number(cmp.Or(r.inEffect("DeploymentConfiguration", "MaximumPercent"), tree.Int(maximum))),
+		Rebalances: r.inEffect("AvailabilityZoneRebalancing").Text() == "ENABLED",
+	}
+	if !r.MayUpdate() || !r.IsRunning() {
+		return rollout
 	}
 	var start template.Difference
 	for key, difference := range r.Properties {
@@ -33,27 +44,37 @@ func (r *Service) rollout() *Rollout {
 	if slices.ContainsFunc(r.drifted(), ecsconfig.MayRoll) {
 		start = start.Or(r.Update)
 	}
-	mayBe := func(value *tree.Node, text string) bool { return cmp.Or(value.Text(), text) == text }
-	isRolling := mayBe(r.After.Get("DeploymentController", "Type"), "ECS") && mayBe(r.deploymentSetting("Strategy"), "ROLLING")
-	if !start.Possible() || !isRolling {
-		return nil
-	}
 	counts := r.countsAfterUpdate()
-	return &Rollout{
-		IsCertain: start.Certain && len(counts) == 1 && Number(counts[0]) != nil && !r.Replacement.Possible(),
-		Tasks:     *cmp.Or(LowestOf(counts), r.LiveCount),
-		Minimum:   Number(cmp.Or(r.deploymentSetting("MinimumHealthyPercent"), tree.Int(100))),
-		Maximum:   Number(cmp.Or(r.deploymentSetting("MaximumPercent"), tree.Int(200))),
-	}
+	rollout.MayStart = start.Possible() && r.MayRoll()
+	rollout.IsCertain = start.Certain && len(counts) == 1 && Number(counts[0]) != nil && !r.Replacement.Possible()
+	rollout.Tasks = *cmp.Or(LowestOf(counts), r.LiveCount)
+	return rollout
 }
 
-// deploymentSetting returns a value of DeploymentConfiguration. The live one stands for one that is
-// left out, and for one that is hidden and unchanged.
-func (r *Service) deploymentSetting(key string) *tree.Node {
-	planned := template.At(r.After, "DeploymentConfiguration", key)
-	isKept := !template.Known(planned) && !r.Properties["DeploymentConfiguration"].Possible()
-	if planned == nil || isKept {
-		return r.Live.Service.Properties.Get("DeploymentConfiguration", key)
+// MayRoll reports whether the service is released by rolling updates, or may be.
+func (r *Service) MayRoll() bool {
+	mayBe := func(value *tree.Node, text string) bool { return cmp.Or(value.Text(), text) == text }
+	return mayBe(r.After.Get("DeploymentController", "Type"), "ECS") && mayBe(r.inEffect("DeploymentConfiguration", "Strategy"), "ROLLING")
+}
+
+// inEffect returns a setting that an update leaves as it is, unless the template states it. The live
+// value also stands for one that is hidden and unchanged.
+func (r *Service) inEffect(path ...string) *tree.Node {
+	planned := template.At(r.After, path...)
+	isKept := !template.Known(planned) && !r.Properties[path[0]].Possible()
+	if r.Live.Service != nil && !r.Replacement.Certain && (planned == nil || isKept) {
+		return r.Live.Service.Properties.Get(path...)
 	}
 	return planned
+}
+
+// countsAfterHandoff is countsAfterUpdate once any handoff has acted. The deploy waits for such a count.
+func (r *Service) countsAfterHandoff() []*tree.Node {
+	counts := r.countsAfterUpdate()
+	if h := r.handoff(); h != nil {
+		for i, tasks := range counts {
+			counts[i] = h.handOff(r, tasks, false)
+		}
+	}
+	return counts
 }

@@ -18,7 +18,6 @@ type Scaling struct {
 	Target       *Target          // the planned one, or nil
 	HasOwnTarget bool             // that one is in its own template, and is written to point at it
 	Range        *awsclient.Range // nil if it has none that is known
-	Policies     Policies
 }
 
 // Owner is the deployed resource behind a live scalable target.

@@ -32,7 +32,8 @@ type Service struct {
 	IsForeseen bool
 	Counts     Counts
 	Scaling    Scaling
-	Rollout    *Rollout
+	Rollout    Rollout
+	Routes     []Route
 	Takeover   Takeover
 	Account    Account
 
@@ -77,7 +78,7 @@ type Task struct {
 // Account is what the deploy of a service meets outside the templates. An audit leaves it empty.
 type Account struct {
 	Overwritten []string // the properties that were changed outside the stack, and that the deploy sends again
-	Unmet       []Unmet
+	Placement   Placement
 	NameHolder  *NameHolder
 }
 

@@ -23,7 +23,6 @@ type Stack struct {
 	RevertsDrift  bool    // the deploy is a drift-aware change set
 	MayHoldTasks  bool    // it, or a stack under it, may run or scale a service now
 	LacksMacro    bool    // it needs the macro, which is not installed, and has no Headcount resource to say so
-	BadConditions []Fault // the resources whose condition could be worked out in the last deploy, and now cannot
 	HiddenTargets []Owner // the deployed targets that only CloudFormation can find in the planned template
 	PartlyHidden  string  // what only CloudFormation knows of its templates
 
@@ -38,19 +37,10 @@ func (s *Stack) RefusedReplacements() []changes.RefusedReplacement {
 	return s.stack.RefusedReplacements()
 }
 
-// Fault is what is wrong with a resource.
-type Fault struct{ Path, Cause string }
-
 func (f *Forecast) completeStack(stack *Stack) {
 	s := stack.stack
 	stack.PartlyHidden = s.PartlyHidden()
 	stack.MayHoldTasks = (s.Unseen != "" || s.Deployed.Err != nil) && f.mayHoldTasks(s)
-	for _, resource := range s.After.Resources {
-		condition := changes.Change{Before: s.Before.Exists(s.Before.Resource(resource.ID)), After: s.After.Exists(resource)}
-		if fault := condition.NewFault(); fault != "" {
-			stack.BadConditions = append(stack.BadConditions, Fault{s.Name(resource.ID), fault})
-		}
-	}
 	for _, old := range s.Leaving(template.TargetType) {
 		if holder, scalesService := ownerOf(s, old); scalesService && holder.Doubt != "" {
 			stack.HiddenTargets = append(stack.HiddenTargets, holder)

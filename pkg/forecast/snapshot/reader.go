@@ -10,6 +10,7 @@ import (
 
 	"github.com/headcount/headcount/pkg/awsclient"
 	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/clock"
 )
 
 // Reader reads the snapshots of one region, and shares among them what is not about one stack.
@@ -46,7 +47,7 @@ func (r *Reader) Read(ctx context.Context, stack string) (*Snapshot, error) {
 func (r *Reader) ReadAll(ctx context.Context, stacks []string) ([]*Snapshot, error) {
 	snapshots := make([]*Snapshot, len(stacks))
 	err := awsclient.Each(ctx, stacks, func(ctx context.Context, i int, name string) error {
-		snapshots[i] = &Snapshot{Root: r.readRoot(ctx, name), Region: r.aws.Region(), events: map[string]*awsclient.Events{}}
+		snapshots[i] = &Snapshot{Root: r.readRoot(ctx, name), Region: r.aws.Region(), Now: clock.Now(ctx), events: map[string]*awsclient.Events{}}
 		return ctx.Err()
 	})
 	if err != nil {

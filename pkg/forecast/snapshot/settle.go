@@ -62,7 +62,12 @@ func (r *Reader) checkReads(s *Snapshot) []read {
 		oneByOne(&s.Provider, func(ctx context.Context, _ Only) (Provider, error) { return r.Provider(ctx) }),
 		inBatches(&s.Applied, historyBatches, s.readApplied),
 		oneByOne(&s.TaskDefinitions, r.aws.TaskDefinition),
-		oneByOne(&s.Placements, r.placement),
+		oneByOne(&s.Policies, r.aws.Policies),
+		oneByOne(&s.Schedules, r.aws.Schedules),
+		oneByOne(&s.Instances, r.aws.Instances),
+		oneByOne(&s.Matching, func(ctx context.Context, c Constraint) ([]string, error) {
+			return r.aws.InstanceARNs(ctx, c.Cluster, c.Expression)
+		}),
 		oneByOne(&s.DefaultProviders, r.aws.HasDefaultProviders),
 	)
 }
@@ -71,7 +76,10 @@ func (s *Snapshot) forgetWantedChecks() {
 	s.Provider.forgetWanted()
 	s.Applied.forgetWanted()
 	s.TaskDefinitions.forgetWanted()
-	s.Placements.forgetWanted()
+	s.Policies.forgetWanted()
+	s.Schedules.forgetWanted()
+	s.Instances.forgetWanted()
+	s.Matching.forgetWanted()
 	s.DefaultProviders.forgetWanted()
 }
 
@@ -138,23 +146,4 @@ func (s *Snapshot) readApplied(ctx context.Context, keys []History) (map[History
 		applied[key] = properties
 	}
 	return applied, nil
-}
-
-func (r *Reader) placement(ctx context.Context, c Constraint) (Placement, error) {
-	matching, err := r.aws.Instances(ctx, c.Cluster, c.Expression)
-	if err != nil {
-		return Placement{}, err
-	}
-	if len(matching) > 0 {
-		return Placement{Met: true}, nil
-	}
-	all, err := r.aws.Instances(ctx, c.Cluster, "")
-	if err != nil {
-		return Placement{}, err
-	}
-	attributes, err := r.aws.Attributes(ctx, c.Cluster, all)
-	if err != nil {
-		return Placement{}, err
-	}
-	return Placement{Instances: len(all), Attributes: attributes}, nil
 }

@@ -7,6 +7,7 @@ package snapshot
 
 import (
 	"errors"
+	"time"
 
 	"github.com/headcount/headcount/pkg/awsclient"
 	"github.com/headcount/headcount/pkg/cfn/template"
@@ -17,6 +18,7 @@ import (
 type Snapshot struct {
 	Root   *Stack
 	Region string
+	Now    time.Time
 
 	// What templates are evaluated with.
 	Services       Table[awsclient.Address, *awsclient.Service] // nil for one that is not ACTIVE
@@ -34,8 +36,11 @@ type Snapshot struct {
 	Applied          Table[History, *tree.Node] // nil where the events do not hold the properties
 	TaskDefinitions  Table[string, *tree.Node]  // nil for one that does not exist
 	Importers        Table[string, []string]    // by export: the names of the stacks that import it
-	Placements       Table[Constraint, Placement]
-	DefaultProviders Table[string, bool] // by cluster: whether it has a default capacity provider strategy
+	Policies         Table[awsclient.Address, []*tree.Node]
+	Schedules        Table[awsclient.Address, []*tree.Node]
+	Instances        Table[string, []awsclient.Instance] // the active ones, by cluster
+	Matching         Table[Constraint, []string]         // their ARNs
+	DefaultProviders Table[string, bool]                 // by cluster: whether it has a default capacity provider strategy
 
 	events map[string]*awsclient.Events // by stack id
 }
@@ -72,14 +77,6 @@ type History struct{ StackID, LogicalID, PhysicalID string }
 
 // Constraint is a memberOf expression in a cluster.
 type Constraint struct{ Cluster, Expression string }
-
-// Placement is how a cluster's active instances meet a Constraint.
-type Placement struct {
-	Met bool
-	// If it is not met: how many instances there are, and the values of each attribute among them.
-	Instances  int
-	Attributes map[string][]string
-}
 
 // ErrNotRead is a table's answer until Reader.Settle has read the entry.
 var ErrNotRead = errors.New("it has not been read yet")

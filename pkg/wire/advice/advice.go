@@ -183,12 +183,12 @@ func (s Service) LeaveCountOut() string {
 	return "leave DesiredCount out"
 }
 
-// KeepTasksInRollout says how to make a rolling update start new tasks before it stops old ones.
-func (s Service) KeepTasksInRollout() string {
+// SetPercentages says how to set the bounds of a rolling update.
+func (s Service) SetPercentages(minimum, maximum int) string {
 	if s.IsMadeByCDK() {
-		return "set minHealthyPercent: 100 and maxHealthyPercent: 200 in the service's props"
+		return fmt.Sprintf("set minHealthyPercent: %d and maxHealthyPercent: %d in the service's props", minimum, maximum)
 	}
-	return "set MinimumHealthyPercent: 100 and MaximumPercent: 200 in the service's DeploymentConfiguration"
+	return fmt.Sprintf("set MinimumHealthyPercent: %d and MaximumPercent: %d in the service's DeploymentConfiguration", minimum, maximum)
 }
 
 // IsWiredInFile reports whether it takes headcount wire to keep the service's wiring up to date.

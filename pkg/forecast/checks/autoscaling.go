@@ -1,0 +1,144 @@
+package checks
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/headcount/headcount/pkg/forecast/services"
+)
+
+// This file compares the ways in which a service can rise and fall before a deploy with those after it.
+
+// scaleOutLost gives the first of these that holds, since one cause often has several effects.
+func scaleOutLost(a *services.Autoscaling) notes {
+	for _, check := range []func(*services.Autoscaling) notes{silenced, lastPolicyLost, raiseInDoubt, raiseLost, pinned, lastScheduleLost, onlyFalls} {
+		if found := check(a); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+// canRise reports whether an activity adds tasks on one side of the deploy, or may.
+func canRise(a *services.Autoscaling, side services.Ways, activity services.Activity) bool {
+	working := side.Working(activity)
+	if activity == services.Scheduled {
+		return raises(working, a.Declared) || slices.ContainsFunc(working, func(w services.Way) bool { return w.Doubt != "" })
+	}
+	return activity == services.ScaleOut && len(working) > 0
+}
+
+// silenced covers a way to rise that the author keeps, and that will not act, even if others will.
+func silenced(a *services.Autoscaling) notes {
+	var found notes
+	for _, w := range a.After {
+		if canRise(a, a.Before, w.Activity) {
+			found = append(found, whySilenced(a, w).inDoubtIf(w.Doubt != "")...)
+		}
+	}
+	return found
+}
+
+func whySilenced(a *services.Autoscaling, w services.Way) notes {
+	switch {
+	case w.Hindrance == services.Suspended:
+		return say("%s turns on %s, so the service can no longer scale out as it did", a.Target.Path, w.Activity).
+			advise("set that to false in its SuspendedState")
+	case w.Hindrance == services.LeftBehind && w.Path == "":
+		return say("%s was made outside the stack for %s, and will not scale a new service", nameOf(w), a.Running.Name).
+			advise("declare it in the template under the same name")
+	case w.Hindrance == services.LeftBehind && w.Activity == services.Scheduled:
+		return say("%s still names %s, and will not scale a new service", nameOf(w), a.Running.Name).
+			advise("give it the ResourceId of the scalable target")
+	case w.Hindrance == services.LeftBehind:
+		return say("%s still names %s, and will not scale a new service", nameOf(w), a.Running.Name).
+			advise("give it a Ref of the scalable target as its ScalingTargetId, in place of its ResourceId, ScalableDimension and ServiceNamespace")
+	case w.Hindrance == services.CleanedUp:
+		return say("%s is created under the name that %s has now, so either that fails or the cleanup of the old one deletes it", nameOf(w), w.Other).
+			advise(keepOrTakeTwoDeploys(w.Other))
+	case w.Hindrance == services.Overwritten:
+		return say("the policy %s has the PolicyName of %s, which scales the service out, and is written over it", w.Other, w.Path).
+			advise("give " + w.Other + " another PolicyName")
+	}
+	return nil
+}
+
+// keepOrTakeTwoDeploys does not advise a new name, under which AWS would refuse a second policy for the same metric.
+func keepOrTakeTwoDeploys(old string) string {
+	return "keep " + old + " under its logical id and its name, with the same target, or remove it in one deploy and add the new one in the next"
+}
+
+func lastPolicyLost(a *services.Autoscaling) notes {
+	before := a.Before.Working(services.ScaleOut)
+	after := a.After.Working(services.ScaleOut)
+	if len(before) == 0 || slices.ContainsFunc(after, func(w services.Way) bool { return w.Doubt == "" }) {
+		return nil
+	}
+	if len(after) > 0 {
+		return lastPolicyInDoubt(a, after[0].Doubt)
+	}
+	if w, isFound := newlyHindered(a, services.ScaleOut, services.NoAlarm); isFound {
+		return say("no alarm will trigger %s, and no other policy scales the service out", nameOf(w)).
+			advise("keep an alarm that has it among its AlarmActions, with ActionsEnabled")
+	}
+	return say("no policy is left that scales the service out, as %s did", cmp.Or(before[0].Path, before[0].Name)).advise("keep that policy")
+}
+
+func lastPolicyInDoubt(a *services.Autoscaling, doubt string) notes {
+	isDoubtReported := (a.Service != nil && a.Service.Planned.Doubt != "") || (a.Target != nil && a.Target.Doubt != "")
+	if isDoubtReported {
+		return nil
+	}
+	return say("the last policy that scales the service out may be lost: %s", doubt).advise(changeSetRemedy).inDoubt()
+}
+
+// newlyHindered returns a way that has some hindrance after the deploy, and did not have it before.
+func newlyHindered(a *services.Autoscaling, activity services.Activity, hindrance services.Hindrance) (way services.Way, isFound bool) {
+	for _, w := range a.After.Of(activity) {
+		hadIt := slices.ContainsFunc(a.Before, func(old services.Way) bool { return old.Name == w.Name && old.Hindrance == hindrance })
+		if w.Hindrance == hindrance && !hadIt {
+			return w, true
+		}
+	}
+	return services.Way{}, false
+}
+
+func lastScheduleLost(a *services.Autoscaling) notes {
+	hasAnyLeft := len(a.After.Working(services.Scheduled)) > 0 || canRise(a, a.After, services.ScaleOut)
+	if hasAnyLeft || !canRise(a, a.Before, services.Scheduled) {
+		return nil
+	}
+	return say("no schedule is left that raises the range, and no policy scales the service out").advise("keep a schedule that raises it")
+}
+
+func onlyFalls(a *services.Autoscaling) notes {
+	sinks := func(side services.Ways) bool {
+		return len(side.Working(services.ScaleIn)) > 0 && !canRise(a, side, services.ScaleOut) && !canRise(a, side, services.Scheduled)
+	}
+	if sinks(a.Before) || !sinks(a.After) {
+		return nil
+	}
+	return say("%s takes tasks away, and no policy or schedule adds them again", nameOf(a.After.Working(services.ScaleIn)[0])).
+		advise("add one that does, in the same deploy")
+}
+
+func secondPolicy(a *services.Autoscaling) notes {
+	const refusal = "%s will track the same metric as %s, and a target takes only one policy for each metric"
+	for _, w := range a.After {
+		switch rival := w.Rival; {
+		case rival.Name == "":
+		case rival.IsDeleted:
+			return say(refusal+", even for the length of a deploy", nameOf(w), "the deployed "+rival.Name).advise(keepOrTakeTwoDeploys(rival.Name)).mildIf(rival.MayYield)
+		default:
+			return say(refusal, nameOf(w), rival.Name).advise("first remove " + rival.Name + " or change its metric, or else do without the new one").mildIf(rival.MayYield)
+		}
+	}
+	return nil
+}
+
+func unreadScalers(a *services.Autoscaling) notes {
+	if a.Unread == nil {
+		return nil
+	}
+	return say("the deploy changes how the service scales, and what was set up outside the stack is not known: %v", a.Unread)
+}

@@ -1,0 +1,104 @@
+package services
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/headcount/headcount/pkg/cfn/template"
+	"github.com/headcount/headcount/pkg/cfn/tree"
+)
+
+// This file reads when a scheduled action runs, and what it sets. It takes every time for UTC.
+
+// Schedule is a scheduled action.
+type Schedule struct {
+	minimum, maximum int // each is unset where it is left out, or not known
+	starts, ends     time.Time
+	runsOnce         bool
+}
+
+const unset = -1
+
+var forever = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// lastYear matches a cron expression that lists its years.
+var lastYear = regexp.MustCompile(`^cron\(.*[ ,-](\d{4})\)$`)
+
+func scheduleOf(action *tree.Node, now time.Time) Schedule {
+	bound := func(key string) int { return *cmp.Or(Number(action.Get("ScalableTargetAction", key)), new(unset)) }
+	s := Schedule{minimum: bound("MinCapacity"), maximum: bound("MaxCapacity")}
+	s.starts = slices.MaxFunc([]time.Time{now, timeOf(action.Get("StartTime").Text(), now)}, time.Time.Compare)
+	s.ends = timeOf(action.Get("EndTime").Text(), forever)
+	expression := action.Get("Schedule").Text()
+	last := forever
+	if at, isOnce := strings.CutPrefix(expression, "at("); isOnce {
+		s.runsOnce = true
+		last = timeOf(strings.TrimSuffix(at, ")"), forever)
+	}
+	if year := lastYear.FindStringSubmatch(expression); year != nil {
+		last = timeOf(year[1]+"-12-31T23:59:59", forever)
+	}
+	if last.Before(s.ends) {
+		s.ends = last
+	}
+	return s
+}
+
+func timeOf(text string, otherwise time.Time) time.Time {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateOnly} {
+		if parsed, err := time.Parse(layout, text); err == nil {
+			return parsed.UTC()
+		}
+	}
+	return otherwise
+}
+
+func (s Schedule) hasEnded(now time.Time) bool { return s.ends.Before(now) }
+
+// whyHidden says why a scheduled action's bounds or dates are not known, or returns "".
+func whyHidden(action *tree.Node) string {
+	return template.Why(tree.NewList(template.At(action, "ScalableTargetAction"), template.At(action, "StartTime"), template.At(action, "EndTime")))
+}
+
+// Sets returns what the working schedules set MinCapacity or MaxCapacity to.
+func (all Ways) Sets(bound string) []int {
+	var values []int
+	for _, w := range all.setting(bound) {
+		values = append(values, w.valueOf(bound))
+	}
+	return values
+}
+
+func (all Ways) setting(bound string) Ways {
+	return slices.DeleteFunc(all.Working(Scheduled), func(w Way) bool { return w.valueOf(bound) == unset })
+}
+
+func (s Schedule) valueOf(bound string) int {
+	if bound == "MinCapacity" {
+		return s.minimum
+	}
+	return s.maximum
+}
+
+// SetsAtFirst is Sets for the schedules that recur, within a week of when the first of them starts.
+func (all Ways) SetsAtFirst(bound string) []int {
+	recurring := slices.DeleteFunc(all.setting(bound), func(w Way) bool { return w.runsOnce })
+	if len(recurring) == 0 {
+		return nil
+	}
+	first := slices.MinFunc(recurring, func(a, b Way) int { return a.starts.Compare(b.starts) })
+	return slices.DeleteFunc(recurring, func(w Way) bool { return w.starts.After(first.starts.AddDate(0, 0, 7)) }).Sets(bound)
+}
+
+// SetsInTheEnd is Sets for the schedules that never end, or else for the last to do so.
+func (all Ways) SetsInTheEnd(bound string) []int {
+	setting := all.setting(bound)
+	if len(setting) == 0 {
+		return nil
+	}
+	last := slices.MaxFunc(setting, func(a, b Way) int { return a.ends.Compare(b.ends) })
+	return slices.DeleteFunc(setting, func(w Way) bool { return w.ends.Before(last.ends) }).Sets(bound)
+}
