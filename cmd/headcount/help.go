@@ -5,6 +5,7 @@ package main
 func (*planCommand) Help() string {
 	return `plan exits with 2 on an error that the template does not accept: the deploy will or may leave fewer tasks serving or less
 room to scale, or cannot succeed, or could not be judged. It exits with 1 if it could not run.
+Several stacks each get the same template, parameters and tags, or their own change set of that name, and share one verdict.
 
 The action is create, none, update, replace, delete or unknown. It is maybe-replace where AWS does not
 document the result. AFTER includes what a handoff and a scalable target do.
@@ -35,7 +36,9 @@ so plan each account with its own --profile.
 }
 
 func (*auditCommand) Help() string {
-	return `WIRING is where the count comes from: fixed in the template, left-out of it, or Headcount's attribute or handoff.
+	return `audit exits with 2 on an error that no template accepts, and with 1 if it could not run.
+
+WIRING is where the count comes from: fixed in the template, left-out of it, or Headcount's attribute or handoff.
 RANGE is the live scalable target's. AFTER is the count after a deploy of the deployed template that changes the
 task definition, or the tags where CodeDeploy or an external controller releases the service.
 REPLACED is the count that a replacement of the service would start at. DAEMON services are left out.
@@ -49,7 +52,7 @@ An account that two profiles share counts once.
 	services: account, region, stack, logicalId, nestedStack, constructPath,
 	          wiring, minCapacity, maxCapacity, liveCount, countAfter,
 	          replacementCount, findings
-	findings: code, severity, message, accepted, summary
+	findings: code, severity, message, accepted, summary, account, region, stack
 	regions:  account, region, provider, gate, otherServices`
 }
 
@@ -80,8 +83,10 @@ is copied, unless that depends on the service. The target comes to depend on the
 target may get a condition, <Service>IsAutoscaled. An attribute gets its Refresh from a new parameter, HeadcountRefresh.
 
 A later run keeps each resource's kind and the values that it states, and adds those that it lacks. A DesiredCount that you
-write on a wired service is an edit of its initial count, where OnCountEdit applies one. --wiring replaces the template's
-default, unless that is None. Warnings name what may be unprotected.
+write on a wired service is an edit of its initial count, where OnCountEdit applies one. Warnings name what may be unprotected.
+
+--wiring and --on-replacement also change a service that is wired already, and replace the template's defaults. A service's
+own Metadata.Headcount wins over them, a default Wiring of None stays, and a service that may start at 0 is given no handoff.
 
 In a folder, wire reads the templates among .yaml, .yml, .json, .template, .cfn and .txt files, and skips node_modules, hidden
 folders and links to folders. There, and with --check, a template that has the macro stays unchanged, and fails only if the macro would.
