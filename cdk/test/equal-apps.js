@@ -59,8 +59,8 @@ const APPS = {
     cfnTarget(stack, "ApiTarget", `service/${cdk.Fn.importValue("cluster")}/api`);
   },
   doubts(stack) {
-    cfnService(stack, "Worker", { serviceName: "worker", desiredCount: undefined });
     only(condition(stack, "On"), cfnTarget(stack, "WebTarget", `service/prod/${cfnService(stack, "Web", { serviceName: "web" }).attrName}`));
+    cfnService(stack, "Worker", { serviceName: "worker", desiredCount: undefined });
     cfnTarget(stack, "Target", cdk.Fn.importValue("resource-id"));
   },
   settings(stack, name) {
