@@ -1,7 +1,6 @@
 package test
 
 import (
-	"errors"
 	"net"
 	"os"
 	"os/exec"
@@ -50,16 +49,7 @@ func (s *shell) command(script string) *exec.Cmd {
 // exits runs a script that must end with a status, and returns all that it printed.
 func (s *shell) exits(status int, script string) string {
 	s.t.Helper()
-	command := s.command(script)
-	out, err := command.CombinedOutput()
-	_, exited := errors.AsType[*exec.ExitError](err)
-	if err != nil && !exited {
-		s.t.Fatal(err)
-	}
-	if got := command.ProcessState.ExitCode(); got != status {
-		s.t.Fatalf("%s\nended with %d, want %d:\n%s", script, got, status, out)
-	}
-	return string(out)
+	return testkit.Exits(s.t, status, s.command(script))
 }
 
 // motoService is a template that moto can deploy. It ignores a template's scalable target.

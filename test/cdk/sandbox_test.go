@@ -3,15 +3,14 @@
 package cdk
 
 import (
-	"errors"
 	"net/http/httptest"
-	"os/exec"
 	"sync"
 	"testing"
 
 	"github.com/headcount/headcount/pkg/resource"
 	"github.com/headcount/headcount/pkg/sandbox"
 	"github.com/headcount/headcount/pkg/wire"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 // account is a sandbox with the provider, which the CLI can reach.
@@ -51,13 +50,5 @@ func (a account) exits(want int, script string) string {
 	}
 	c := command(scratch, "sh", "-c", script)
 	c.Env = append(c.Env, "AWS_ENDPOINT_URL="+a.url)
-	printed, err := c.CombinedOutput()
-	_, hasRun := errors.AsType[*exec.ExitError](err)
-	if err != nil && !hasRun {
-		a.t.Fatal(err)
-	}
-	if got := c.ProcessState.ExitCode(); got != want {
-		a.t.Fatalf("%s exited with %d, want %d:\n%s", script, got, want, printed)
-	}
-	return string(printed)
+	return testkit.Exits(a.t, want, c)
 }
