@@ -71,7 +71,7 @@ var install = sync.OnceValue(func() error {
 	if err != nil {
 		return err
 	}
-	_, err = output(command(scratch, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", "headcount-cdk@file:"+strings.TrimSpace(packed)))
+	_, err = output(command(scratch, "npm", "install", "--omit=dev", "--prefer-offline", "--no-audit", "--no-fund", "headcount-cdk@file:"+strings.TrimSpace(packed)))
 	return err
 })
 
