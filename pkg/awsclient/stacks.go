@@ -39,6 +39,11 @@ func (s Stack) RollingBack() bool {
 	return strings.Contains(s.Status, "ROLLBACK") && strings.HasSuffix(s.Status, "_IN_PROGRESS")
 }
 
+// IsEmpty reports whether only a change set has made the stack, or it holds nothing any more.
+func (s Stack) IsEmpty() bool {
+	return s.Status == "REVIEW_IN_PROGRESS" || s.Status == "ROLLBACK_COMPLETE" || s.Status == "DELETE_COMPLETE"
+}
+
 // Stack reads a stack by name or id.
 func (c *Client) Stack(ctx context.Context, stack string) (Stack, error) {
 	out, err := c.stacks().DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &stack})

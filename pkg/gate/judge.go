@@ -54,7 +54,11 @@ type deploy struct {
 }
 
 func (d deploy) findings(ctx context.Context) ([]report.Finding, error) {
-	deployed, err := d.deployedTemplate(ctx)
+	stack, err := d.aws.Stack(ctx, d.StackID)
+	if err != nil {
+		return nil, err
+	}
+	deployed, err := d.deployedTemplate(ctx, stack)
 	if err != nil {
 		return nil, err
 	}
@@ -64,11 +68,16 @@ func (d deploy) findings(ctx context.Context) ([]report.Finding, error) {
 		return nil, errNoService
 	}
 
+	// A payload's template is as written, and a snapshot's is as the macros left it.
+	processed := deployed
+	if d.hasBegun() {
+		processed = nil
+	}
 	var snap *snapshot.Snapshot
 	var coming changes.Deploy
 	err = awsclient.Together(ctx,
 		func(ctx context.Context) (err error) {
-			snap, err = d.reader.Read(ctx, d.StackID)
+			snap, err = d.reader.ReadRest(ctx, stack, processed)
 			return err
 		},
 		func(ctx context.Context) (err error) {
@@ -104,17 +113,14 @@ func (d deploy) findings(ctx context.Context) ([]report.Finding, error) {
 	return append(findings, result.Findings[nil]...), nil
 }
 
-// deployedTemplate takes two calls, and ends the work for most stacks. Once an update has begun, only the payload surely has it.
-func (d deploy) deployedTemplate(ctx context.Context) (*template.Template, error) {
-	stack, err := d.aws.Stack(ctx, d.StackID)
+// deployedTemplate ends the work for most stacks, after two calls. Once an update has begun, only the payload surely has it.
+func (d deploy) deployedTemplate(ctx context.Context, stack awsclient.Stack) (*template.Template, error) {
 	switch {
-	case err != nil:
-		return nil, err
 	case stack.RollingBack():
 		return nil, exemption("a rollback is never stopped")
 	case stack.ParentID != "":
 		return nil, exemption("a nested stack is judged with its root")
-	case stack.Status == "REVIEW_IN_PROGRESS":
+	case stack.IsEmpty():
 		return nil, errNoService
 	case !d.hasBegun():
 		return d.aws.Template(ctx, d.StackID)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -58,6 +59,17 @@ func TestAChangeSetIsJudgedAtAnyInvocationPoint(t *testing.T) {
 	for _, point := range []string{"UPDATE_PRE_PROVISION", "DELETE_PRE_PROVISION", ""} {
 		if answer := ask(t, g, strings.Replace(request, "CREATE_PRE_PROVISION", point, 1)); !answer.Refuses() {
 			t.Errorf("%q: %s", point, answer.Message)
+		}
+	}
+}
+
+func TestTheGateReadsNothingTwice(t *testing.T) {
+	for _, byChangeSet := range []bool{false, true} {
+		g := gatekit.Install(testkit.NewAccount(t, sandbox.Options{}).Running(shop, 100), sandbox.Hook{})
+		answer := g.Submit(t, sandbox.Deployment{Template: shop.With(newImage)}, byChangeSet)
+		calls := slices.Sorted(slices.Values(answer.Calls))
+		if !answer.Refuses() || len(slices.Compact(calls)) != len(answer.Calls) {
+			t.Errorf("got %+v", answer)
 		}
 	}
 }

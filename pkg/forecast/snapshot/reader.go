@@ -42,21 +42,37 @@ func (r *Reader) Read(ctx context.Context, stack string) (*Snapshot, error) {
 	return snapshots[0], snapshots[0].Root.Err
 }
 
+// ReadRest is Read for a caller that has described the stack, and has its template unless that is nil.
+func (r *Reader) ReadRest(ctx context.Context, described awsclient.Stack, deployed *template.Template) (*Snapshot, error) {
+	root := r.readStack(ctx, described.ID, &Stack{Stack: described, Template: deployed})
+	snapshots, err := r.withServices(ctx, root)
+	if err != nil {
+		return nil, err
+	}
+	return snapshots[0], root.Err
+}
+
 // ReadAll reads many stacks, with their services in shared batches. A stack that cannot be
 // read has its error in Root.Err.
 func (r *Reader) ReadAll(ctx context.Context, stacks []string) ([]*Snapshot, error) {
-	snapshots := make([]*Snapshot, len(stacks))
+	roots := make([]*Stack, len(stacks))
 	err := awsclient.Each(ctx, stacks, func(ctx context.Context, i int, name string) error {
-		snapshots[i] = &Snapshot{Root: r.readRoot(ctx, name), Region: r.aws.Region(), Now: clock.Now(ctx), events: map[string]*awsclient.Events{}}
+		roots[i] = r.readRoot(ctx, name)
 		return ctx.Err()
 	})
 	if err != nil {
 		return nil, err
 	}
+	return r.withServices(ctx, roots...)
+}
 
+// withServices returns a snapshot of each root, with its services and their ranges.
+func (r *Reader) withServices(ctx context.Context, roots ...*Stack) ([]*Snapshot, error) {
+	var snapshots []*Snapshot
 	var all Snapshot
-	for _, s := range snapshots {
-		for _, address := range s.Root.addresses() {
+	for _, root := range roots {
+		snapshots = append(snapshots, &Snapshot{Root: root, Region: r.aws.Region(), Now: clock.Now(ctx), events: map[string]*awsclient.Events{}})
+		for _, address := range root.addresses() {
 			_, _ = all.Services.Get(address)
 			_, _ = all.Ranges.Get(address)
 		}
@@ -83,27 +99,29 @@ func (r *Reader) readRoot(ctx context.Context, name string) *Stack {
 	if err != nil {
 		return unreadable(name, err)
 	}
-	// The first is a stack that only a change set has made, and the others hold nothing any more.
-	switch described.Status {
-	case "REVIEW_IN_PROGRESS", "ROLLBACK_COMPLETE", "DELETE_COMPLETE":
+	if described.IsEmpty() {
 		s := Absent()
 		s.Status = described.Status
 		return s
 	}
-	return r.readStack(ctx, described.ID, func(context.Context) (awsclient.Stack, error) { return described, nil })
+	return r.readStack(ctx, described.ID, &Stack{Stack: described})
 }
 
-func (r *Reader) readStack(ctx context.Context, id string, describe func(context.Context) (awsclient.Stack, error)) *Stack {
-	s := &Stack{}
+// readStack reads what s lacks.
+func (r *Reader) readStack(ctx context.Context, id string, s *Stack) *Stack {
 	var describeErr error
 	err := awsclient.Together(ctx,
 		func(context.Context) error {
 			// Only this call tells a missing stack from other faults, so theirs must not cancel it.
-			s.Stack, describeErr = describe(ctx)
+			if s.ID == "" {
+				s.Stack, describeErr = r.aws.Stack(ctx, id)
+			}
 			return nil
 		},
 		func(ctx context.Context) (err error) {
-			s.Template, err = r.aws.Template(ctx, id)
+			if s.Template == nil {
+				s.Template, err = r.aws.Template(ctx, id)
+			}
 			return err
 		},
 		func(ctx context.Context) (err error) {
@@ -129,8 +147,7 @@ func (r *Reader) readChildren(ctx context.Context, parent *Stack) (map[string]*S
 	}
 	read := make([]*Stack, len(nested))
 	err := awsclient.Each(ctx, nested, func(ctx context.Context, i int, resource awsclient.Resource) error {
-		describe := func(ctx context.Context) (awsclient.Stack, error) { return r.aws.Stack(ctx, resource.PhysicalID) }
-		read[i] = r.readStack(ctx, resource.PhysicalID, describe)
+		read[i] = r.readStack(ctx, resource.PhysicalID, &Stack{})
 		return nil
 	})
 	children := map[string]*Stack{}
