@@ -2,6 +2,7 @@ package checks
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 
 	"github.com/headcount/headcount/pkg/forecast/services"
@@ -60,13 +61,28 @@ func refused(_ *services.Forecast, stack *services.Stack) notes {
 func badValues(_ *services.Forecast, stack *services.Stack) notes {
 	var found notes
 	for _, missing := range stack.MissingValues {
-		remedy := "create it, or give the parameter another name"
-		if missing.Name == schema.RefreshParameter {
-			remedy = "install or upgrade the provider, which creates it"
-		}
-		found = append(found, say("parameter %s names %s, which Parameter Store does not hold", stack.Name(missing.Parameter), missing.Name).advise(remedy)...)
+		found = append(found, say("parameter %s names %s, which Parameter Store does not hold", stack.Name(missing.Parameter), missing.Name).advise(howToCreate(missing.Name))...)
 	}
 	return found
+}
+
+// cdkBootstrapVersion matches the value that every template of the CDK reads, and gives its qualifier.
+var cdkBootstrapVersion = regexp.MustCompile(`^/cdk-bootstrap/([\w-]+)/version$`)
+
+const cdkDefaultQualifier = "hnb659fds"
+
+// howToCreate is the remedy for a name that Parameter Store lacks.
+func howToCreate(name string) string {
+	bootstrap := cdkBootstrapVersion.FindStringSubmatch(name)
+	switch {
+	case name == schema.RefreshParameter:
+		return "install or upgrade the provider, which creates it"
+	case bootstrap == nil:
+		return "create it, or give the parameter another name"
+	case bootstrap[1] == cdkDefaultQualifier:
+		return "run cdk bootstrap for this account and region"
+	}
+	return "run cdk bootstrap --qualifier " + bootstrap[1] + " for this account and region"
 }
 
 func newStack(f *services.Forecast, stack *services.Stack) notes {
