@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/headcount/headcount/pkg/cfn/tree"
@@ -119,8 +118,8 @@ func (h targetHandler) update(r, _ *resource) error {
 }
 
 func (h targetHandler) register(r *resource) error {
-	minimum, badMinimum := strconv.Atoi(r.properties.Get("MinCapacity").Text())
-	maximum, badMaximum := strconv.Atoi(r.properties.Get("MaxCapacity").Text())
+	minimum, badMinimum := integer(r.properties.Get("MinCapacity"))
+	maximum, badMaximum := integer(r.properties.Get("MaxCapacity"))
 	if badMinimum != nil || badMaximum != nil {
 		return errBadRange
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"strconv"
 	"time"
 	"unicode/utf8"
 
@@ -74,7 +73,7 @@ func (h customHandler) request(requestType string, r *resource, oldProperties *t
 }
 
 func serviceTimeout(properties *tree.Node) time.Duration {
-	seconds, err := strconv.Atoi(properties.Get("ServiceTimeout").Text())
+	seconds, err := integer(properties.Get("ServiceTimeout"))
 	if err != nil || seconds <= 0 {
 		return defaultServiceTimeout
 	}

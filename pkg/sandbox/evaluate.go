@@ -60,7 +60,7 @@ func (o *operation) makeUpCounts(declared *template.Resource, properties *tree.N
 	}
 	return properties.Rewrite(func(key string, value *tree.Node) *tree.Node {
 		number, isCount := madeUpCounts[key]
-		_, notNumber := strconv.Atoi(value.Text())
+		_, notNumber := integer(value)
 		if !isCount || notNumber == nil || value.Kind() != tree.Scalar {
 			return value
 		}
@@ -74,7 +74,7 @@ func (o *operation) makeUpCounts(declared *template.Resource, properties *tree.N
 			o.result.MadeUpCounts = append(o.result.MadeUpCounts, name)
 		}
 		if key == "MaxCapacity" {
-			minimum, _ := strconv.Atoi(properties.Get("MinCapacity").Text()) // 0 if that is made up too
+			minimum, _ := integer(properties.Get("MinCapacity")) // 0 if that is made up too
 			number = max(number, 2*minimum)
 		}
 		return tree.String(strconv.Itoa(number))

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/headcount/headcount/pkg/cfn/tree"
@@ -193,7 +192,7 @@ func desiredCount(properties *tree.Node) (*int, error) {
 	if value == nil {
 		return nil, nil
 	}
-	count, err := strconv.Atoi(value.Text())
+	count, err := integer(value)
 	if err != nil || count < 0 || isDaemon(properties) {
 		return nil, fmt.Errorf("DesiredCount %s is not valid for this service", value.JSON())
 	}

@@ -2,8 +2,6 @@ package checks
 
 import (
 	"fmt"
-	"strconv"
-	"strings"
 
 	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/cfn/tree"
@@ -59,8 +57,8 @@ func countFault(property string, value *tree.Node) string {
 	if value.Kind() != tree.Scalar {
 		return ""
 	}
-	tasks, err := strconv.ParseFloat(strings.TrimSpace(value.Text()), 64) // AWS may take 2.0 for 2
-	if err == nil && tasks >= 0 {
+	tasks := services.Number(value)
+	if tasks != nil && *tasks >= 0 {
 		return ""
 	}
 	return fmt.Sprintf("its %s is %q, which is not a number of tasks", property, value.Text())
