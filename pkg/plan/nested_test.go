@@ -248,7 +248,7 @@ func TestCDKNestedStack(t *testing.T) {
 	a.Scale(a.Get(p.Services[0].Path()), 100)
 	deployment, next := inFolder(t, filepath.Join(out, "2/Shop.template.json"))
 	p = forecast(t, a, next)
-	if !strings.HasSuffix(summary(p), " update 100>4 count-reset rollout-dip unguarded-rollback") {
+	if !strings.HasSuffix(summary(p), " update 100>4 count-reset rollout-dip unguarded-rollback?") {
 		t.Errorf("got %+v", p)
 	}
 	bearOut(t, a, p, deployment)
