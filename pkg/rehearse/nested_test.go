@@ -195,6 +195,7 @@ func synthesize(t *testing.T, app string) ([]byte, rehearse.Options) {
 }
 
 func TestCDKNestedStack(t *testing.T) {
+	testkit.NightlyOnly(t) // the CLI's tests rehearse a nested CDK stack too
 	t.Parallel()
 	source, options := synthesize(t, string(testkit.Read(t, "pkg/rehearse/testdata/nested-app.js")))
 	report := expectLines(t, source, options, "create | 4 | 2 (1) | 4 (1)", "new image | 4 ! | 50 | 50")

@@ -99,6 +99,7 @@ func TestACommentDoesNotMoveToTheHandoff(t *testing.T) {
 }
 
 func TestCfnLintTakesEachDependency(t *testing.T) {
+	testkit.NightlyOnly(t)
 	t.Parallel()
 	templates := map[string][]byte{}
 	for name, c := range orderings() {

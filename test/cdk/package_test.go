@@ -12,6 +12,7 @@ import (
 	"github.com/headcount/headcount/pkg/forecast/checks"
 	"github.com/headcount/headcount/pkg/rehearse"
 	"github.com/headcount/headcount/pkg/wire"
+	"github.com/headcount/headcount/test/testkit"
 )
 
 func TestTheExampleSynthesizesWiredAndLosesNoTasks(t *testing.T) {
@@ -31,6 +32,7 @@ func TestTheExampleSynthesizesWiredAndLosesNoTasks(t *testing.T) {
 
 // In cdk/ the package's tests have the oldest aws-cdk-lib that it supports. Here they have the example's.
 func TestThePackageOnANewCDK(t *testing.T) {
+	testkit.NightlyOnly(t) // the other tests here use the new CDK too
 	t.Parallel()
 	args := []string{"--test"}
 	for _, path := range must(filepath.Glob(source + "/test/*.test.js")) {

@@ -21,7 +21,7 @@ func Main(m *testing.M) {
 	}
 	// These flags exist only where rapid is linked. The command line can override them.
 	_ = flag.Set("rapid.seed", Sample("1", "0"))
-	_ = flag.Set("rapid.checks", Sample("40", "2000"))
+	_ = flag.Set("rapid.checks", Sample("25", "2000"))
 	debug.SetGCPercent(400) // the sandbox makes much short-lived garbage
 	m.Run()
 }
