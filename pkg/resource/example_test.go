@@ -20,6 +20,7 @@ Transform: Headcount
 Resources:
   Web:
     Type: AWS::ECS::Service
+    Metadata: {Headcount: {Wiring: Attribute}}
     Properties: {TaskDefinition: "web:%d", InitialDesiredCount: 2}`, revision)
 		result, err := aws.Deploy(sandbox.Deployment{Stack: "shop", Template: template})
 		if err != nil {
