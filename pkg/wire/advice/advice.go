@@ -100,7 +100,7 @@ func Accept(root *template.Template, path, code string) string {
 }
 
 // IgnoresSettings reports whether Metadata.Headcount asks for wiring that the service lacks.
-// custom resource is the Headcount resource that names it, or nil.
+// custom is the Headcount resource that names it, or nil.
 func (s Service) IgnoresSettings(custom *template.Resource) bool {
 	defaults := s.Written.Root.Get("Metadata", "Headcount")
 	if s.Written.UsesMacro() || cmp.Or(s.settings(), defaults) == nil || s.LeftAlone() != "" {
