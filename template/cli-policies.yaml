@@ -20,6 +20,7 @@ Resources:
               - ecs:DescribeServices
               - application-autoscaling:DescribeScalableTargets
               - cloudformation:ListExports
+              - cloudformation:ListImports
               - ecs:DescribeTaskDefinition
               - ecs:ListContainerInstances
               - ecs:DescribeContainerInstances

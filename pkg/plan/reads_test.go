@@ -19,6 +19,7 @@ import (
 
 var everyReadTemplate = shop.With("/Parameters.Cpu = {Type: 'AWS::SSM::Parameter::Value<String>', Default: /cpu}",
 	"Web.PlatformVersion = !Ref Cpu", "Web.Cluster = !ImportValue cluster", "Web.LaunchType =",
+	"/Outputs.Name = {Value: !GetAtt Web.Name, Export: {Name: web}}",
 	"Queue/Type = AWS::SQS::Queue", "Web.PropagateTags = !GetAtt Queue.QueueName",
 	"Web.TaskDefinition = elsewhere:1", "Web.PlacementConstraints = [{Type: memberOf, Expression: 'attribute:gpu exists'}]").ByMacro()
 

@@ -47,8 +47,11 @@ var entries = []entry{
 	{
 		code: "will-fail", severity: report.Error, isRefusal: true,
 		always: []check{anyService(invalidService), planned(goneService), targetFailures, customFailures, planned(unfinishedRollout), stacks(refused, badValues, stuck, missingMacro)},
-		plan:   []check{planned(invalidValue, invalidCount, daemonWithCount, codeDeployEdit), pairs(serviceConnectCollision), autoscaled(secondPolicy)},
-		audit:  []check{planned(shutOut)},
+		plan: []check{
+			planned(invalidValue, invalidCount, daemonWithCount, codeDeployEdit), pairs(serviceConnectCollision),
+			autoscaled(secondPolicy), stacks(exportInUse, replacementWithoutRollback),
+		},
+		audit: []check{planned(shutOut)},
 	},
 	{code: "name-collision", severity: report.Error, isRefusal: true, plan: []check{planned(nameCollision)}},
 	{code: "stale-copy", severity: report.Error, isLoss: true, always: []check{planned(staleCopy)}},

@@ -62,6 +62,7 @@ func (r *Reader) checkReads(s *Snapshot) []read {
 		oneByOne(&s.Provider, func(ctx context.Context, _ Only) (Provider, error) { return r.Provider(ctx) }),
 		inBatches(&s.Applied, historyBatches, s.readApplied),
 		oneByOne(&s.TaskDefinitions, r.aws.TaskDefinition),
+		oneByOne(&s.Importers, r.aws.Importers),
 		oneByOne(&s.Policies, r.aws.Policies),
 		oneByOne(&s.Schedules, r.aws.Schedules),
 		oneByOne(&s.Instances, r.aws.Instances),
@@ -76,6 +77,7 @@ func (s *Snapshot) forgetWantedChecks() {
 	s.Provider.forgetWanted()
 	s.Applied.forgetWanted()
 	s.TaskDefinitions.forgetWanted()
+	s.Importers.forgetWanted()
 	s.Policies.forgetWanted()
 	s.Schedules.forgetWanted()
 	s.Instances.forgetWanted()
