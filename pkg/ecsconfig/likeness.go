@@ -11,9 +11,10 @@ import (
 
 // Sign is a reason to take one service for the successor of another. The zero Sign is none.
 type Sign struct {
-	Strength Strength
-	Shared   string // what the two have in common
-	commands commands
+	Strength  Strength
+	Shared    string // what the two have in common
+	SharesTag bool   // under SameImage: the whole image, and not only its repository
+	commands  commands
 }
 
 // Strength orders the signs.
@@ -83,6 +84,7 @@ func Likeness(a, b Portrait) Sign {
 		}
 		sign := Sign{Strength: row.strength, Shared: row.shared}
 		if sign.Strength == SameImage {
+			sign.SharesTag = sameButForSidecars(a.images(), b.images())
 			sign.commands = compareCommands(a.Task.Containers[0].Command, b.Task.Containers[0].Command)
 		}
 		if sign.commands == sameCommand {

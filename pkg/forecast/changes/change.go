@@ -136,6 +136,3 @@ func OnlyCount(scope *template.Scope, resource *template.Resource) *tree.Node {
 	}
 	return tree.Pair("DesiredCount", scope.Branch(properties.Get("DesiredCount")))
 }
-
-// IsCustom is template.IsCustom.
-func IsCustom(resourceType string) bool { return template.IsCustom(resourceType) }

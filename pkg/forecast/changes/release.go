@@ -161,8 +161,8 @@ func isRefreshedByTransform(s *Stack, attribute *template.Resource) bool {
 	return (written.UsesMacro() || wasFilledIn) && !tree.Equal(refresh, written.Root.Get("Resources", attribute.ID, "Properties", "Refresh"))
 }
 
-// WakesOnEveryDeploy reports whether a deployed Custom::DesiredCount gets a new Refresh each time.
-func (s *Stack) WakesOnEveryDeploy(attribute *template.Resource) bool {
+// RunsOnEveryDeploy reports whether a deployed Custom::DesiredCount gets a new Refresh each time.
+func (s *Stack) RunsOnEveryDeploy(attribute *template.Resource) bool {
 	causes := template.Unknowns(s.EvalAfter(attribute.Properties.Get("Refresh")))
 	return slices.Contains(causes, template.Unknowns(nextRefresh)[0]) || isRefreshedByTransform(s, attribute)
 }

@@ -26,7 +26,7 @@ func undeclared(_ *services.Forecast, stack *services.Stack) notes {
 	return found.advise("if a deploy is removing it, audit again afterwards").mildIf(strings.HasSuffix(deployed.Status, "_IN_PROGRESS"))
 }
 
-// shutOut covers a Headcount resource that sleeps through this deploy, and so does not fail yet.
+// shutOut covers a Headcount resource that does not run in this deploy, and so does not fail yet.
 func shutOut(s *services.Service) notes {
 	if s.Live.Service == nil || s.Planned.CustomResource == nil || s.Planned.CustomResource.MayRun() || s.Planned.CustomResource.Provider.Allows(s.Live.Cluster) {
 		return nil

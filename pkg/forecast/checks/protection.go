@@ -60,14 +60,14 @@ func weakerReplacement(s *services.Service) notes {
 	return nil
 }
 
-const mayStayAsleep = "a change of stack tags, or the deploy after a rollback, may send an old count"
+const maySendOldCount = "a change of stack tags, or the deploy after a rollback, may send an old count"
 
 func noRefresh(s *services.Service) notes {
 	source := s.CountSource()
-	if source == nil || !source.MaySleep {
+	if source == nil || !source.MayNotRun {
 		return nil
 	}
-	return say("%s does not run on every deploy, so "+mayStayAsleep, source.ID).advise(author(s).Refresh())
+	return say("%s does not run on every deploy, so "+maySendOldCount, source.ID).advise(author(s).Refresh())
 }
 
 // refreshLost covers a service that did not depend on an old answer, and now will.
@@ -79,7 +79,7 @@ func refreshLost(s *services.Service) notes {
 	if s.Live.Wiring != match.Handoff && source.Change.Before.Get("Refresh") == nil {
 		return nil
 	}
-	return say("%s has no Refresh, so from now on "+mayStayAsleep, source.ID).advise(author(s).Refresh())
+	return say("%s has no Refresh, so from now on "+maySendOldCount, source.ID).advise(author(s).Refresh())
 }
 
 func unusedSettings(s *services.Service) notes {

@@ -83,7 +83,7 @@ func adviseOnReset(s *services.Service, found notes) notes {
 func answerRemedy(s *services.Service, source *services.CustomResource) string {
 	switch {
 	case !source.Change.Edit.Certain || copyIsStale(s):
-		return "that is the stored count, so " + wakeRemedy(s)
+		return "that is the stored count, so " + refreshRemedy(s)
 	case source.Decision.Action == count.Replace:
 		return source.ID + " takes this update for a replacement, so " + author(s).Set(advice.Edit{KeepLiveCount: true})
 	}
@@ -100,8 +100,8 @@ func copyIsStale(s *services.Service) bool {
 	return false
 }
 
-// wakeRemedy says how to make a Custom::DesiredCount run in this deploy.
-func wakeRemedy(s *services.Service) string {
+// refreshRemedy says how to make a Custom::DesiredCount run in this deploy.
+func refreshRemedy(s *services.Service) string {
 	isKnownToWire := schema.ServiceOf(s.Planned.CustomResource.Resource) != ""
 	switch {
 	case author(s).NeedsProtect():

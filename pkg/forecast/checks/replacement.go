@@ -74,13 +74,13 @@ func startsLow(s *services.Service) notes {
 func dropRemedy(s *services.Service) string {
 	outgoing := s.Takeover.Outgoing
 	if off := s.Planned.SwitchedOff; off != nil {
-		return turnedOff(off)
+		return fmt.Sprintf("%s, so set DesiredCount to %d", turnedOff(off), outgoing.Live.Service.Desired)
 	}
 	var edit advice.Edit
 	if s.Planned.CustomResource != nil && s.Planned.CustomResource.Request.Settings.OnReplacement != count.Live {
 		edit.KeepLiveCount = true
 	}
-	if outgoing != s && !s.Takeover.IsHandedOver && !s.Names(outgoing) {
+	if outgoing != s && !s.Takeover.IsHandedOver && !s.Names(outgoing) && !needsOnlyWiring(s) {
 		edit.Predecessor = s.NameFor(outgoing)
 	}
 	var steps []string
@@ -88,7 +88,7 @@ func dropRemedy(s *services.Service) string {
 	case s.Planned.CustomResource == nil && !author(s).CanBeWired():
 		steps = append(steps, fmt.Sprintf("set DesiredCount to %d", outgoing.Live.Service.Desired))
 	case s.Planned.CustomResource == nil:
-		steps = append(steps, withCountKept(s, author(s).Wire(edit)))
+		steps = append(steps, withCountKept(s, wireWith(s, edit)))
 	case edit != advice.Edit{}:
 		steps = append(steps, author(s).Set(edit))
 	}
@@ -99,11 +99,23 @@ func dropRemedy(s *services.Service) string {
 	case steps != nil:
 		return "to keep the count, " + strings.Join(steps, ", and ")
 	case s.CountSource() != nil && !s.Planned.CustomResource.MayRun():
-		return wakeRemedy(s)
+		return refreshRemedy(s)
 	case author(s).IsWiredInFile():
 		return "check the range of its scalable target, and that Headcount's resource has the same (headcount wire --check)"
 	}
 	return "check the range of its scalable target"
+}
+
+// needsOnlyWiring reports whether a service has moved into a nested stack, and would find the old one if it were wired there.
+func needsOnlyWiring(s *services.Service) bool {
+	return s.Planned.CustomResource == nil && s.WouldFind(s.Takeover.Outgoing)
+}
+
+func wireWith(s *services.Service, edit advice.Edit) string {
+	if s.Stack.Path == "" {
+		return author(s).Wire(edit)
+	}
+	return author(s).WireNested(s.Stack.Path, edit)
 }
 
 // likelyRename is as serious as the drop that it causes.
@@ -112,12 +124,20 @@ func likelyRename(s *services.Service) notes {
 	if drop == nil {
 		return unannouncedRename(s).mild()
 	}
-	return unannouncedRename(s).inDoubtIf(drop[0].isDoubt).mildIf(drop[0].severity == report.Warning)
+	found := unannouncedRename(s).inDoubtIf(drop[0].isDoubt).mildIf(drop[0].severity == report.Warning)
+	isUnwiredChild := s.Planned.CustomResource == nil && s.Stack.Path != ""
+	if isUnwiredChild || s.Planned.SwitchedOff != nil { // naming the old service would not be enough
+		return found.advise(dropRemedy(s))
+	}
+	return found
 }
 
 func unannouncedRename(s *services.Service) notes {
 	old := s.Takeover.RenamedFrom
 	if old == nil || s.Takeover.IsHandedOver || s.Names(old) {
+		return nil
+	}
+	if s.Planned.SwitchedOff != nil && replacementDrop(s) == nil { // its count is enough, and nothing could take over
 		return nil
 	}
 	where := "under a new logical id"
@@ -149,8 +169,26 @@ func deletedServices(f *services.Forecast) notes {
 		if off := old.Stack.Planned.Resource(old.LogicalID); off != nil && off.Condition != "" {
 			return found.advise("keep the condition " + off.Condition + " true")
 		}
-		return found.advise("keep it in the stack")
+		return found.advise("keep it in the stack" + howToMove(old))
 	})(f)
+}
+
+// howToMove gives the steps to another root stack, where no Headcount resource can find the old service.
+// The minimum keeps autoscaling from shrinking the new service while the old one still has the load.
+func howToMove(old *services.Service) string {
+	if old.Live.Service == nil || old.Daemon || old.Express {
+		return ""
+	}
+	first := fmt.Sprintf("a count of %d", old.Live.Service.Desired)
+	last := "then remove it here"
+	if old.Live.Range != nil {
+		first += " and that as its minimum"
+		last += ", and last lower that minimum"
+	}
+	if old.Before.Get("ServiceName") != nil {
+		first += ", under another ServiceName"
+	}
+	return ", or to move it to another root stack, first deploy it there with " + first + ", " + last
 }
 
 // collision says that a new service wants a name that is taken.

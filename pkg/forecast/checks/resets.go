@@ -116,7 +116,7 @@ func staleCopy(s *services.Service) notes {
 	if source == nil || !s.Redeploys() || source.MayRun() {
 		return nil
 	}
-	return say("the service changes but %s does not run, so its old answer is used again", source.ID).advise(wakeRemedy(s)).mildIf(!losesCount(s))
+	return say("the service changes but %s does not run, so its old answer is used again", source.ID).advise(refreshRemedy(s)).mildIf(!losesCount(s))
 }
 
 // rollbackLowers reports whether the rollback of an update would send a count below the live one, or may.
@@ -161,7 +161,7 @@ func unguardedRollback(s *services.Service) notes {
 	case isAdoption:
 		return found.advise("first deploy only the change to the service's wiring or count")
 	case s.CountSource() != nil:
-		return found.advise("the guard needs " + s.Planned.CustomResource.ID + " to run, so " + wakeRemedy(s))
+		return found.advise("the guard needs " + s.Planned.CustomResource.ID + " to run, so " + refreshRemedy(s))
 	case s.Counts.Foreign != "":
 		return found.mild().standing()
 	case s.Live.Wiring == match.Fixed:

@@ -36,7 +36,7 @@ func (f *Forecast) completeCount(r *Service) {
 		if c != nil && c.Failure != "" {
 			r.Counts.Fails = true
 		}
-		if source := r.stack.After.Resource(id); c == nil && source != nil && changes.IsCustom(source.Type) {
+		if source := r.stack.After.Resource(id); c == nil && source != nil && template.IsCustom(source.Type) {
 			r.Counts.Foreign = id
 		}
 	}
@@ -65,12 +65,12 @@ func (r *Service) takesAnswer() bool {
 	return r.CountSource() != nil && name == r.Planned.CustomResource.ID && attribute == "DesiredCount"
 }
 
-// writtenCountBefore is onlyCount of the deployed service.
+// writtenCountBefore is the deployed DesiredCount as it is written.
 func (r *Service) writtenCountBefore() *tree.Node {
 	return changes.OnlyCount(r.stack.Before, r.stack.Before.Resource(r.LogicalID))
 }
 
-// writtenCountAfter is onlyCount of the planned service.
+// writtenCountAfter is the planned DesiredCount as it is written.
 func (r *Service) writtenCountAfter() *tree.Node {
 	return changes.OnlyCount(r.stack.After, r.Planned.Resource)
 }
@@ -116,7 +116,7 @@ func (r *Service) sentCounts() []*tree.Node {
 	switch {
 	case !mayOrMayNotRun:
 		return template.Outcomes(r.plannedCount())
-	case r.wakesCustomResource():
+	case r.alwaysRunsAttribute():
 		return []*tree.Node{r.Planned.CustomResource.answer}
 	}
 	return []*tree.Node{r.Planned.CustomResource.answer, r.Planned.CustomResource.lastAnswer()}
@@ -130,8 +130,8 @@ func (r *Service) sentInPlace() []*tree.Node {
 	return r.sentCounts()
 }
 
-// wakesCustomResource reports whether whatever may update the service would also run its Custom::DesiredCount.
-func (r *Service) wakesCustomResource() bool {
+// alwaysRunsAttribute reports whether whatever may update the service would also run its Custom::DesiredCount.
+func (r *Service) alwaysRunsAttribute() bool {
 	if r.OutsideEdit.Possible() || r.stack.WasRolledBack() {
 		return false
 	}

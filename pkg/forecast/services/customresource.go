@@ -31,7 +31,7 @@ type CustomResource struct {
 
 	// Of a Custom::DesiredCount.
 	Decision      count.Decision // if it runs
-	MaySleep      bool           // an audit found that it does not run on every deploy
+	MayNotRun     bool           // an audit found that it does not run on every deploy
 	answer        *tree.Node
 	maySpare      string     // why it may give the stored count after all, and leave the service alone
 	answerIfMoved *tree.Node // if a value that is not known turns out to replace the service

@@ -56,7 +56,7 @@ func Audit(snap *snapshot.Snapshot) (*Forecast, error) {
 	}
 	f.fill(app, func(r *Service) {
 		if source := r.CountSource(); source != nil {
-			source.MaySleep = !r.stack.WakesOnEveryDeploy(r.stack.Before.Resource(source.ID))
+			source.MayNotRun = !r.stack.RunsOnEveryDeploy(r.stack.Before.Resource(source.ID))
 		}
 	})
 	return f.finish()
@@ -86,7 +86,11 @@ func (f *Forecast) fill(app *changes.Application, lookFurther func(*Service)) {
 		r.IsForeseen = r.IsPlanned() && r.NewFault() == ""
 		if r.IsForeseen {
 			f.completeCount(r)
-			f.findOutgoing(r)
+		}
+	}
+	f.findTakeovers()
+	for _, r := range f.Services {
+		if r.IsForeseen {
 			r.Rollout = r.rollout()
 			lookFurther(r)
 		}
@@ -101,8 +105,6 @@ func (f *Forecast) finish() (*Forecast, error) {
 	}
 	f.ProviderFault = f.providerFault()
 	for _, r := range f.Services {
-		r.ARN, r.Cluster, r.Range = r.Live.ARN, r.Live.Cluster, r.Live.Range
-		r.Wiring, r.WiringBefore = r.Planned.Wiring, r.Live.Wiring
 		if r.Stack.Err != nil { // the stack is reported as not examined
 			r.set(Unknown, r.Stack.Err.Error())
 			r.CountAfter = nil

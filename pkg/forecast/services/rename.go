@@ -12,14 +12,14 @@ import (
 
 // This file tells a renamed service from a new one, by what the templates show.
 
-// renamedFrom returns the outgoing service that a new one resembles most, if any does.
-func (f *Forecast) renamedFrom(r *Service) *Service {
+// mostAlike returns the service that goes and that a new one resembles most, if any does.
+func (r *Service) mostAlike(candidates []*Service) *Service {
 	if !r.IsNew {
 		return nil
 	}
 	var best *Service
 	var bestSign ecsconfig.Sign
-	for _, old := range f.Services {
+	for _, old := range candidates {
 		if old.Action != Delete || old.Express || old.Live.IsGone {
 			continue
 		}
@@ -34,6 +34,68 @@ func (f *Forecast) renamedFrom(r *Service) *Service {
 		}
 	}
 	return best
+}
+
+// yieldToRival covers a new service that shares only an image with the old one, which another new service
+// resembles as much. It then succeeds some other old service, or none. The rival still answers for any drop.
+func (f *Forecast) yieldToRival(r *Service) {
+	old := r.Takeover.Outgoing
+	if !r.IsNew || old == nil || r.Names(old) {
+		return
+	}
+	sign := likeness(r, old)
+	rivalSign := f.bestRivalSign(r)
+	if sign.Strength != ecsconfig.SameImage || rivalSign.Compare(sign) < 0 {
+		return
+	}
+	if other := r.mostAlike(f.withoutSuccessor()); other != nil {
+		otherSign := likeness(r, other)
+		isCloser := otherSign.SharesTag && !sign.SharesTag
+		hidesNoDrop := otherSign.SharesTag == sign.SharesTag && r.hasTasksFor(old)
+		if isCloser || hidesNoDrop {
+			r.Takeover.Outgoing = other
+			r.Takeover.RenamedFrom = other
+			return
+		}
+	}
+	isLessAlike := rivalSign.Compare(sign) > 0 || (rivalSign.SharesTag && !sign.SharesTag)
+	isSingleton := r.Scaling.Range != nil && r.Scaling.Range.Max == 1 && rivalSign.SharesTag == sign.SharesTag
+	if (isLessAlike || isSingleton) && !r.hasTasksFor(old) {
+		r.Takeover = Takeover{Predecessor: r.Takeover.Predecessor, named: r.Takeover.named}
+	}
+}
+
+// bestRivalSign returns the strongest sign of another new service that takes over from the same one.
+func (f *Forecast) bestRivalSign(r *Service) ecsconfig.Sign {
+	old := r.Takeover.Outgoing
+	var best ecsconfig.Sign
+	for _, rival := range f.Services {
+		if rival == r || rival.Takeover.Outgoing != old || !rival.IsNew || rival.Daemon {
+			continue
+		}
+		sign := likeness(rival, old)
+		if order := sign.Compare(best); order > 0 || (order == 0 && sign.SharesTag) {
+			best = sign
+		}
+	}
+	return best
+}
+
+// withoutSuccessor returns the running services whose work no planned one does.
+func (f *Forecast) withoutSuccessor() []*Service {
+	return slices.DeleteFunc(slices.Clone(f.Services), func(old *Service) bool {
+		return !old.IsRunning() || slices.ContainsFunc(f.Services, func(r *Service) bool { return r.Takeover.Outgoing == old })
+	})
+}
+
+// WouldFind reports whether a wired service's search would reach one that goes, so that it need not be named.
+func (r *Service) WouldFind(old *Service) bool {
+	for above := r.stack.Parent; above != nil; above = above.Parent {
+		if above == old.stack {
+			return r.Scaling.HasOwnTarget
+		}
+	}
+	return false
 }
 
 func (r *Service) tasks() int {

@@ -22,16 +22,30 @@ type Takeover struct {
 	named        []string // the paths of the services that its Headcount resource names
 }
 
+// findTakeovers needs every service's count.
+func (f *Forecast) findTakeovers() {
+	foreseen := slices.DeleteFunc(slices.Clone(f.Services), func(r *Service) bool { return !r.IsForeseen })
+	for _, r := range foreseen {
+		f.findOutgoing(r)
+	}
+	// Where nothing else tells them apart, the first new service stays with the largest old one.
+	for _, r := range slices.Backward(foreseen) {
+		f.yieldToRival(r)
+	}
+	for _, r := range foreseen {
+		r.explainPredecessor()
+	}
+}
+
 func (f *Forecast) findOutgoing(r *Service) {
 	r.Takeover.named = r.namedPaths()
 	r.Takeover.Predecessor = f.predecessorOf(r)
-	r.Takeover.RenamedFrom = f.renamedFrom(r)
+	r.Takeover.RenamedFrom = r.mostAlike(f.Services)
 	if old := r.handedOver(); old != nil {
 		r.Takeover.IsHandedOver = true
 		r.Takeover.RenamedFrom = old
 	}
 	r.Takeover.Outgoing = f.outgoing(r)
-	r.explainPredecessor()
 }
 
 func (f *Forecast) predecessorOf(r *Service) *Service {
@@ -132,8 +146,12 @@ func (r *Service) NameFor(other *Service) string {
 
 // TakesOverFrom reports whether the service does the work of one that goes, or has tasks enough for it.
 func (r *Service) TakesOverFrom(old *Service) bool {
-	hasItsCount := r.Takeover.Predecessor == old && r.CountAfter != nil && *r.CountAfter >= old.tasks()
+	hasItsCount := r.Takeover.Predecessor == old && r.hasTasksFor(old)
 	return r.Takeover.Outgoing == old || hasItsCount || (r.IsNew && r.Names(old))
+}
+
+func (r *Service) hasTasksFor(old *Service) bool {
+	return r.CountAfter != nil && *r.CountAfter >= old.tasks()
 }
 
 // NameHolder is a running service with the name and cluster that a new one is given.

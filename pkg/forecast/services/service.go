@@ -37,11 +37,6 @@ type Service struct {
 	Takeover   Takeover
 	Account    Account
 
-	// Copies of Live and Planned, for package audit.
-	ARN, Cluster         string
-	Range                *awsclient.Range
-	Wiring, WiringBefore match.Mode
-
 	stack    *changes.Stack
 	retained bool // it leaves its stack, and keeps running
 }

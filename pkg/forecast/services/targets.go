@@ -158,9 +158,11 @@ func (t *Target) match(candidates []place) {
 	}
 }
 
-// subject returns the cluster and the name in the target's ResourceId.
+// subject returns the cluster and the name in the target's ResourceId. Address will not do where
+// that may change to a value that is not known, since it is then the old service's.
 func (t *Target) subject() (cluster, name *tree.Node) {
-	if t.Address != (awsclient.Address{}) {
+	mayMove := t.Replacement.Possible() && !template.Known(t.resourceID())
+	if t.Address != (awsclient.Address{}) && !mayMove {
 		return tree.String(t.Address.Cluster), tree.String(t.Address.Name)
 	}
 	pieces := template.Split(t.resourceID(), "/")
