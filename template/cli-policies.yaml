@@ -19,6 +19,8 @@ Resources:
               - cloudformation:ListStackResources
               - ecs:DescribeServices
               - application-autoscaling:DescribeScalableTargets
+              - application-autoscaling:DescribeScalingPolicies
+              - application-autoscaling:DescribeScheduledActions
               - cloudformation:ListExports
               - cloudformation:ListImports
               - ecs:DescribeTaskDefinition
