@@ -158,7 +158,7 @@ func (r *rig) spoilFirstCheck() {
 
 // replace deploys the shop, scales it to 20, and returns the handoff's answer to a replacement.
 func (r *rig) replace(timeout int) sandbox.Answer {
-	first := strings.Replace(string(must(wire.Add([]byte(handoffShop))).Text), "3600", strconv.Itoa(timeout), 1)
+	first := strings.Replace(string(must(wire.Options{}.Add([]byte(handoffShop))).Text), "3600", strconv.Itoa(timeout), 1)
 	if created := must(r.Deploy(sandbox.Deployment{Stack: "shop", Template: []byte(first)})); !created.Succeeded() {
 		r.t.Fatal(created)
 	}

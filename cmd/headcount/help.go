@@ -78,7 +78,7 @@ fails, cannot-tell, no-room, keeps or not-scaled. A step that failed or was not 
 }
 
 func (*wireCommand) Help() string {
-	return `A scalable target belongs to the service that its ResourceId refers to, or names by cluster and ServiceName. Its range
+	return `A scalable target belongs to the service that its ResourceId refers to, or names as its ServiceName is written. Its range
 is copied, unless that depends on the service. The target comes to depend on the service's handoff, which for a conditional
 target may get a condition, <Service>IsAutoscaled. An attribute gets its Refresh from a new parameter, HeadcountRefresh.
 

@@ -21,7 +21,7 @@ func Example() {
       MinCapacity: 2
       MaxCapacity: 100
 `
-	result, err := wire.Add([]byte(source))
+	result, err := wire.Options{}.Add([]byte(source))
 	if err != nil {
 		log.Fatal(err)
 	}

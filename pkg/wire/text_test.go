@@ -118,7 +118,7 @@ func byMacro(parsed *template.Template) (*template.Template, error) {
 // checkWiring holds what must be true of any template that wires.
 func checkWiring(t testing.TB, source []byte) {
 	t.Helper()
-	result, err := wire.Add(source)
+	result, err := wire.Options{}.Add(source)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -127,7 +127,7 @@ func checkWiring(t testing.TB, source []byte) {
 	if !tree.Equal(withoutWiring(given), withoutWiring(wired)) {
 		t.Errorf("more than the wiring changed:\n%s", result.Text)
 	}
-	again, err := wire.Add(result.Text)
+	again, err := wire.Options{}.Add(result.Text)
 	if err != nil || string(again.Text) != string(result.Text) {
 		t.Errorf("a second run: %v %s", err, cmp.Diff(string(result.Text), string(again.Text)))
 	}
@@ -145,7 +145,7 @@ func FuzzSplice(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, source []byte) {
-		if _, err := wire.Add(source); err == nil {
+		if _, err := (wire.Options{}).Add(source); err == nil {
 			checkWiring(t, source)
 		}
 		if result, err := wire.Remove(source); err == nil {

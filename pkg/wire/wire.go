@@ -46,11 +46,6 @@ type Options struct {
 }
 
 // Add wires a YAML or JSON template, and keeps every byte that it need not change.
-func Add(source []byte) (Result, error) {
-	return Options{}.Add(source)
-}
-
-// Add wires a template as the function Add does, with these options.
 func (o Options) Add(source []byte) (Result, error) {
 	doc, t, err := parse(source)
 	if err != nil {

@@ -210,7 +210,7 @@ func TestLeftAlone(t *testing.T) {
 		"not covered":        unscaled.With("Web/Type = AWS::ECS::ExpressGatewayService"),
 		"not been expanded":  unscaled.With("Web =", `/Resources.Fn::ForEach::S = [N, [a], {"S${N}": {Type: AWS::ECS::Service}}]`),
 	} {
-		result, err := wire.Add(template)
+		result, err := wire.Options{}.Add(template)
 		if err != nil || string(result.Text) != string(template) || len(result.Notes) != 1 || !strings.Contains(result.Notes[0].Message, reason) {
 			t.Errorf("%s: got %v, %v", reason, result.Notes, err)
 		}

@@ -20,7 +20,7 @@ func byMacro(template string) string { return template }
 // unordered wires a template as by hand, so that a new service has autoscaling while its tasks start.
 func unordered(template string) string {
 	plain := strings.Replace(template, "Transform: Headcount\n", "", 1)
-	wired := must(wire.Add([]byte(plain))).Text
+	wired := must(wire.Options{}.Add([]byte(plain))).Text
 	return regexp.MustCompile(`(?m)^ *DependsOn: .*\n`).ReplaceAllString(string(wired), "")
 }
 

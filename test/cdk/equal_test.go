@@ -33,7 +33,7 @@ func TestThePackageWritesWhatWireAndTheMacroWrite(t *testing.T) {
 			found := 0
 			for name, template := range templatesIn(t, filepath.Join(out, app, "package")) {
 				found += strings.Count(string(template), "Custom::DesiredCount")
-				expectEqual(t, name+" and wire's", template, must(wire.Add(unwired[name])).Text)
+				expectEqual(t, name+" and wire's", template, must(wire.Options{}.Add(unwired[name])).Text)
 				expectEqual(t, name+" and the macro's", withoutRefresh(template), withoutRefresh(byMacro(t, unwired[name])))
 			}
 			if found != want {

@@ -20,7 +20,7 @@ func TestTheExampleSynthesizesWiredAndLosesNoTasks(t *testing.T) {
 	out := t.TempDir()
 	node(t, []string{"CDK_OUTDIR=" + out}, "app.js")
 	template := must(os.ReadFile(filepath.Join(out, "Shop.template.json")))
-	result := must(wire.Add(template))
+	result := must(wire.Options{}.Add(template))
 	if string(result.Text) != string(template) || !strings.HasPrefix(result.Notes[0].Message, "already wired by handoff") {
 		t.Errorf("wire says %+v of %s", result.Notes, template)
 	}

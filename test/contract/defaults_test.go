@@ -142,7 +142,7 @@ func TestEveryCommandRefusesAKeyThatDropsHeadcount(t *testing.T) {
 	} {
 		a := testkit.NewAccount(t, sandbox.Options{}).Running(testkit.Shop, 50)
 		errs := map[string]error{}
-		_, errs["wire"] = wire.Add(template)
+		_, errs["wire"] = wire.Options{}.Add(template)
 		_, errs["unwire"] = wire.Remove(template)
 		_, errs["rehearse"] = rehearse.Run(template, rehearse.Options{})
 		_, errs["plan"] = plan.Run(t.Context(), a.Config(), plan.Deploy{Stack: testkit.Stack, Template: template})

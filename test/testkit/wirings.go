@@ -14,7 +14,7 @@ import (
 // a resource gets only the settings that the test states.
 
 // Protected is the template as `headcount wire` leaves it.
-func (t Template) Protected() Template { return must(wire.Add(t)).Text }
+func (t Template) Protected() Template { return must(wire.Options{}.Add(t)).Text }
 
 // BareMacro adds the transform, and nothing else.
 func (t Template) BareMacro() Template { return t.With("/Transform = Headcount") }
