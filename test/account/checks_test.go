@@ -67,7 +67,7 @@ var checks = []struct {
 	}},
 	{"7 an import in a macro's output", func(t *testing.T, p *place) string {
 		s := p.create(t, "../../template/macro-service.yaml", parameters{})
-		return "created " + s.physicalID("WorkerDesiredCount")
+		return "created " + s.physicalID("WorkerHandoff")
 	}},
 	{"8 the refresh parameter and a stack tag", func(t *testing.T, p *place) string {
 		s := p.probe(t, parameters{"Wakes": "every-deploy"})

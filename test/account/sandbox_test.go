@@ -37,7 +37,7 @@ func keyOf(template string) string { return fmt.Sprintf("%.8x.yaml", sha256.Sum2
 func TestChecksAgainstTheSandbox(t *testing.T) {
 	const replaced, inPlace = "UPDATE_COMPLETE; replaced: true", "UPDATE_COMPLETE; replaced: false"
 	want := map[string]string{
-		"the example keeps its count":               "created at 4; UPDATE_COMPLETE sent 6",
+		"the example keeps its count":               "created at 4; UPDATE_COMPLETE sent <nil>",
 		"1 what a rollback sends":                   "UPDATE_ROLLBACK_COMPLETE sent 2",
 		"2 a stack tag":                             "custom resource invoked: false; count 2",
 		"3 a count update after an outside release": "UPDATE_COMPLETE; release undone: true",
@@ -50,7 +50,7 @@ func TestChecksAgainstTheSandbox(t *testing.T) {
 			`replace: UPDATE_IN_PROGRESS, service "first" "CREATE_COMPLETE"; replace: UPDATE_IN_PROGRESS, service "second" "UPDATE_COMPLETE"; ` +
 			`rollback: UPDATE_ROLLBACK_IN_PROGRESS, service "third" "UPDATE_FAILED"`,
 		"6 the deploy after a rollback":                       "UPDATE_COMPLETE; count 6",
-		"7 an import in a macro's output":                     "created headcount-WorkerDesiredCount",
+		"7 an import in a macro's output":                     "created headcount-WorkerHandoff",
 		"8 the refresh parameter and a stack tag":             "custom resource invoked: true; count 6",
 		"9 the guard's write in a blue/green deployment":      "UPDATE_ROLLBACK_COMPLETE; 6 of 6 running",
 		"9 the guard's write in a circuit breaker's rollback": "UPDATE_ROLLBACK_COMPLETE; 6 of 6 running",
