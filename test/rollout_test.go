@@ -4,11 +4,14 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"github.com/headcount/headcount/test/testkit"
 )
 
 // TestStackSetScript runs the manual's commands with the real AWS CLI. moto records a
 // StackSet, and does not deploy it.
 func TestStackSetScript(t *testing.T) {
+	testkit.NightlyOnly(t) // it starts the AWS CLI dozens of times; TestCLIAgainstMoto is the sample
 	t.Parallel()
 	s := onMoto(t)
 	release := func(version string) {
