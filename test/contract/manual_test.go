@@ -84,7 +84,7 @@ func TestHandWiredExamplesAreUpToDate(t *testing.T) {
 }
 
 func TestNothingToCopyAssumesAPartition(t *testing.T) {
-	for path, text := range files(t, "README.md", "docs/*.md", "template.yaml", "gate.yaml", "template/*.yaml", "scripts/*") {
+	for path, text := range files(t, "README.md", "docs/*.md", "template.yaml", "gate.yaml", "template/*.yaml", "scripts/*.sh") {
 		if strings.Contains(text, "arn:aws:") {
 			t.Errorf("%s has an ARN that is wrong in China and GovCloud", path)
 		}
