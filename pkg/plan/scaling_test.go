@@ -251,8 +251,12 @@ func TestWhatIsSetUpOutsideTheStack(t *testing.T) {
 		"or gets a new ARN":        {before: stepping.With("UpAlarm ="), then: alarming, after: stepping.With("UpAlarm =", "Up.PolicyName = more"), want: lost},
 		"a morning stays":          {before: named.With(nightAndDay), then: elsewhere(shop.With(ownResource("Dawn", morning)).Renamed("morning", "dawn")), after: named.With(nightOnly), want: quiet},
 		"one that has ended":       {before: named, then: elsewhere(shop.With(ownResource("Morning", having(morning, ended)))), after: named.With(nightOnly), want: lost},
-		"it cannot be read":        {before: stepping, then: unreadable, after: stepping.With(policy), want: quiet + " not-examined", words: "DescribeScalingPolicies"},
-		"and need not be":          {before: stepping, then: unreadable, after: stepping.With(newImage, "Scaling.MaxCapacity = 200"), want: "Web update 100>100"},
+		"which a new service does without": {
+			before: named.With(nightAndDay), then: elsewhere(shop.With(ownResource("Sale", having(morning, ended))).Renamed("morning", "sale")),
+			after: named.With(nightAndDay, newName), want: "Web replace 100>100",
+		},
+		"it cannot be read": {before: stepping, then: unreadable, after: stepping.With(policy), want: quiet + " not-examined", words: "DescribeScalingPolicies"},
+		"and need not be":   {before: stepping, then: unreadable, after: stepping.With(newImage, "Scaling.MaxCapacity = 200"), want: "Web update 100>100"},
 	})
 }
 

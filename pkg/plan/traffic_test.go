@@ -56,6 +56,7 @@ func TestAListenerThatNoLongerForwards(t *testing.T) {
 	forwarded := recommended.With("Group/Type = AWS::ElasticLoadBalancingV2::TargetGroup", "Web.LoadBalancers = [{TargetGroupArn: !Ref Group}]",
 		"Rule = {Type: AWS::ElasticLoadBalancingV2::ListenerRule, Properties: {Actions: [{TargetGroupArn: !Ref Group}]}}")
 	const listener = "Https = {Type: AWS::ElasticLoadBalancingV2::Listener, Properties: {DefaultActions: [{ForwardConfig: {TargetGroups: [{TargetGroupArn: !Ref Group}]}}]}}"
+	blueGreen := forwarded.With("Web.DeploymentConfiguration.Strategy = BLUE_GREEN")
 	edited := func(after testkit.Template, want string) scenario {
 		return scenario{before: forwarded, after: after, want: want}
 	}
@@ -65,6 +66,7 @@ func TestAListenerThatNoLongerForwards(t *testing.T) {
 		"a listener takes over":    edited(forwarded.With("Rule =", listener), quiet),
 		"it has a new priority":    edited(forwarded.With("Rule.Priority = 2"), quiet),
 		"the group is replaced":    edited(forwarded.With("Group.Name = next"), "Web update 100>100"),
+		"blue gives way to green":  {before: blueGreen, after: blueGreen.With("Rule.Actions = [{TargetGroupArn: green}]"), want: quiet},
 		"it is another stack's":    {before: forwarded.With("Rule ="), after: forwarded.With("Rule =", queue), want: quiet},
 		"it stays, out of a stack": {before: forwarded.With("Rule/DeletionPolicy = Retain"), after: forwarded.With("Rule ="), want: quiet},
 	})

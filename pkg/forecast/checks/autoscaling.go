@@ -11,6 +11,9 @@ import (
 
 // scaleOutLost gives the first of these that holds, since one cause often has several effects.
 func scaleOutLost(a *services.Autoscaling) notes {
+	if a.Running == nil {
+		return nil
+	}
 	for _, check := range []func(*services.Autoscaling) notes{silenced, lastPolicyLost, raiseInDoubt, raiseLost, pinned, lastScheduleLost, onlyFalls} {
 		if found := check(a); found != nil {
 			return found

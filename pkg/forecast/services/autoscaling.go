@@ -15,10 +15,10 @@ import (
 // Autoscaling is the ways in which a running service's count rises and falls, on each side of the deploy.
 // A service that the deploy leaves without a target has none.
 type Autoscaling struct {
-	Service *Service // the planned one that does the work; nil for a service of another application
-	Target  *Target  // nil unless the application declares it
-	Path    string   // what a finding about it is filed under
-	Running *awsclient.Service
+	Service *Service           // the planned one that does the work; nil for a service of another application
+	Target  *Target            // nil unless the application declares it
+	Path    string             // what a finding about it is filed under
+	Running *awsclient.Service // nil only if it could not be read
 	// The range as it is, as it was declared, and as the deploy leaves it. Each is nil unless it is known.
 	Live, Declared, Planned *awsclient.Range
 
@@ -80,8 +80,8 @@ func (f *Forecast) addAutoscaling(a *Autoscaling) {
 	var serviceErr, rangeErr error
 	a.Running, serviceErr = f.app.Snapshot.Services.Get(a.address)
 	a.Live, rangeErr = f.app.Snapshot.Ranges.Get(a.address)
-	f.app.Stacks[0].Fail(cmp.Or(serviceErr, rangeErr))
-	if a.Running == nil {
+	a.Unread = cmp.Or(serviceErr, rangeErr)
+	if a.Running == nil && a.Unread == nil {
 		return
 	}
 	a.Planned = a.Live
@@ -93,7 +93,7 @@ func (f *Forecast) addAutoscaling(a *Autoscaling) {
 	if isRewired && a.Live != nil {
 		policies, policyErr := f.app.Snapshot.Policies.Get(a.address)
 		schedules, scheduleErr := f.app.Snapshot.Schedules.Get(a.address)
-		a.Unread = cmp.Or(policyErr, scheduleErr)
+		a.Unread = cmp.Or(a.Unread, policyErr, scheduleErr)
 		a.livePolicies = policies
 		scalers = scalers.with(undeclared(template.PolicyType, policies, scalers)).with(undeclared(template.ScheduleType, schedules, scalers))
 		a.findWays(scalers, alarms.with(undeclaredAlarms(policies, alarms)), now)
@@ -136,8 +136,11 @@ func (a *Autoscaling) newTarget() *tree.Node {
 // mayEdit reports whether a property of the target may change. Two unknown values look alike even
 // where a change set gives a new NoEcho value.
 func (a *Autoscaling) mayEdit(property string) bool {
-	isListed := a.Target != nil && a.Target.Properties[property].Possible()
-	return isListed || template.Compare(template.At(a.oldTarget, property), template.At(a.newTarget(), property)).Possible()
+	if a.Target == nil {
+		return false
+	}
+	edit := template.Compare(template.At(a.oldTarget, property), template.At(a.Target.After, property))
+	return edit.Or(a.Target.Properties[property]).Possible()
 }
 
 // listedSchedules returns those that the target's resource lists.

@@ -84,16 +84,24 @@ func isMadeAnew(change *changes.Change) bool {
 
 // isNamedBy reports whether a value is the part's ARN.
 func (p part) isNamedBy(value *tree.Node) bool {
-	if template.Known(value) {
+	if value.Kind() != tree.Unknown {
 		return p.physicalID != "" && value.Text() == p.physicalID
 	}
 	return p.ref != nil && (tree.Equal(value, p.ref("Arn")) || (p.edit.Possible() && tree.Equal(value, p.ref(""))))
 }
 
-// refersTo reports whether a value within the part's properties matches. With a doubt, that may not be so.
+// refersTo reports whether a value within one of the part's actions matches. With a doubt, that may not be so.
 func (p part) refersTo(matches func(*tree.Node) bool) (found bool, doubt string) {
-	if p.properties.Contains(matches) {
+	var lists []*tree.Node
+	for _, key := range []string{"AlarmActions", "OKActions", "InsufficientDataActions", "Actions", "DefaultActions"} {
+		lists = append(lists, template.At(p.properties, key))
+	}
+	actions := tree.NewList(lists...)
+	if actions.Contains(matches) {
 		return true, p.doubt
+	}
+	if template.Known(actions) {
+		return false, ""
 	}
 	var search func(*tree.Node) bool
 	search = func(value *tree.Node) bool {
@@ -101,7 +109,7 @@ func (p part) refersTo(matches func(*tree.Node) bool) (found bool, doubt string)
 		isChoice := len(outcomes) > 1
 		return matches(value) || (isChoice && tree.NewList(outcomes...).Contains(search))
 	}
-	return p.properties.Contains(search), cmp.Or(p.doubt, p.doubtOfEdit())
+	return actions.Contains(search), cmp.Or(p.doubt, p.doubtOfEdit())
 }
 
 // doubtOfEdit says why a part's hidden values may not be what they were, or returns "".

@@ -47,7 +47,8 @@ func (f *Forecast) routesOf(r *Service) []Route {
 		if edit.Possible() && !slices.ContainsFunc(entries, isCertainEntry) {
 			route.Doubt = template.Why(planned)
 		}
-		if route.Property == "LoadBalancers" && route.Before {
+		// Any other release moves the traffic between two target groups.
+		if route.Property == "LoadBalancers" && route.Before && r.MayRoll() {
 			f.followListeners(route, entries)
 		}
 	}

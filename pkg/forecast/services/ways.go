@@ -186,7 +186,7 @@ func (a *Autoscaling) hinder(w Way, p part, scalers sides) Way {
 	})
 	staysBehind := p.kind != template.TargetType && a.move.Possible() && !a.isFollowedBy(p)
 	switch {
-	case w.Hindrance != Unhindered && !staysBehind:
+	case w.Hindrance != Unhindered: // it would not act in any case
 	case isTrue(suspension):
 		w.Hindrance = Suspended
 	case staysBehind:
