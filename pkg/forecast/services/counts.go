@@ -284,6 +284,17 @@ func (r *Service) countsInPlace() []*tree.Node {
 	return counts
 }
 
+// countsAfterHandoff is countsAfterUpdate once any handoff has acted. The deploy waits for such a count.
+func (r *Service) countsAfterHandoff() []*tree.Node {
+	counts := r.countsAfterUpdate()
+	if h := r.handoff(); h != nil {
+		for i, tasks := range counts {
+			counts[i] = h.handOff(r, tasks, false)
+		}
+	}
+	return counts
+}
+
 // countsAfterUpdate returns each count that CloudFormation may leave a running service with,
 // before any handoff or target acts.
 func (r *Service) countsAfterUpdate() []*tree.Node {

@@ -67,14 +67,3 @@ func (r *Service) inEffect(path ...string) *tree.Node {
 	}
 	return planned
 }
-
-// countsAfterHandoff is countsAfterUpdate once any handoff has acted. The deploy waits for such a count.
-func (r *Service) countsAfterHandoff() []*tree.Node {
-	counts := r.countsAfterUpdate()
-	if h := r.handoff(); h != nil {
-		for i, tasks := range counts {
-			counts[i] = h.handOff(r, tasks, false)
-		}
-	}
-	return counts
-}
