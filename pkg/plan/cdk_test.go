@@ -32,10 +32,10 @@ func speaksCDK(t testkit.T, p plan.Plan) {
 func TestRemediesSpeakCDK(t *testing.T) {
 	const reset = "Web update 100>4 count-reset unguarded-rollback?"
 	app := byCDK(shop)
-	protected := protect(app, "Web", "")
+	protected := protect(app, "Web")
 	half := protected.With(percentages(50, 200))
 	parked := app.With("Web.DesiredCount = 0")
-	small := protect(app, "Web", "onReplacement: OnReplacement.MINIMUM")
+	small := protect(app, "Web", "OnReplacement = Minimum")
 	forgotten := byCDK(leftOut).With("/Metadata.Headcount.Wiring = Handoff")
 	tags := map[string]string{"a": "b"}
 	for name, s := range map[string]scenario{
@@ -44,8 +44,8 @@ func TestRemediesSpeakCDK(t *testing.T) {
 		"a replacement":    {before: app, after: app.With(newName), want: "Web replace 100>4 replacement-drop", words: "call Headcount.protect(service);"},
 		"that starts low":  {before: small, after: small.With(newName), want: "Web replace 100>2 replacement-drop?", words: "{ onReplacement: OnReplacement.LIVE }), with any other"},
 		"a rename":         {before: app, after: app.Renamed("Web", "Site"), want: "Site create ?>4 replacement-drop likely-rename; Web delete 100>0", words: `{ previousLogicalIds: ["Web"] }`},
-		"an ignored edit":  {before: protected, live: 5, after: protect(app.With("Web.DesiredCount = 8"), "Web", "onCountEdit: Keep"), want: "Web none 5>5 count-edit-ignored", words: "OnCountEdit.APPLY"},
-		"a range":          {before: protected, after: protect(app.With("Scaling.MaxCapacity = 9"), "Web", ""), want: "Web none 100>9 range-cut"},
+		"an ignored edit":  {before: protected, live: 5, after: protect(app.With("Web.DesiredCount = 8"), "Web", "OnCountEdit = Keep"), want: "Web none 5>5 count-edit-ignored", words: "OnCountEdit.APPLY"},
+		"a range":          {before: protected, after: protect(app.With("Scaling.MaxCapacity = 9"), "Web"), want: "Web none 100>9 range-cut"},
 		"the CDK's 50%":    {before: half, after: half.With(newImage), want: "Web update 100>100 rollout-dip", words: "minHealthyPercent: 100"},
 		"a deletion":       {before: app, after: app.With("Web =", "Scaling ="), want: "Web delete 100>0 service-deleted", words: `call Headcount.accept(stack, "Web", "service-deleted")`},
 		"a count of 0":     {before: parked, after: parked.With(newImage), want: "Web update 100>0 count-reset unguarded-rollback? stopped", words: "call Headcount.protect(service)"},
@@ -74,7 +74,7 @@ func TestIgnoringByConstructPath(t *testing.T) {
 // The CDK keeps all of an account's images in one repository.
 func TestTheAssetRepositoryIsLikeAnyOther(t *testing.T) {
 	running := func(repository, tag string) testkit.Template {
-		return protect(byCDK(shop.Image("host/"+repository+":"+tag)), "Web", "")
+		return protect(byCDK(shop.Image("host/"+repository+":"+tag)), "Web")
 	}
 	another := func(repository string) testkit.Template {
 		return running(repository, "2").Renamed("Web", "Mail").Renamed("  Task:", "  Job:").Renamed("Ref Task", "Ref Job").Renamed("  Scaling:", "  Bounds:")

@@ -39,7 +39,7 @@ func TestARenameIsNoFindingWhereTheProviderSearches(t *testing.T) {
 		"a Cloud Map service not known": {before: inCloudMap.Wired(), after: rename(inCloudMap.Image("other:1")),
 			want: "Site create ?>? replacement-drop likely-rename; Web delete 100>0"},
 		"a larger one is passed over": {before: besideALargerOne.Wired(), after: rename(inFamily), live: 5,
-			want: "Site create ?>5; Web delete 5>0; Large delete 80>0 service-deleted", words: "for Site to take over from it"},
+			want: "Site create ?>5; Web delete 5>0; Large delete 80>0 service-deleted", words: "for Site to take over from both"},
 		"only the target moves": {before: recommended.Wired(), after: rename(recommended.Image("other:1")), want: "Site create ?>4 replacement-drop likely-rename; Web delete 100>0"},
 		"task definitions denied": {before: recommended.Wired(), after: rename(recommended), unmodelled: true,
 			then: func(a *testkit.Account) { a.Fail("ecs:DescribeTaskDefinition", sandbox.Deny) },

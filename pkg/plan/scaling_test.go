@@ -179,7 +179,6 @@ func TestDates(t *testing.T) {
 	})
 }
 
-// At seed 7031381, the property test once found an error here.
 func TestAScheduleThatWasAlreadySuspended(t *testing.T) {
 	const quiet = "Web none 100>100"
 	paused := recommended.With(policy, nightAndDay, pause)

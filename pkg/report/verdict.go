@@ -34,6 +34,8 @@ type Finding struct {
 	Stack   string `json:"stack,omitempty"`
 	// Subject is what a report prints before it. In JSON, its place says that.
 	Subject string `json:"-"`
+	// Steps is the remedy as values, where it is an edit of the templates.
+	Steps []Step `json:"-"`
 }
 
 // About returns copies of the findings, with the names as their subject.

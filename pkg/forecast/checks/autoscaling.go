@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/headcount/headcount/pkg/forecast/services"
+	"github.com/headcount/headcount/pkg/report"
 )
 
 // This file compares the ways in which a service can rise and fall before a deploy with those after it.
@@ -46,7 +47,7 @@ func whySilenced(a *services.Autoscaling, w services.Way) notes {
 	switch {
 	case w.Hindrance == services.Suspended:
 		return say("%s turns on %s, so the service can no longer scale out as it did", a.Target.Path, w.Activity).
-			advise("set that to false in its SuspendedState")
+			advise("set that to false in its SuspendedState", set(a.Target.Path, "SuspendedState."+string(w.Activity), "false"))
 	case w.Hindrance == services.LeftBehind && w.Path == "":
 		return say("%s was made outside the stack for %s, and will not scale a new service", nameOf(w), a.Running.Name).
 			advise("declare it in the template under the same name")
@@ -55,20 +56,45 @@ func whySilenced(a *services.Autoscaling, w services.Way) notes {
 			advise("give it the ResourceId of the scalable target")
 	case w.Hindrance == services.LeftBehind:
 		return say("%s still names %s, and will not scale a new service", nameOf(w), a.Running.Name).
-			advise("give it a Ref of the scalable target as its ScalingTargetId, in place of its ResourceId, ScalableDimension and ServiceNamespace")
+			prescribe(referToTarget(a, w))
 	case w.Hindrance == services.CleanedUp:
 		return say("%s is created under the name that %s has now, so either that fails or the cleanup of the old one deletes it", nameOf(w), w.Other).
-			advise(keepOrTakeTwoDeploys(w.Other))
+			prescribe(keepOrTakeTwoDeploys(w, w.Other))
 	case w.Hindrance == services.Overwritten:
 		return say("the policy %s has the PolicyName of %s, which scales the service out, and is written over it", w.Other, w.Path).
-			advise("give " + w.Other + " another PolicyName")
+			advise("give "+w.Other+" another PolicyName", step(report.Change, w.Other, "PolicyName"))
 	}
 	return nil
 }
 
 // keepOrTakeTwoDeploys does not advise a new name, under which AWS would refuse a second policy for the same metric.
-func keepOrTakeTwoDeploys(old string) string {
-	return "keep " + old + " under its logical id and its name, with the same target, or remove it in one deploy and add the new one in the next"
+func keepOrTakeTwoDeploys(w services.Way, old string) remedy {
+	return tell("keep "+old+" under its logical id and its name, or remove it in one deploy and add the new one in the next",
+		set(w.Path, "", ""), step(report.Restore, old, ""))
+}
+
+func referToTarget(a *services.Autoscaling, w services.Way) remedy {
+	r := tell("give it a Ref of the scalable target as its ScalingTargetId, in place of its ResourceId, ScalableDimension and ServiceNamespace")
+	if a.Target != nil {
+		r.steps = []report.Step{
+			set(w.Path, "ScalingTargetId", "!Ref "+a.Target.Path), set(w.Path, "ResourceId", ""), set(w.Path, "ScalableDimension", ""), set(w.Path, "ServiceNamespace", ""),
+		}
+	}
+	return r
+}
+
+// keepScalers puts back what the deploy removes, and the policies and schedules that it edits.
+func keepScalers(a *services.Autoscaling) []report.Step {
+	steps := []report.Step{step(report.Restore, "", "")}
+	if a.Target != nil {
+		steps = append(steps, step(report.Restore, a.Target.Path, "ScheduledActions"), step(report.Restore, a.Target.Path, "SuspendedState"))
+	}
+	for _, w := range a.Before {
+		if w.Path != "" && (a.Target == nil || w.Path != a.Target.Path) {
+			steps = append(steps, step(report.Restore, w.Path, ""))
+		}
+	}
+	return steps
 }
 
 func lastPolicyLost(a *services.Autoscaling) notes {
@@ -84,7 +110,7 @@ func lastPolicyLost(a *services.Autoscaling) notes {
 		return say("no alarm will trigger %s, and no other policy scales the service out", nameOf(w)).
 			advise("keep an alarm that has it among its AlarmActions, with ActionsEnabled")
 	}
-	return say("no policy is left that scales the service out, as %s did", cmp.Or(before[0].Path, before[0].Name)).advise("keep that policy")
+	return say("no policy is left that scales the service out, as %s did", cmp.Or(before[0].Path, before[0].Name)).advise("keep that policy", keepScalers(a)...)
 }
 
 func lastPolicyInDoubt(a *services.Autoscaling, doubt string) notes {
@@ -111,7 +137,7 @@ func lastScheduleLost(a *services.Autoscaling) notes {
 	if hasAnyLeft || !canRise(a, a.Before, services.Scheduled) {
 		return nil
 	}
-	return say("no schedule is left that raises the range, and no policy scales the service out").advise("keep a schedule that raises it")
+	return say("no schedule is left that raises the range, and no policy scales the service out").advise("keep a schedule that raises it", keepScalers(a)...)
 }
 
 func onlyFalls(a *services.Autoscaling) notes {
@@ -131,7 +157,7 @@ func secondPolicy(a *services.Autoscaling) notes {
 		switch rival := w.Rival; {
 		case rival.Name == "":
 		case rival.IsDeleted:
-			return say(refusal+", even for the length of a deploy", nameOf(w), "the deployed "+rival.Name).advise(keepOrTakeTwoDeploys(rival.Name)).mildIf(rival.MayYield)
+			return say(refusal+", even for the length of a deploy", nameOf(w), "the deployed "+rival.Name).prescribe(keepOrTakeTwoDeploys(w, rival.Name)).mildIf(rival.MayYield)
 		default:
 			return say(refusal, nameOf(w), rival.Name).advise("first remove " + rival.Name + " or change its metric, or else do without the new one").mildIf(rival.MayYield)
 		}

@@ -43,7 +43,7 @@ func countEditIgnored(s *services.Service) notes {
 	losesScaling := s.Live.Range != nil && !s.Scaling.HasTarget && !s.Replacement.Certain
 	switch {
 	case isEdited && !isRiseAlreadyMet:
-		return say("the count was edited from %d to %d, but the service will have %d", *old, *wanted, *s.CountAfter).advise(applyRemedy(s))
+		return say("the count was edited from %d to %d, but the service will have %d", *old, *wanted, *s.CountAfter).prescribe(applyRemedy(s))
 	case !losesScaling:
 		return nil
 	}
@@ -55,7 +55,7 @@ func countEditIgnored(s *services.Service) notes {
 }
 
 // applyRemedy says how to make an edit of the count take effect.
-func applyRemedy(s *services.Service) string {
+func applyRemedy(s *services.Service) remedy {
 	settings := s.Planned.CustomResource.Request.Settings
 	wanted := *settings.Initial
 	isBelowRange := settings.Minimum != nil && wanted < *settings.Minimum
@@ -63,15 +63,15 @@ func applyRemedy(s *services.Service) string {
 	isRise := wanted > *s.CountAfter
 	switch {
 	case isBelowRange || isAboveRange:
-		return "that count is outside MinCapacity and MaxCapacity, so change those"
+		return tell("that count is outside MinCapacity and MaxCapacity, so change those")
 	case !isRise:
-		return "Headcount keeps the tasks that run, so the lower count is only for a new service"
+		return tell("Headcount keeps the tasks that run, so the lower count is only for a new service")
 	case s.Planned.CustomResource.Change.IsNew:
-		return "the deploy that wires a service keeps its live count, so afterwards " + raiseByHand(s, wanted)
+		return tell("the deploy that wires a service keeps its live count, so afterwards " + raiseByHand(s, wanted))
 	case settings.OnCountEdit == count.Apply:
-		return "that count is outside the range of its scalable target, so change that"
+		return tell("that count is outside the range of its scalable target, so change that")
 	}
-	return "to apply such edits, " + author(s).Set(advice.Edit{ApplyEdits: true})
+	return editSettings(s, advice.Edit{ApplyEdits: true}).within("to apply such edits, %s")
 }
 
 // handoffAtZero covers a count that comes from a parameter, whose value wire could not see.
@@ -86,7 +86,7 @@ func handoffAtZero(s *services.Service) notes {
 		return nil
 	}
 	return say("%s is asked for an InitialDesiredCount of 0, which a handoff cannot give: a new service starts one task, which may have no image yet", s.Planned.CustomResource.ID).
-		advise(author(s).Set(advice.Edit{StartAtZero: true}))
+		prescribe(editSettings(s, advice.Edit{StartAtZero: true}))
 }
 
 func stopped(s *services.Service) notes {
@@ -95,7 +95,7 @@ func stopped(s *services.Service) notes {
 	}
 	found := say("the deploy will succeed with no tasks, so nothing checks that they can start").inDoubtIf(!s.Update.Certain)
 	if loss := slices.Concat(certainReset(s), replacementDrop(s)); loss != nil {
-		return found.advise(loss[0].remedy) // one cause, so one remedy
+		return found.prescribe(loss[0].remedy) // one cause, so one remedy
 	}
 	keepsLiveCount := s.Live.Service != nil && s.Live.Service.Desired == 0 && s.Planned.Wiring != match.Fixed && !s.Replacement.Certain
 	switch {
@@ -104,7 +104,7 @@ func stopped(s *services.Service) notes {
 	case s.Daemon:
 		return found.advise("a DAEMON service runs where there are instances, so first add one").standing()
 	case !keepsLiveCount:
-		return found.advise("give the service a count or a minimum above 0")
+		return found.advise("give the service a count or a minimum above 0", set(s.Path, "DesiredCount", 1))
 	case s.Live.Range != nil && s.Live.Range.Max == 0:
 		return found.advise("its scalable target holds it at 0, so deploy once the range has opened").standing()
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/headcount/headcount/pkg/ecsconfig"
 	"github.com/headcount/headcount/pkg/forecast/changes"
 	"github.com/headcount/headcount/pkg/forecast/services"
+	"github.com/headcount/headcount/pkg/report"
 	"github.com/headcount/headcount/pkg/wire/advice"
 )
 
@@ -80,7 +81,7 @@ func daemonWithCount(s *services.Service) notes {
 	if !s.Daemon || !s.Update.Certain || s.CountSource() != nil || services.Number(s.Counts.Planned) == nil {
 		return nil
 	}
-	return say("ECS refuses a count for a DAEMON service").advise("leave DesiredCount out")
+	return say("ECS refuses a count for a DAEMON service").advise("leave DesiredCount out", set(s.Path, "DesiredCount", ""))
 }
 
 // onlyByCodeDeploy lists what ECS refuses to update on a service that CodeDeploy controls.
@@ -92,18 +93,22 @@ func codeDeployEdit(s *services.Service) notes {
 	}
 	if !s.Edit.Possible() && s.Counts.Edit.Possible() {
 		return say("only the count changes, and CloudFormation is reported to fail such an update of a CODE_DEPLOY service").
-			advise("change one of the service's Tags in the same deploy").mild()
+			advise("change one of the service's Tags in the same deploy", step(report.Change, s.Path, "Tags")).mild()
 	}
 	const refusal = "ECS refuses a new %s on a CODE_DEPLOY service"
 	var found notes
 	for _, key := range onlyByCodeDeploy {
+		keep := tell("keep the deployed one in the template, and release through CodeDeploy", step(report.Restore, s.Path, key))
+		if task := s.Planned.Task; key == "TaskDefinition" && task != nil {
+			keep.steps = append(keep.steps, step(report.Restore, s.Stack.Name(task.ID), ""))
+		}
 		if s.Properties[key].Certain {
-			found = append(found, say(refusal, key)...)
+			found = append(found, say(refusal, key).prescribe(keep)...)
 		} else if s.Properties[key].Possible() {
-			found = append(found, say("%s; "+refusal, s.Properties[key].Doubt, key).mild()...)
+			found = append(found, say("%s; "+refusal, s.Properties[key].Doubt, key).prescribe(keep).mild()...)
 		}
 	}
-	return found.advise("keep the deployed one in the template, and release through CodeDeploy")
+	return found
 }
 
 func customFailures(f *services.Forecast) notes {

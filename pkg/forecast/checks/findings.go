@@ -155,10 +155,10 @@ func judge(f *services.Forecast, choose func(entry) []check) (Result, error) {
 func (e entry) severityOf(n note) string { return cmp.Or(n.severity, e.severity) }
 
 func (e entry) finding(n note, root *template.Template, accepted acceptances) report.Finding {
-	finding := report.Finding{Code: e.code, Severity: e.severityOf(n)}
-	remedy := n.remedy
+	finding := report.Finding{Code: e.code, Severity: e.severityOf(n), Steps: n.remedy.steps}
+	remedy := n.remedy.words
 	if n.summary != "" {
-		finding.Summary = sentence(n.summary, n.remedy)
+		finding.Summary = sentence(n.summary, n.remedy.words)
 	}
 	given := accepted.of(n.path, e.code)
 	servesOnce := e.isLoss && !n.isStanding
@@ -167,11 +167,12 @@ func (e entry) finding(n note, root *template.Template, accepted acceptances) re
 	case n.isUnavoidable:
 		finding.Accepted = true
 	case isSpent:
-		remedy = sentence(n.remedy, "an earlier deploy has spent its acceptance, so if it is meant again, "+advice.Accept(root, n.path, e.code+": A NEW REASON"))
+		remedy = sentence(n.remedy.words, "an earlier deploy has spent its acceptance, so if it is meant again, "+advice.Accept(root, n.path, e.code+": A NEW REASON"))
 	case len(given) > 0:
 		finding.Accepted = true
 	case e.isLoss:
-		remedy = sentence(n.remedy, "if it is meant, "+advice.Accept(root, n.path, e.code))
+		remedy = sentence(n.remedy.words, "if it is meant, "+advice.Accept(root, n.path, e.code))
+		finding.Steps = append(slices.Clip(finding.Steps), report.Step{Action: report.Accept, Resource: n.path, Value: e.code})
 	}
 	finding.Message = sentence(n.problem, remedy)
 	return finding
@@ -179,7 +180,8 @@ func (e entry) finding(n note, root *template.Template, accepted acceptances) re
 
 func (r Result) add(s *services.Service, finding report.Finding) {
 	isUnexamined := s != nil && s.Stack.Err != nil // its stack says so
-	if !isUnexamined && !slices.Contains(r.Findings[s], finding) {
+	isSame := func(other report.Finding) bool { return other.Code == finding.Code && other.Message == finding.Message }
+	if !isUnexamined && !slices.ContainsFunc(r.Findings[s], isSame) {
 		r.Findings[s] = append(r.Findings[s], finding)
 	}
 }

@@ -15,7 +15,7 @@ type note struct {
 	service  *services.Service // nil for one about no one service
 	path     string            // of its service, or else of the target or nested stack that it is about
 	problem  string
-	remedy   string
+	remedy   remedy
 	severity string // if it is not that of its entry
 
 	isStanding bool   // the deploy does not bring it in, so an acceptance of it stays
@@ -31,7 +31,11 @@ type notes []note
 func say(format string, args ...any) notes { return notes{{problem: fmt.Sprintf(format, args...)}} }
 
 // advise gives each note its remedy.
-func (all notes) advise(remedy string) notes { return all.each(func(n *note) { n.remedy = remedy }) }
+func (all notes) advise(words string, steps ...report.Step) notes {
+	return all.prescribe(tell(words, steps...))
+}
+
+func (all notes) prescribe(r remedy) notes { return all.each(func(n *note) { n.remedy = r }) }
 
 func (all notes) mildIf(isMild bool) notes {
 	if !isMild {

@@ -22,7 +22,7 @@ func fixedCount(s *services.Service) notes {
 		return nil
 	}
 	found := say("the service is autoscaled, and its DesiredCount is fixed at %d, so an update after a scale-out will set the count back", *fixed).
-		advise(wireRemedy(s))
+		prescribe(wireRemedy(s))
 	old := s.Takeover.Outgoing
 	isBroughtIn := old == nil || old.Live.Wiring != match.Fixed || old.Live.Range == nil
 	switch {
@@ -53,7 +53,7 @@ func weakerReplacement(s *services.Service) notes {
 		return nil
 	case after.OnReplacement != count.Live:
 		return say("OnReplacement goes from Live to %s, so a replacement will no longer keep the count", after.OnReplacement).
-			advise(author(s).Set(advice.Edit{KeepLiveCount: true})).mild()
+			prescribe(editSettings(s, advice.Edit{KeepLiveCount: true})).mild()
 	case isTurnedOff(after.PreviousLogicalIDs) && !isTurnedOff(before.PreviousLogicalIDs):
 		return say("PreviousLogicalIds is now empty, so a rename will no longer keep the count").advise("leave that setting out").mild()
 	}
@@ -67,7 +67,7 @@ func noRefresh(s *services.Service) notes {
 	if source == nil || !source.MayNotRun {
 		return nil
 	}
-	return say("%s does not run on every deploy, so "+maySendOldCount, source.ID).advise(author(s).Refresh())
+	return say("%s does not run on every deploy, so "+maySendOldCount, source.ID).prescribe(refresh(s))
 }
 
 // refreshLost covers a service that did not depend on an old answer, and now will.
@@ -79,7 +79,7 @@ func refreshLost(s *services.Service) notes {
 	if s.Live.Wiring != match.Handoff && source.Change.Before.Get("Refresh") == nil {
 		return nil
 	}
-	return say("%s has no Refresh, so from now on "+maySendOldCount, source.ID).advise(author(s).Refresh())
+	return say("%s has no Refresh, so from now on "+maySendOldCount, source.ID).prescribe(refresh(s))
 }
 
 func unusedSettings(s *services.Service) notes {
@@ -92,5 +92,5 @@ func unusedSettings(s *services.Service) notes {
 	if s.Planned.SwitchedOff != nil || !asPlanned.IgnoresSettings(custom) || s.Stack.Written().UsesMacro() {
 		return nil
 	}
-	return say(advice.UnusedSettings).advise(alone(s, author(s).Act()))
+	return say(advice.UnusedSettings).prescribe(alone(s, configure(s, author(s).Act())))
 }

@@ -38,8 +38,9 @@ func rangeReset(e rangeEdit) notes {
 	if e.planned.Min >= e.current.Min && !losesMaximum {
 		return nil
 	}
+	keepLive := tell("deploy when the range is back, or put the live range in the template", set(e.Path, minCapacity, e.current.Min), set(e.Path, maxCapacity, e.current.Max))
 	return say("a schedule or a person has moved the range of %s to %s, and the deploy will set it to %s while %d tasks run",
-		e.Path, e.current, e.planned, e.running.Desired).advise("deploy when the range is back, or put the live range in the template" + rewire(e.Service)).
+		e.Path, e.current, e.planned, e.running.Desired).prescribe(rewire(e.Service, keepLive)).
 		inDoubtIf(!e.Edit.Certain)
 }
 
@@ -54,10 +55,10 @@ func rangeCut(e rangeEdit) notes {
 		return nil
 	case e.planned.Max < tasks && !isReplaced:
 		return say("the range %s of %s lowers the count from %d to %d", e.planned, e.Path, tasks, e.planned.Max).
-			advise(setBound(e.Target, "MaxCapacity", roomFor(tasks, e.current))).inDoubtIf(!e.Edit.Certain)
+			prescribe(setBound(e.Target, "MaxCapacity", roomFor(tasks, e.current))).inDoubtIf(!e.Edit.Certain)
 	case isHeldUp && e.planned.Min < tasks:
 		return say("the minimum of %s holds the count at %d, and the deploy lowers it to %d", e.Path, tasks, e.planned.Min).
-			advise(setBound(e.Target, "MinCapacity", e.current.Min)).mild()
+			prescribe(setBound(e.Target, "MinCapacity", e.current.Min)).mild()
 	}
 	return nil
 }
@@ -71,17 +72,9 @@ func roomFor(tasks int, current *awsclient.Range) int {
 }
 
 // setBound says to edit one end of a range. t is nil for a target that is declared elsewhere.
-func setBound(t *services.Target, bound string, tasks int) string {
+func setBound(t *services.Target, bound string, tasks int) remedy {
 	if t == nil {
-		return fmt.Sprintf("set the %s of its scalable target to %d", bound, tasks)
+		return tell(fmt.Sprintf("set the %s of its scalable target to %d", bound, tasks))
 	}
-	return fmt.Sprintf("set the %s of %s to %d", bound, t.Path, tasks) + rewire(t.Service)
-}
-
-// rewire ends a remedy that edits a range, of which a service's Headcount resource holds a copy.
-func rewire(s *services.Service) string {
-	if s == nil || s.Planned.CustomResource == nil {
-		return ""
-	}
-	return author(s).ThenWire()
+	return rewire(t.Service, tell(fmt.Sprintf("set the %s of %s to %d", bound, t.Path, tasks), set(t.Path, bound, tasks)))
 }

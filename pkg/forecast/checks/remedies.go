@@ -8,6 +8,7 @@ import (
 	"github.com/headcount/headcount/pkg/count"
 	"github.com/headcount/headcount/pkg/ecsconfig"
 	"github.com/headcount/headcount/pkg/forecast/services"
+	"github.com/headcount/headcount/pkg/report"
 	"github.com/headcount/headcount/pkg/schema"
 	"github.com/headcount/headcount/pkg/wire/advice"
 	"github.com/headcount/headcount/pkg/wire/match"
@@ -15,10 +16,7 @@ import (
 
 // This file holds the remedies that several findings share. Package advice words those that edit the wiring.
 
-const (
-	changeSetRemedy = "make a change set, and plan that with --change-set"
-	byItself        = "; deploy that first, by itself"
-)
+const changeSetRemedy = "make a change set, and plan that with --change-set"
 
 // author returns a planned service as its author wrote it.
 func author(s *services.Service) advice.Service {
@@ -34,27 +32,30 @@ func author(s *services.Service) advice.Service {
 }
 
 // wireRemedy says how to protect a service whose count is fixed.
-func wireRemedy(s *services.Service) string {
+func wireRemedy(s *services.Service) remedy {
+	leaveOut := set(s.Path, "DesiredCount", "")
 	switch {
 	case ecsconfig.IsCodeDeploy(s.After):
-		return alone(s, "leave DesiredCount out and, since an update of a CODE_DEPLOY service's count alone may fail, change one of the service's Tags")
+		return alone(s, tell("leave DesiredCount out and, since an update of a CODE_DEPLOY service's count alone may fail, change one of the service's Tags",
+			leaveOut, step(report.Change, s.Path, "Tags")))
 	case !author(s).CanBeWired():
-		return alone(s, "leave DesiredCount out")
+		return alone(s, tell("leave DesiredCount out", leaveOut))
 	}
-	return alone(s, withCountKept(s, author(s).Wire(advice.Edit{}))+", or "+author(s).LeaveCountOut())
+	wire := configure(s, author(s).Wire(advice.Edit{}), author(s).EntriesToWire(advice.Edit{})...)
+	return alone(s, withCountKept(s, wire).and(", or ", tell(author(s).LeaveCountOut())))
 }
 
 // withCountKept begins a remedy that wires a service, since that would ignore an edit of its count.
-func withCountKept(s *services.Service, remedy string) string {
+func withCountKept(s *services.Service, wire remedy) remedy {
 	stored := services.Number(s.Counts.Stored)
 	planned := services.Number(s.Counts.Planned)
 	if s.Counts.Planned == nil && !s.Scaling.HasTarget {
 		planned = new(1) // as ECS, and so wiring, takes a count that is left out
 	}
 	if s.Live.Wiring != match.Fixed || stored == nil || planned == nil || *stored == *planned {
-		return remedy
+		return wire
 	}
-	return fmt.Sprintf("put DesiredCount back to %d, and %s", *stored, remedy)
+	return tell(fmt.Sprintf("put DesiredCount back to %d", *stored), set(s.Path, "DesiredCount", *stored)).and(", and ", wire)
 }
 
 func turnedOff(custom *template.Resource) string {
@@ -62,32 +63,32 @@ func turnedOff(custom *template.Resource) string {
 }
 
 // alone ends a remedy that changes a service's wiring, where a rollback would undo that and lower the count.
-func alone(s *services.Service, remedy string) string {
+func alone(s *services.Service, r remedy) remedy {
 	if rollbackLowers(s) && !editsOnlyCount(s) {
-		return remedy + byItself
+		return r.and("; ", tell("deploy that first, by itself", report.Step{Action: report.Alone}))
 	}
-	return remedy
+	return r
 }
 
 // adviseOnReset says how to stop an update from sending a count that is too low.
 func adviseOnReset(s *services.Service, found notes) notes {
 	switch {
 	case s.CountSource() != nil:
-		return found.advise(answerRemedy(s, s.CountSource()))
+		return found.prescribe(answerRemedy(s, s.CountSource()))
 	case s.Planned.SwitchedOff != nil:
 		return found.advise(turnedOff(s.Planned.SwitchedOff))
 	}
-	return found.advise(wireRemedy(s))
+	return found.prescribe(wireRemedy(s))
 }
 
-func answerRemedy(s *services.Service, source *services.CustomResource) string {
+func answerRemedy(s *services.Service, source *services.CustomResource) remedy {
 	switch {
 	case !source.Change.Edit.Certain || copyIsStale(s):
-		return "that is the stored count, so " + refreshRemedy(s)
+		return refreshRemedy(s).within("that is the stored count, so %s")
 	case source.Decision.Action == count.Replace:
-		return source.ID + " takes this update for a replacement, so " + author(s).Set(advice.Edit{KeepLiveCount: true})
+		return editSettings(s, advice.Edit{KeepLiveCount: true}).within(source.ID + " takes this update for a replacement, so %s")
 	}
-	return source.ID + " gives the stored count so as not to undo a release made outside the stack; put the live TaskDefinition in the template"
+	return tell(source.ID + " gives the stored count so as not to undo a release made outside the stack; put the live TaskDefinition in the template")
 }
 
 // copyIsStale reports whether a property changes that its Custom::DesiredCount's copy does not follow.
@@ -101,17 +102,17 @@ func copyIsStale(s *services.Service) bool {
 }
 
 // refreshRemedy says how to make a Custom::DesiredCount run in this deploy.
-func refreshRemedy(s *services.Service) string {
+func refreshRemedy(s *services.Service) remedy {
 	isKnownToWire := schema.ServiceOf(s.Planned.CustomResource.Resource) != ""
 	switch {
 	case author(s).NeedsProtect():
-		return alone(s, author(s).Refresh())
+		return alone(s, refresh(s))
 	case !isKnownToWire:
-		return "write its ServiceLogicalId as plain text" + author(s).ThenWire()
+		return rewire(s, tell("write its ServiceLogicalId as plain text", set(s.Stack.Name(s.Planned.CustomResource.ID), "ServiceLogicalId", s.LogicalID)))
 	case copyIsStale(s) && author(s).IsWiredInFile():
-		return "bring its Service up to date (headcount wire -w)"
+		return configure(s, "bring its Service up to date (headcount wire -w)")
 	}
-	return author(s).Refresh()
+	return refresh(s)
 }
 
 // raiseByHand is only for a count above the live one: no remedy is a command that stops tasks.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/headcount/headcount/pkg/awsclient"
 	"github.com/headcount/headcount/pkg/cfn/template"
@@ -55,26 +54,28 @@ func startsLow(s *services.Service) notes {
 	starts := tree.NewList(s.Counts.Starts...)
 	switch {
 	case lowest != nil && *lowest < tasks:
-		return say("%s at %d, where the old one has %d", subject, *lowest, tasks).advise(dropRemedy(s))
+		return say("%s at %d, where the old one has %d", subject, *lowest, tasks).prescribe(dropRemedy(s))
 	case !template.Known(starts) && s.Counts.Foreign != "":
 		if mayLowerCount(s) != nil {
 			return nil // which has said so
 		}
 		return foreignCount(s)
 	case !template.Known(starts):
-		return say("%s at a count that is not known (%s), where the old one has %d", subject, template.Why(starts), tasks).advise(dropRemedy(s))
+		return say("%s at a count that is not known (%s), where the old one has %d", subject, template.Why(starts), tasks).prescribe(dropRemedy(s))
 	case awaited != nil && *awaited < tasks:
 		return say("%s at %d, and the old one's %d tasks are stopped without waiting for those that the scalable target adds", subject, *awaited, tasks).
-			advise(dropRemedy(s))
+			prescribe(dropRemedy(s))
 	}
 	return nil
 }
 
 // dropRemedy says how to make a new service start with the count of the one that it takes over from.
-func dropRemedy(s *services.Service) string {
+func dropRemedy(s *services.Service) remedy {
 	outgoing := s.Takeover.Outgoing
+	tasks := outgoing.Live.Service.Desired
+	setCount := tell(fmt.Sprintf("set DesiredCount to %d", tasks), set(s.Path, "DesiredCount", tasks))
 	if off := s.Planned.SwitchedOff; off != nil {
-		return fmt.Sprintf("%s, so set DesiredCount to %d", turnedOff(off), outgoing.Live.Service.Desired)
+		return setCount.within(turnedOff(off) + ", so %s")
 	}
 	var edit advice.Edit
 	if s.Planned.CustomResource != nil && s.Planned.CustomResource.Request.Settings.OnReplacement != count.Live {
@@ -83,27 +84,27 @@ func dropRemedy(s *services.Service) string {
 	if outgoing != s && !s.Takeover.IsHandedOver && !s.Names(outgoing) && !needsOnlyWiring(s) {
 		edit.Predecessor = s.NameFor(outgoing)
 	}
-	var steps []string
+	var keep remedy
 	switch {
 	case s.Planned.CustomResource == nil && !author(s).CanBeWired():
-		steps = append(steps, fmt.Sprintf("set DesiredCount to %d", outgoing.Live.Service.Desired))
+		keep = setCount
 	case s.Planned.CustomResource == nil:
-		steps = append(steps, withCountKept(s, wireWith(s, edit)))
+		keep = withCountKept(s, wireWith(s, edit))
 	case edit != advice.Edit{}:
-		steps = append(steps, author(s).Set(edit))
+		keep = editSettings(s, edit)
 	}
-	if s.Scaling.Range != nil && s.Scaling.Range.Max < outgoing.Live.Service.Desired {
-		steps = append(steps, setBound(s.Scaling.Target, "MaxCapacity", roomFor(outgoing.Live.Service.Desired, outgoing.Live.Range)))
+	if s.Scaling.Range != nil && s.Scaling.Range.Max < tasks {
+		keep = keep.and(", and ", setBound(s.Scaling.Target, maxCapacity, roomFor(tasks, outgoing.Live.Range)))
 	}
 	switch {
-	case steps != nil:
-		return "to keep the count, " + strings.Join(steps, ", and ")
+	case keep.words != "":
+		return keep.within("to keep the count, %s")
 	case s.CountSource() != nil && !s.Planned.CustomResource.MayRun():
 		return refreshRemedy(s)
 	case author(s).IsWiredInFile():
-		return "check the range of its scalable target, and that Headcount's resource has the same (headcount wire --check)"
+		return tell("check the range of its scalable target, and that Headcount's resource has the same (headcount wire --check)")
 	}
-	return "check the range of its scalable target"
+	return tell("check the range of its scalable target")
 }
 
 // needsOnlyWiring reports whether a service has moved into a nested stack, and would find the old one if it were wired there.
@@ -111,11 +112,12 @@ func needsOnlyWiring(s *services.Service) bool {
 	return s.Planned.CustomResource == nil && s.WouldFind(s.Takeover.Outgoing)
 }
 
-func wireWith(s *services.Service, edit advice.Edit) string {
-	if s.Stack.Path == "" {
-		return author(s).Wire(edit)
+func wireWith(s *services.Service, edit advice.Edit) remedy {
+	words := author(s).Wire(edit)
+	if s.Stack.Path != "" {
+		words = author(s).WireNested(s.Stack.Path, edit)
 	}
-	return author(s).WireNested(s.Stack.Path, edit)
+	return configure(s, words, author(s).EntriesToWire(edit)...)
 }
 
 // likelyRename is as serious as the drop that it causes.
@@ -127,7 +129,7 @@ func likelyRename(s *services.Service) notes {
 	found := unannouncedRename(s).inDoubtIf(drop[0].isDoubt).mildIf(drop[0].severity == report.Warning)
 	isUnwiredChild := s.Planned.CustomResource == nil && s.Stack.Path != ""
 	if isUnwiredChild || s.Planned.SwitchedOff != nil { // naming the old service would not be enough
-		return found.advise(dropRemedy(s))
+		return found.prescribe(dropRemedy(s))
 	}
 	return found
 }
@@ -145,7 +147,7 @@ func unannouncedRename(s *services.Service) notes {
 		where = "in another stack"
 	}
 	return say("this looks like %s %s, which deletes one service and creates another", old.Path, where).
-		advise("to take over from it, " + author(s).Set(advice.Edit{Predecessor: s.NameFor(old)}))
+		prescribe(editSettings(s, advice.Edit{Predecessor: s.NameFor(old)}).within("to take over from it, %s"))
 }
 
 // deletedServices covers each service with tasks that goes, and that no new one takes over from.
@@ -163,13 +165,14 @@ func deletedServices(f *services.Forecast) notes {
 		const deleted = "the deploy deletes this service, with %s, and no new service takes over from it"
 		if s := f.PassedOverBy(old); s != nil {
 			return say(deleted+": %s is like it, but more like %s, which has fewer tasks", tasks, s.Path, s.Takeover.Outgoing.Path).
-				advise("for " + s.Path + " to take over from it, " + author(s).Set(advice.Edit{Predecessor: s.NameFor(old)}))
+				prescribe(editSettings(s, advice.Edit{Predecessor: s.NameFor(old), Second: s.NameFor(s.Takeover.Outgoing)}).
+					within("for " + s.Path + " to take over from both, %s"))
 		}
 		found := say(deleted, tasks)
 		if off := old.Stack.Planned.Resource(old.LogicalID); off != nil && off.Condition != "" {
 			return found.advise("keep the condition " + off.Condition + " true")
 		}
-		return found.advise("keep it in the stack" + howToMove(old))
+		return found.advise("keep it in the stack"+howToMove(old), step(report.Restore, "", ""))
 	})(f)
 }
 
@@ -201,12 +204,12 @@ func collision(s *services.Service, holder, name string) notes {
 }
 
 func nameCollision(s *services.Service) notes {
-	const remedy = "change ServiceName, or leave it out"
+	rename := tell("change ServiceName, or leave it out", step(report.Change, s.Path, "ServiceName"))
 	if holder := s.Account.NameHolder; holder != nil {
 		if holder.InDoubt {
-			return say("if the new service's name turns out to be %s, which %s still holds, the deploy will fail", holder.Name, holder.Path).advise(remedy).mild()
+			return say("if the new service's name turns out to be %s, which %s still holds, the deploy will fail", holder.Name, holder.Path).prescribe(rename).mild()
 		}
-		return collision(s, cmp.Or(holder.Path, "a service outside the stack"), "name "+holder.Name+" in cluster "+holder.Cluster).advise(remedy)
+		return collision(s, cmp.Or(holder.Path, "a service outside the stack"), "name "+holder.Name+" in cluster "+holder.Cluster).prescribe(rename)
 	}
 	if s.Live.Service == nil || s.After.Get("ServiceName") == nil {
 		return nil
@@ -215,7 +218,7 @@ func nameCollision(s *services.Service) notes {
 	mayKeepAddress := !s.Properties["ServiceName"].Certain && (!s.Properties["Cluster"].Certain || isClusterRespelled)
 	mayBeReplacedAnyway := isClusterRespelled || s.Properties["LaunchType"].Or(s.Properties["Role"]).Or(s.Properties["SchedulingStrategy"]).Possible()
 	if mayKeepAddress && mayBeReplacedAnyway {
-		return say("if the service is replaced, and its name and cluster turn out the same, the deploy will fail").advise(remedy).mild()
+		return say("if the service is replaced, and its name and cluster turn out the same, the deploy will fail").prescribe(rename).mild()
 	}
 	return nil
 }
@@ -226,7 +229,7 @@ func inheritedDeletion(s, other *services.Service) notes {
 		return nil
 	}
 	return say("the new service gets the name of %s, which was deleted outside the stack, so CloudFormation's cleanup of the old one may delete it", other.Path).
-		advise("give it another ServiceName")
+		advise("give it another ServiceName", step(report.Change, s.Path, "ServiceName"))
 }
 
 func serviceConnectCollision(s, holder *services.Service) notes {
@@ -245,7 +248,7 @@ func serviceConnectCollision(s, holder *services.Service) notes {
 			}
 		}
 	}
-	return found.advise("give it another DiscoveryName")
+	return found.advise("give it another DiscoveryName, which is also the name that clients use unless its ClientAliases state a DnsName", step(report.Change, s.Path, "DiscoveryName"))
 }
 
 // discoveryNames returns a namespace and a name for each endpoint that a service registers through Service Connect.

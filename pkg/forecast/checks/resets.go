@@ -8,6 +8,7 @@ import (
 	"github.com/headcount/headcount/pkg/count"
 	"github.com/headcount/headcount/pkg/ecsconfig"
 	"github.com/headcount/headcount/pkg/forecast/services"
+	"github.com/headcount/headcount/pkg/report"
 	"github.com/headcount/headcount/pkg/wire/match"
 )
 
@@ -46,7 +47,7 @@ func lowersCount(s *services.Service) notes {
 	switch {
 	case isLower && s.Counts.IsAnswer && s.AppliesCountEdit():
 		return say("the edit of the count is applied, and takes it from %d down to %d", s.Live.Service.Desired, lowest).
-			advise("to keep the live count, undo that edit")
+			advise("to keep the live count, undo that edit", step(report.Restore, s.Path, "DesiredCount"))
 	case isLower && s.Update.Certain && len(s.Counts.Sent) == 1:
 		return adviseOnReset(s, say("the update will set the count from %d to %d", s.Live.Service.Desired, lowest))
 	}
@@ -116,7 +117,7 @@ func staleCopy(s *services.Service) notes {
 	if source == nil || !s.Redeploys() || source.MayRun() {
 		return nil
 	}
-	return say("the service changes but %s does not run, so its old answer is used again", source.ID).advise(refreshRemedy(s)).mildIf(!losesCount(s))
+	return say("the service changes but %s does not run, so its old answer is used again", source.ID).prescribe(refreshRemedy(s)).mildIf(!losesCount(s))
 }
 
 // rollbackLowers reports whether the rollback of an update would send a count below the live one, or may.
@@ -161,11 +162,11 @@ func unguardedRollback(s *services.Service) notes {
 	case isAdoption:
 		return found.advise("first deploy only the change to the service's wiring or count")
 	case s.CountSource() != nil:
-		return found.advise("the guard needs " + s.Planned.CustomResource.ID + " to run, so " + refreshRemedy(s))
+		return found.prescribe(refreshRemedy(s).within("the guard needs " + s.Planned.CustomResource.ID + " to run, so %s"))
 	case s.Counts.Foreign != "":
 		return found.mild().standing()
 	case s.Live.Wiring == match.Fixed:
-		return found.advise(wireRemedy(s)).mild().standing()
+		return found.prescribe(wireRemedy(s)).mild().standing()
 	}
-	return found.advise(wireRemedy(s))
+	return found.prescribe(wireRemedy(s))
 }

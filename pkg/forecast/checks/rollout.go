@@ -31,11 +31,14 @@ func bestMinimum(s *services.Service) int {
 }
 
 // rolloutRemedy gives percentages that ECS takes: a DAEMON service's maximum must be 100, and rebalancing needs more than that.
-func rolloutRemedy(s *services.Service) string {
+func rolloutRemedy(s *services.Service) remedy {
+	minimum := bestMinimum(s)
+	maximum := 200
 	if s.Daemon {
-		return author(s).SetPercentages(bestMinimum(s), 100)
+		maximum = 100
 	}
-	return author(s).SetPercentages(bestMinimum(s), 200)
+	return tell(author(s).SetPercentages(minimum, maximum),
+		set(s.Path, "DeploymentConfiguration.MinimumHealthyPercent", minimum), set(s.Path, "DeploymentConfiguration.MaximumPercent", maximum))
 }
 
 func rolloutDip(s *services.Service) notes {
@@ -44,12 +47,12 @@ func rolloutDip(s *services.Service) notes {
 	case !r.MayStart:
 		return laterDip(s)
 	case r.Minimum == nil:
-		return say("MinimumHealthyPercent is not known, so the rollout may stop tasks before it starts new ones").advise(rolloutRemedy(s))
+		return say("MinimumHealthyPercent is not known, so the rollout may stop tasks before it starts new ones").prescribe(rolloutRemedy(s))
 	case fewestTasks(r) >= min(r.Tasks, s.Live.Service.Desired), *r.Minimum >= bestMinimum(s), mustStopFirst(s) && fewestTasks(r) == r.Tasks-1:
 		return laterDip(s)
 	}
 	found := say("a MinimumHealthyPercent of %d lets the rollout stop tasks before it starts new ones, down to %d of %d",
-		*r.Minimum, fewestTasks(r), r.Tasks).advise(rolloutRemedy(s))
+		*r.Minimum, fewestTasks(r), r.Tasks).prescribe(rolloutRemedy(s))
 	switch {
 	case statedMinimum(s.After) == nil: // ECS keeps what a hotswap or an older template left, and a DAEMON's default is 0
 		return found.serious().inDoubtIf(!r.IsCertain)
@@ -67,7 +70,7 @@ func laterDip(s *services.Service) notes {
 		return nil
 	}
 	return say("MinimumHealthyPercent falls to %s, which lets a later rollout stop tasks before it starts new ones", statedMinimum(s.After).Text()).
-		advise(rolloutRemedy(s))
+		prescribe(rolloutRemedy(s))
 }
 
 func statedMinimum(properties *tree.Node) *tree.Node {
@@ -105,14 +108,14 @@ func refusedPercentages(s *services.Service) notes {
 	var found notes
 	switch {
 	case s.Daemon && r.Rebalances:
-		found = say("ECS refuses AvailabilityZoneRebalancing for a DAEMON service").advise("set that to DISABLED")
+		found = say("ECS refuses AvailabilityZoneRebalancing for a DAEMON service").advise("set that to DISABLED", set(s.Path, "AvailabilityZoneRebalancing", "DISABLED"))
 	case s.Daemon && *r.Maximum > 100:
-		found = say("ECS refuses a MaximumPercent above 100 for a DAEMON service").advise(rolloutRemedy(s))
+		found = say("ECS refuses a MaximumPercent above 100 for a DAEMON service").prescribe(rolloutRemedy(s))
 	case *r.Maximum == 100 && r.Minimum != nil && *r.Minimum == 100:
-		found = say("ECS refuses a MinimumHealthyPercent and a MaximumPercent that are both 100, which let it neither stop nor start a task").advise(rolloutRemedy(s))
+		found = say("ECS refuses a MinimumHealthyPercent and a MaximumPercent that are both 100, which let it neither stop nor start a task").prescribe(rolloutRemedy(s))
 	case *r.Maximum <= 100 && r.Rebalances:
 		found = say("ECS refuses a MaximumPercent of %d while AvailabilityZoneRebalancing is on", *r.Maximum).
-			advise(rolloutRemedy(s) + ", or set AvailabilityZoneRebalancing to DISABLED")
+			prescribe(rolloutRemedy(s).within("%s, or set AvailabilityZoneRebalancing to DISABLED"))
 	}
 	return found.mildIf(!s.Update.Certain || s.Replacement.Possible() != s.Replacement.Certain)
 }
@@ -126,10 +129,10 @@ func stuckRollout(s *services.Service) notes {
 	switch {
 	case mostTasks(r) <= r.Tasks:
 		return say("at a count of %d, a MinimumHealthyPercent of %d and a MaximumPercent of %d let ECS neither stop nor start a task, so a rollout cannot finish",
-			r.Tasks, *r.Minimum, *r.Maximum).advise(rolloutRemedy(s)).mildIf(!r.IsCertain)
+			r.Tasks, *r.Minimum, *r.Maximum).prescribe(rolloutRemedy(s)).mildIf(!r.IsCertain)
 	case room != nil && mustStopFirst(s):
 		return say("a MinimumHealthyPercent of %d lets no task stop, and %s leaves no instance of cluster %s free for a new one, so a rollout cannot finish",
-			*r.Minimum, room.Cause, s.Account.Placement.Cluster).advise("first add an instance, or " + rolloutRemedy(s)).mildIf(!r.IsCertain || room.MayGrow)
+			*r.Minimum, room.Cause, s.Account.Placement.Cluster).prescribe(rolloutRemedy(s).within("first add an instance, or %s")).mildIf(!r.IsCertain || room.MayGrow)
 	}
 	return nil
 }

@@ -3,11 +3,12 @@ package checks
 import (
 	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/forecast/services"
+	"github.com/headcount/headcount/pkg/report"
 )
 
 // This file holds the findings about capacity that is lost through a scalable target.
 
-const keepTarget = "keep the target"
+var keepTarget = tell("keep the target", step(report.Restore, "", ""))
 
 func targetLost(s *services.Service) notes {
 	switch {
@@ -17,11 +18,15 @@ func targetLost(s *services.Service) notes {
 		found := say("the new service will have no scalable target, as the one of %s does not follow it", s.Takeover.Outgoing.Live.Service.Name)
 		isDeclaredElsewhere := s.Takeover.Outgoing.Live.Target == nil || len(s.Stack.Planned.OfType(template.TargetType)) == 0
 		if isDeclaredElsewhere {
-			return found.advise("declare the target in this stack, with the service's Name attribute in its ResourceId")
+			return found.advise("declare the target in this stack, with the service's Name attribute in its ResourceId", step(report.Attach, s.Path, ""))
 		}
-		return found.advise("write the target's ResourceId with the service's cluster and its Name attribute")
+		return found.advise("write the target's ResourceId with the service's cluster and its Name attribute", step(report.Attach, s.Path, ""))
 	case !s.Scaling.HasTarget:
-		return say("the service's scalable target (%s) is removed, and nothing will scale it", s.Live.Range).advise(keepTarget)
+		found := say("the service's scalable target (%s) is removed, and nothing will scale it", s.Live.Range)
+		if off := s.Planned.SwitchedOff; off != nil { // wiring gave it the target's condition
+			return found.advise("keep the condition " + off.Condition + " true")
+		}
+		return found.prescribe(keepTarget)
 	case s.Scaling.Target == nil && s.Replacement.Possible():
 		return say("if the service is replaced, its scalable target will not follow it").
 			advise("first take the target out of any stack that has it, with a DeletionPolicy of Retain, and import it into this one, with the service's Name attribute in its ResourceId").inDoubt()
@@ -35,7 +40,7 @@ func removedTargets(f *services.Forecast) notes {
 	for _, old := range f.Unscaled {
 		found = append(found, say("%s no longer scales service %s in cluster %s, and nothing else will", old.Path, old.Address.Name, old.Address.Cluster).at(old.Path)...)
 	}
-	return found.advise(keepTarget)
+	return found.prescribe(keepTarget)
 }
 
 // doubtfulTargets covers the targets that may go. Where the service may go too, it says so itself.

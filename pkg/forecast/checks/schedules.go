@@ -51,7 +51,7 @@ func neverRaised(a *services.Autoscaling, bound string, before, after []int) not
 	if ended, isFound := newlyHindered(a, services.Scheduled, services.Ended); isFound {
 		problem += ", as " + nameOf(ended) + " will not run any more"
 	}
-	return say("%s", problem).advise("keep or add a schedule that raises it, or remove the one that lowers it")
+	return say("%s", problem).advise("keep or add a schedule that raises it, or remove the one that lowers it", keepScalers(a)...)
 }
 
 // pinned covers a maximum that stays at the count. One below that is a range-cut.
@@ -68,7 +68,7 @@ func pinned(a *services.Autoscaling) notes {
 		return nil
 	}
 	return say("the maximum falls from %d to the %d tasks that run, so the service cannot scale out", highest, a.Planned.Max).
-		advise(setBound(a.Target, maxCapacity, highest))
+		prescribe(setBound(a.Target, maxCapacity, highest))
 }
 
 // raiseInDoubt covers schedules that change, and that are not all known.

@@ -32,7 +32,7 @@ func targetFailure(f *services.Forecast, t *services.Target) notes {
 	}
 	for _, other := range f.Targets {
 		if areTwins(t, other) {
-			return say("%s is a target for the same service, and a service can have only one", other.Path).advise("keep only " + twinToKeep(t, other))
+			return say("%s is a target for the same service, and a service can have only one", other.Path).prescribe(keepOneTwin(t, other))
 		}
 	}
 	switch {
@@ -70,12 +70,13 @@ func areTwins(t, other *services.Target) bool {
 	return other != t && (sameRow || sameAddress) && t.IsRegisteredAnew() && t.Doubt == "" && other.Doubt == ""
 }
 
-// twinToKeep prefers the target that is registered already. Otherwise each twin names the same one.
-func twinToKeep(t, other *services.Target) string {
-	if !other.IsRegisteredAnew() {
-		return other.Path
+// keepOneTwin prefers the target that is registered already. Otherwise each twin names the same one.
+func keepOneTwin(t, other *services.Target) remedy {
+	kept, removed := other, t
+	if other.IsRegisteredAnew() && t.Path < other.Path {
+		kept, removed = t, other
 	}
-	return min(t.Path, other.Path)
+	return tell("keep only "+kept.Path, set(removed.Path, "", ""))
 }
 
 // liveConflict says what in the account keeps the target from being registered or updated.

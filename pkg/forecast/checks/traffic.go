@@ -4,27 +4,38 @@ import (
 	"slices"
 
 	"github.com/headcount/headcount/pkg/forecast/services"
+	"github.com/headcount/headcount/pkg/report"
 )
 
 // trafficLost covers a service that loses its last route of some kind, and gains no new kind in its place.
 func trafficLost(s *services.Service) notes {
-	isSure := func(route services.Route) bool { return route.After && route.Doubt == "" }
-	had := func(kind string) bool {
-		return slices.ContainsFunc(s.Routes, func(route services.Route) bool { return route.Kind == kind && route.Before })
-	}
-	for _, lost := range s.Routes {
-		takesOver := func(other services.Route) bool { return isSure(other) && (other.Kind == lost.Kind || !had(other.Kind)) }
-		if !lost.Before || slices.ContainsFunc(s.Routes, takesOver) {
-			continue
+	var lost []services.Route
+	var keep remedy
+	for _, route := range s.Routes {
+		if route.Before && !isTakenOver(route, s.Routes) {
+			lost = append(lost, route)
+			keep = keep.and(", and ", keepRoute(s, route))
 		}
-		const effect = "so its tasks will run without that traffic"
-		switch {
-		case lost.After:
-			return say("the service may lose its last %s: %s", lost.Kind, lost.Doubt).advise(changeSetRemedy).inDoubt()
-		case lost.Forwarder != "":
-			return say("no listener or rule will forward to the service's target group, as %s did, "+effect, lost.Forwarder).advise("keep one that does")
-		}
-		return say("the service loses its last %s, "+effect, lost.Kind).advise("keep its " + lost.Property)
 	}
-	return nil
+	switch {
+	case lost == nil:
+		return nil
+	case !slices.ContainsFunc(lost, func(route services.Route) bool { return !route.After }):
+		return say("the service may lose its last %s: %s", lost[0].Kind, lost[0].Doubt).advise(changeSetRemedy).inDoubt()
+	}
+	return say("the service loses its last %s, so its tasks will run without that traffic", lost[0].Kind).prescribe(keep)
+}
+
+func isTakenOver(route services.Route, all []services.Route) bool {
+	return slices.ContainsFunc(all, func(other services.Route) bool {
+		isOldKind := slices.ContainsFunc(all, func(old services.Route) bool { return old.Before && old.Kind == other.Kind })
+		return other.After && other.Doubt == "" && (other.Kind == route.Kind || !isOldKind)
+	})
+}
+
+func keepRoute(s *services.Service, route services.Route) remedy {
+	if route.Forwarder != "" {
+		return tell("keep a listener or rule that forwards to its target group, as "+route.Forwarder+" did", step(report.Restore, route.Forwarder, ""))
+	}
+	return tell("keep its "+route.Property, step(report.Restore, s.Path, route.Property))
 }

@@ -270,10 +270,7 @@ func (r *Service) countsInPlace() []*tree.Node {
 	targetMayAct := r.Scaling.Target != nil && r.Scaling.Target.Edit.Possible()
 	targetMustAct := r.Scaling.Target != nil && r.Scaling.Target.Edit.Certain
 	var counts []*tree.Node
-	for _, tasks := range r.countsAfterUpdate() {
-		if c := r.handoff(); c != nil {
-			tasks = c.handOff(r, tasks, false)
-		}
+	for _, tasks := range r.countsAfterHandoff() {
 		if !targetMustAct {
 			counts = append(counts, tasks)
 		}
@@ -287,9 +284,9 @@ func (r *Service) countsInPlace() []*tree.Node {
 // countsAfterHandoff is countsAfterUpdate once any handoff has acted. The deploy waits for such a count.
 func (r *Service) countsAfterHandoff() []*tree.Node {
 	counts := r.countsAfterUpdate()
-	if h := r.handoff(); h != nil {
+	if c := r.handoff(); c != nil {
 		for i, tasks := range counts {
-			counts[i] = h.handOff(r, tasks, false)
+			counts[i] = c.handOff(r, tasks, false)
 		}
 	}
 	return counts

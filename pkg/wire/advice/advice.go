@@ -52,10 +52,7 @@ func (s Service) CanBeWired() bool { return s.Obstacle() == "" || s.Obstacle().Y
 
 // Wire says how to protect a service that is not wired, with any settings beyond the defaults.
 func (s Service) Wire(more Edit) string {
-	entries := more.entries()
-	if s.LeftAlone() != "" { // it must be picked out
-		entries = slices.Insert(entries, 0, s.wiring())
-	}
+	entries := s.EntriesToWire(more)
 	switch {
 	case s.NeedsProtect():
 		return s.protect(more)
@@ -63,10 +60,18 @@ func (s Service) Wire(more Edit) string {
 		return s.setInMetadata(entries...)
 	case s.isMadeByLoop():
 		return addMacroAfterLoops
-	case s.Written.UsesMacro():
-		return s.setInMetadata(s.wiring())
 	}
 	return "add Headcount to the template's Transform, or run headcount wire -w FILE"
+}
+
+// EntriesToWire returns what Wire says to write in the service's Metadata.Headcount.
+func (s Service) EntriesToWire(more Edit) []string {
+	entries := more.Entries()
+	macroPassesOver := entries == nil && s.Written.UsesMacro() && !s.isMadeByLoop()
+	if s.LeftAlone() != "" || macroPassesOver { // it must be picked out
+		return slices.Insert(entries, 0, s.wiring())
+	}
+	return entries
 }
 
 func (s Service) wiring() string {
@@ -132,10 +137,11 @@ type Edit struct {
 	ApplyEdits    bool
 	StartAtZero   bool
 	Predecessor   string // a logical id to take over from
+	Second        string // one more, beside Predecessor
 }
 
-// entries returns the edit as it is written in Metadata.Headcount.
-func (e Edit) entries() []string {
+// Entries returns the edit as it is written in Metadata.Headcount.
+func (e Edit) Entries() []string {
 	var entries []string
 	if e.KeepLiveCount {
 		entries = append(entries, KeepLiveCount)
@@ -147,17 +153,19 @@ func (e Edit) entries() []string {
 		entries = append(entries, byAttribute)
 	}
 	if e.Predecessor != "" {
-		entries = append(entries, "PreviousLogicalIds: ["+e.Predecessor+"]")
+		entries = append(entries, "PreviousLogicalIds: ["+strings.Join(e.predecessors(), ", ")+"]")
 	}
 	return entries
 }
+
+func (e Edit) predecessors() []string { return strings.Fields(e.Predecessor + " " + e.Second) }
 
 // Set says how to edit the service's settings.
 func (s Service) Set(edit Edit) string {
 	if s.NeedsProtect() {
 		return s.protect(edit)
 	}
-	return s.setInMetadata(edit.entries()...)
+	return s.setInMetadata(edit.Entries()...)
 }
 
 func (s Service) setInMetadata(entries ...string) string {

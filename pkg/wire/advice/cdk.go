@@ -1,7 +1,6 @@
 package advice
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -47,7 +46,7 @@ func (e Edit) props() string {
 		props = append(props, "onCountEdit: OnCountEdit.APPLY")
 	}
 	if e.Predecessor != "" {
-		props = append(props, fmt.Sprintf("previousLogicalIds: [%q]", e.Predecessor))
+		props = append(props, `previousLogicalIds: ["`+strings.Join(e.predecessors(), `", "`)+`"]`)
 	}
 	return strings.Join(props, ", ")
 }

@@ -8,10 +8,7 @@ func (s Service) WireNested(stack string, more Edit) string {
 		return s.Wire(more)
 	}
 	addMacro := "add Transform: Headcount to the template of nested stack " + stack + ", or run headcount wire -w on that file"
-	entries := more.entries()
-	if s.LeftAlone() != "" {
-		entries = append(entries, s.wiring())
-	}
+	entries := s.EntriesToWire(more)
 	if entries == nil {
 		return addMacro
 	}
