@@ -18,6 +18,9 @@ linters:
     - unparam
     - usestdlibvars
   settings:
+    errcheck:
+      exclude-functions:
+        - (*github.com/headcount/headcount/pkg/sandbox.Sandbox).Scale # tests go on to check the count
     depguard:
       # The floors of docs/architecture.md, from the bottom up. Each may import only what it lists of this module.
       rules:

@@ -92,7 +92,7 @@ func (t trial) created(aws *sandbox.Sandbox) (Result, error) {
 }
 
 func (t trial) scaledOut(aws *sandbox.Sandbox) (Result, error) {
-	if err := aws.TryScale(t.service(aws), t.subject.peak); err != nil {
+	if err := aws.Scale(t.service(aws), t.subject.peak); err != nil {
 		return Result{}, err
 	}
 	count := t.service(aws).Count()

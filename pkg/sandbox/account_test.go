@@ -87,13 +87,12 @@ func TestRegionAndAccountAreHonoured(t *testing.T) {
 func TestMisuseIsAnErrorAndNoPanic(t *testing.T) {
 	s := sandbox.New(sandbox.Options{PageSize: -1})
 	nobody := sandbox.Service{Cluster: "prod", Name: "nobody"}
-	s.Scale(nobody, 3)
 	expect(t, s.Reread(nobody).Count(), 0)
-	for _, err := range []error{s.TryScale(nobody, 3), s.Edit(nobody, "A: b"), s.DeleteService(nobody), s.SetRange(nobody, 1, 2)} {
+	for _, err := range []error{s.Scale(nobody, 3), s.Edit(nobody, "A: b"), s.DeleteService(nobody), s.SetRange(nobody, 1, 2)} {
 		expectError(t, err, `no active service "nobody"`)
 	}
 	web := must(s.CreateService("prod", "web", 1))
-	expectError(t, s.TryScale(web, -1), "cannot scale")
+	expectError(t, s.Scale(web, -1), "cannot scale")
 	expectError(t, s.Edit(web, "[a]"), "must be a map")
 
 	_, err := s.Deploy(sandbox.Deployment{Stack: "a", Template: shop.ByMacro()})

@@ -63,11 +63,8 @@ func (s *Sandbox) Reread(service Service) Service {
 	return found.snapshot()
 }
 
-// Scale sets a service's count, as autoscaling would. It ignores what TryScale refuses.
-func (s *Sandbox) Scale(service Service, count int) { _ = s.TryScale(service, count) }
-
-// TryScale is Scale, with an error for a negative count or a service that is not active.
-func (s *Sandbox) TryScale(service Service, count int) error {
+// Scale sets the count of an active service, as autoscaling would.
+func (s *Sandbox) Scale(service Service, count int) error {
 	defer s.lock()()
 	found, err := s.activeService(service.Cluster, service.Name)
 	if err != nil {
