@@ -27,7 +27,9 @@ export function refuseMacro({ construct, template, resource }: Service): void {
 export function obstacleOf({ template, resource, logicalId, isNamed }: Service): Warning | undefined {
   const properties = resource.Properties;
   const controllers = branches(get(properties, "DeploymentController")).map((controller) => get(controller, "Type"));
-  const isControlled = controllers.some((type) => mayBe(template, type, "CODE_DEPLOY") || mayBe(template, type, "EXTERNAL"));
+  const mayHave = (controller: string): boolean => controllers.some((type) => mayBe(template, type, controller));
+  // CloudFormation's update of a count can fail under CodeDeploy, but a service with no count takes no such update.
+  const isControlled = mayHave("EXTERNAL") || (mayHave("CODE_DEPLOY") && get(properties, "DesiredCount") !== undefined);
   const hasHook = hasTransform(template, "AWS::CodeDeployBlueGreen") || walk(template.Hooks).includes("AWS::CodeDeploy::BlueGreen");
   const isWired = Object.values(mapOf(template.Resources)).some((other) => wires(other, logicalId));
   if (isWired) {

@@ -59,10 +59,17 @@ test("a warning in a nested stack of a stage reaches the assembly, once", () => 
 test("a warning can be acknowledged for one service", () => {
   const { app, stack } = shop();
   const cluster = new ecs.Cluster(stack, "Cluster");
-  const [web] = ["Web", "Api"].map((id) => autoscale(fargateService(stack, id, cluster, { deploymentController: { type: ecs.DeploymentControllerType.CODE_DEPLOY } })));
+  const [web] = ["Web", "Api"].map((id) => autoscale(fargateService(stack, id, cluster, { desiredCount: 2, deploymentController: { type: ecs.DeploymentControllerType.CODE_DEPLOY } })));
   cdk.Annotations.of(web).acknowledgeWarning("headcount-cdk:deploymentController");
   Headcount.protect(app);
   assert.deepEqual(warningsOf(app), ["/Shop/Api/Service deploymentController"]);
+});
+
+test("a CodeDeploy service with no count is protected", () => {
+  const { app, stack } = shop();
+  scaled(stack, "Web", { ...CODE_DEPLOY, desiredCount: undefined });
+  Headcount.protect(app);
+  assert.deepEqual(Object.keys(handoffsOf(stack)), ["WebHandoff"]);
 });
 
 test("naming a CodeDeploy service protects it", () => {

@@ -37,8 +37,6 @@ var switchesOn = map[string]map[string]string{
 var knownHarms = map[string][]string{
 	// It must start at 0, so it has the attribute, whose old answer a rollback sends again.
 	"awslabs__aws-saas-boost__tenant-onboarding-app.yaml": {"ECSService dips in failed deploy"},
-	// CodeDeploy may release it, so it is wired only if asked.
-	"govuk-one-login__ipv-core-front__deploy-template.yaml": {"CoreFrontService loses in replacement", "CoreFrontService loses in rename"},
 }
 
 // releasedByCodeDeploy is autoscaled, and cannot be rehearsed.

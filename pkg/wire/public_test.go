@@ -35,8 +35,8 @@ func TestPublicTemplates(t *testing.T) {
 		}
 	}
 	want := map[string]int{
-		"templates": 45, "templates wired": 20, "wired by handoff": 21, "wired by attribute": 1,
-		"left alone: no": 31, "left alone: CODE_DEPLOY": 5, "left alone: it": 1,
+		"templates": 45, "templates wired": 22, "wired by handoff": 23, "wired by attribute": 1,
+		"left alone: no": 32, "left alone: CODE_DEPLOY": 2, "left alone: it": 1,
 	}
 	if diff := cmp.Diff(want, tally); diff != "" {
 		t.Error(diff)

@@ -28,6 +28,10 @@ func TestWhyAServiceIsLeftAlone(t *testing.T) {
 		{[]string{"Scaling ="}, advice.NoTarget},
 		{[]string{"Scaling =", pickedOut}, ""},
 		{[]string{"Web.DeploymentController.Type = CODE_DEPLOY"}, advice.Controlled},
+		{[]string{"Web.DeploymentController.Type = CODE_DEPLOY", "Web.DesiredCount ="}, ""},
+		{[]string{"Web.DeploymentController.Type = CODE_DEPLOY", "Web.DesiredCount =", "/Metadata.Headcount.Wiring = Attribute"}, advice.Controlled},
+		{[]string{"Web.DeploymentController.Type = CODE_DEPLOY", "Web.DesiredCount =", "/Metadata.Headcount.InitialDesiredCount = 0"}, advice.Controlled},
+		{[]string{"Web.DeploymentController.Type = EXTERNAL", "Web.DesiredCount ="}, advice.Controlled},
 		{[]string{"Web.SchedulingStrategy = DAEMON", pickedOut}, advice.Daemon},
 		{[]string{"/Metadata.Headcount.Wiring = None"}, advice.OptedOut},
 	} {

@@ -48,8 +48,6 @@ func (s Service) Obstacle() Obstacle {
 	isAskedFor := s.IsPicked || s.settings() != nil || s.Properties.Get("InitialDesiredCount") != nil
 	function, _ := s.Properties.Call()
 	isPlain := s.Properties.Kind() == tree.Map || s.Properties.Kind() == tree.Null
-	isControlled := s.Written.MayBe("CODE_DEPLOY", s.Properties, "DeploymentController", "Type") ||
-		s.Written.MayBe("EXTERNAL", s.Properties, "DeploymentController", "Type")
 	switch {
 	case HasBlueGreenHook(s.Written):
 		return BlueGreenHook
@@ -57,12 +55,23 @@ func (s Service) Obstacle() Obstacle {
 		return Generated
 	case s.Written.MayBe("DAEMON", s.Properties, "SchedulingStrategy"):
 		return Daemon
-	case isControlled && !isAskedFor:
+	case s.controllerMayObject() && !isAskedFor:
 		return Controlled
 	case !s.HasTarget && !isAskedFor:
 		return NoTarget
 	}
 	return ""
+}
+
+// controllerMayObject reports whether wiring could fail a deploy. CloudFormation's update of a count can
+// fail under CodeDeploy, but a handoff for a service with no count takes no such update.
+func (s Service) controllerMayObject() bool {
+	mayBe := func(controller string) bool {
+		return s.Written.MayBe(controller, s.Properties, "DeploymentController", "Type")
+	}
+	getsAttribute := s.MayStartAtZero() || s.Written.Root.Get("Metadata", "Headcount", "Wiring").Text() == "Attribute"
+	editsCount := getsAttribute || s.Properties.Get("DesiredCount") != nil
+	return mayBe("EXTERNAL") || (mayBe("CODE_DEPLOY") && editsCount)
 }
 
 // HasBlueGreenHook reports whether CloudFormation releases the template's services through CodeDeploy.
