@@ -69,7 +69,7 @@ test("a CodeDeploy service with no count is protected", () => {
   const { app, stack } = shop();
   scaled(stack, "Web", { ...CODE_DEPLOY, desiredCount: undefined });
   Headcount.protect(app);
-  assert.deepEqual(Object.keys(handoffsOf(stack)), ["WebHandoff"]);
+  assert.deepEqual(Object.keys(handoffsOf(stack)), ["Web"]);
 });
 
 test("naming a CodeDeploy service protects it", () => {
