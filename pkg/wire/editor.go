@@ -42,7 +42,7 @@ func newEditor(t *template.Template) (*editor, error) {
 	for _, custom := range t.OfType(schema.AttributeType, schema.HandoffType) {
 		id := schema.ServiceOf(custom)
 		if id != "" && e.holderOf(id) == nil && t.Loops == nil {
-			return nil, custom.Node.Errorf("%s names the service %s, which this template lacks; if it was renamed, put the new logical id here", custom.ID, id)
+			return nil, custom.Node.Errorf("%s names the service %s, which this template lacks; if it was renamed, put the new logical id here, and if it was deleted, delete %[1]s too", custom.ID, id)
 		}
 		if id == "" {
 			id = e.soleUserOf(custom)

@@ -317,3 +317,15 @@ func TestAServiceInDoubtKeepsItsCount(t *testing.T) {
 	a.Succeeds(named.With("Scaling/DependsOn = Web", "Scaling.ResourceId = !Sub service/${Cluster}/${Name}").BareMacro().Image("shop:2"))
 	a.Expect("Web", 50)
 }
+
+func TestAResourceThatOutlivesItsService(t *testing.T) {
+	deleted := testkit.Shop.Protected().With("Web =", "Scaling =")
+	_, err := wire.Options{}.Add(deleted)
+	if err == nil || !strings.Contains(err.Error(), "if it was deleted, delete WebHandoff too") {
+		t.Errorf("got %v", err)
+	}
+	_, err = wire.Options{}.Add(deleted.With("WebHandoff ="))
+	if err != nil {
+		t.Errorf("with that advice: %v", err)
+	}
+}
