@@ -3,8 +3,9 @@ package main
 // This file holds what --help says beyond the flags. An indented paragraph is printed as it stands.
 
 func (*planCommand) Help() string {
-	return `plan exits with 2 on an error that the template does not accept: the deploy will or may leave fewer tasks serving or less
-room to scale, or cannot succeed, or could not be judged. It exits with 1 if it could not run.
+	return `plan exits with 2 on an error that the template does not accept: the deploy will or may leave fewer tasks serving or stop
+a service from scaling out, or cannot succeed, or could not be judged. A lower maximum passes while it holds the live count.
+plan exits with 1 if it could not run.
 Several stacks each get the same template, parameters and tags, or their own change set of that name, and share one verdict.
 
 The action is create, none, update, replace, delete or unknown. It is maybe-replace where AWS does not
