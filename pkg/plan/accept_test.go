@@ -1,8 +1,11 @@
 package plan_test
 
 import (
+	"strings"
 	"testing"
 
+	"github.com/headcount/headcount/pkg/plan"
+	"github.com/headcount/headcount/pkg/sandbox"
 	"github.com/headcount/headcount/test/testkit"
 )
 
@@ -51,4 +54,20 @@ func TestAnAcceptanceOfAStandingRiskStays(t *testing.T) {
 			before: leftOut, then: func(a *testkit.Account) { a.Succeeds(gone) }, after: gone.With("Task.Cpu = 1"),
 		},
 	})
+}
+
+func TestASpentAcceptanceIsNoMistakeInANewStack(t *testing.T) {
+	spent := leftOut.With("/Metadata.HeadcountAccept.OldWeb = [service-deleted]")
+	a := testkit.NewAccount(t, sandbox.Options{})
+	if p := forecast(t, a, plan.Deploy{Template: spent}); fails(p) {
+		t.Errorf("got %s", summary(p))
+	}
+	if p := forecast(t, a, plan.Deploy{ChangeSet: createChangeSet(t, a, sandbox.Deployment{Stack: testkit.Stack, Template: spent})}); fails(p) {
+		t.Errorf("in a change set: got %s", summary(p))
+	}
+	a.Succeeds(leftOut)
+	_, err := plan.Run(t.Context(), a.Config(), plan.Deploy{Stack: testkit.Stack, Template: spent})
+	if err == nil || !strings.Contains(err.Error(), "names OldWeb") {
+		t.Errorf("once the stack exists: got %v", err)
+	}
 }

@@ -148,7 +148,7 @@ func TestAcceptedFindings(t *testing.T) {
 }
 
 func TestAcceptancesThatAreRefused(t *testing.T) {
-	a := testkit.NewAccount(t, sandbox.Options{})
+	a := testkit.NewAccount(t, sandbox.Options{}).Running(shop, 4)
 	for section, want := range map[string]string{
 		"{Web: [rolout-dip]}": `Metadata.HeadcountAccept: Web: no finding is called "rolout-dip"`,
 		"{Web: rollout-dip}":  "must be a list",
@@ -156,7 +156,7 @@ func TestAcceptancesThatAreRefused(t *testing.T) {
 		"{Web: [{cut: why}]}": `no finding is called {"cut":"why"}`,
 		"{Wbe: [range-cut]}":  "names Wbe, which neither",
 		"{Web/Api: [drift]}":  "names Web/Api, which neither",
-		"{Scaling: [drift]}":  "Web create",
+		"{Scaling: [drift]}":  "Web none",
 	} {
 		if got := outcome(t, a.Config(), plan.Deploy{Template: shop.With("/Metadata.HeadcountAccept = " + section)}); !strings.Contains(got, want) {
 			t.Errorf("%s: got %s", section, got)

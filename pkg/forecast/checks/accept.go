@@ -23,6 +23,7 @@ type acceptances struct{ planned, deployed []acceptance }
 
 func readAcceptances(f *services.Forecast) (acceptances, error) {
 	var all acceptances
+	var checked []acceptance // a new stack may share its template, and so its spent entries, with older ones
 	for _, stack := range f.Stacks {
 		planned, err := acceptancesIn(stack, stack.Metadata)
 		if err != nil {
@@ -31,8 +32,11 @@ func readAcceptances(f *services.Forecast) (acceptances, error) {
 		deployed, _ := acceptancesIn(stack, stack.Deployed.Template.Root.Get("Metadata")) // this deploy may correct it
 		all.planned = append(all.planned, planned...)
 		all.deployed = append(all.deployed, deployed...)
+		if len(stack.Deployed.Resources) > 0 {
+			checked = append(checked, planned...)
+		}
 	}
-	for _, a := range all.planned {
+	for _, a := range checked {
 		isNewSubject := !slices.ContainsFunc(all.deployed, func(old acceptance) bool { return old.path == a.path })
 		if isNewSubject && !mayExist(f, a.path) {
 			err := fmt.Errorf("an entry of Metadata.%s names %s, which neither the stack nor the template has; correct the logical id, or remove the entry", acceptKey, a.path)
