@@ -54,3 +54,15 @@ func TestAnOlderProviderIsAGapOnlyWhereItIsUsed(t *testing.T) {
 		}
 	}
 }
+
+func TestAStaleCopyOfTheRangeIsShownWhileItStands(t *testing.T) {
+	stale := shop.Protected().With("Scaling.MaxCapacity = 300")
+	for warnings, template := range []testkit.Template{stale.Protected(), stale} {
+		e := newEstate(t, sandbox.Options{})
+		e.running("shop", template, 250)
+		found := e.audit(t, audit.Options{}).Services[0].Findings
+		if len(found) != warnings || (warnings > 0 && (found[0].Code != "stale-copy" || found[0].Severity != report.Warning)) {
+			t.Errorf("want %d warnings, got %+v", warnings, found)
+		}
+	}
+}

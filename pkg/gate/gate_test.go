@@ -271,7 +271,15 @@ func TestTheBareMacrosChangeOfWiringIsAnAdoption(t *testing.T) {
 	older := func(a *testkit.Account) { a.Install(a.Handler, testkit.OlderMacro{}) }
 	upgrade := func(a *testkit.Account) { a.Install(a.Handler, wire.Macro{}) }
 	runHookCases(t, map[string]hookCase{
-		"the gate passes it":   {first: older, before: protected, then: upgrade, after: protected.With("Queue/Type = AWS::SQS::Queue")},
+		"the gate passes it":   {first: older, before: protected, then: upgrade, after: protected.With("/Description = upgraded")},
 		"but not with an edit": {first: older, before: protected, then: upgrade, after: protected.With(newImage), refuses: "unguarded-rollback"},
+	})
+}
+
+func TestAnAdoptionPassesOnlyWhereTheWholeDeployIsWiring(t *testing.T) {
+	busy := byParameter.With("/Parameters.Delay = {Type: Number, Default: 1}", "Queue = {Type: AWS::SQS::Queue, Properties: {DelaySeconds: !Ref Delay}}")
+	runHookCases(t, map[string]hookCase{
+		"among parameters":   {before: busy, after: busy.BareMacro()},
+		"a neighbour's edit": {before: busy, after: busy.With("Queue.VisibilityTimeout = 5").BareMacro(), refuses: "unguarded-rollback"},
 	})
 }

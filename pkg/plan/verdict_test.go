@@ -147,3 +147,41 @@ func TestTheBareMacrosChangeOfWiringIsAnAdoption(t *testing.T) {
 		"beside an edit": {first: older, before: protected, then: upgrade, after: protected.With(newImage), want: "Web update 100>100 unguarded-rollback"},
 	})
 }
+
+func TestAStaleCopyOfTheRange(t *testing.T) {
+	const quiet = "Web none 100>100"
+	wired := shop.Protected()
+	stale := wired.With("Scaling.MaxCapacity = 300")
+	runAll(t, map[string]scenario{
+		"a higher maximum": {before: wired, after: stale, want: quiet + " stale-copy?", words: "headcount wire -w", remedied: stale.Protected()},
+		"a higher minimum": {before: wired, after: wired.With("Scaling.MinCapacity = 3"), want: quiet + " stale-copy?"},
+		"a lower copy":     {before: wired, after: wired.With("WebHandoff.MaxCapacity = 50"), want: quiet + " stale-copy?"},
+		"the next deploy":  {before: stale, after: stale.With(newImage), want: "Web update 100>100"},
+		"under the macro":  {before: protected, after: protected.With("Scaling.MaxCapacity = 300"), want: quiet},
+	})
+}
+
+func TestADeletionBesideANewServiceMayBeARename(t *testing.T) {
+	const (
+		want  = "Site create ?>4; Web delete 100>0 service-deleted"
+		offer = "for Site to take over from it, set PreviousLogicalIds: [Web]"
+	)
+	unlike := protected.Renamed("Web", "Site").Renamed(" Scaling:", " Range:").Renamed("Task:", "Job:").Renamed("Ref Task", "Ref Job").
+		With("Job.ContainerDefinitions = [{Name: store, Image: 'store:1'}]")
+	naming := func(id string) testkit.Template {
+		return unlike.With("Site/Metadata.Headcount.PreviousLogicalIds = [" + id + "]")
+	}
+	runAll(t, map[string]scenario{
+		"nothing in common": {before: protected, after: unlike, want: want, words: offer, remedied: naming("Web")},
+		"a mistyped name":   {before: protected, after: naming("Wbe"), want: want, words: offer},
+		"no new service":    {before: protected, after: protected.With("Web =", "Scaling ="), want: "Web delete 100>0 service-deleted", words: "takes over from it; keep it"},
+	})
+}
+
+func TestTheAdviceToApplyEditsSaysThatAnAttributeLowers(t *testing.T) {
+	for wiring, words := range map[string]string{"Attribute": "lowers the live count", "Handoff": "Metadata.Headcount; if it is meant"} {
+		keeping := protected.With(settings + " = {OnCountEdit: Keep, Wiring: " + wiring + "}")
+		want := map[string]string{"Attribute": "Web update 5>5", "Handoff": "Web none 5>5"}[wiring] + " count-edit-ignored"
+		t.Run(wiring, scenario{before: keeping, live: 5, after: keeping.With("Web.DesiredCount = 8"), want: want, words: words}.run)
+	}
+}

@@ -71,7 +71,11 @@ func applyRemedy(s *services.Service) remedy {
 	case settings.OnCountEdit == count.Apply:
 		return tell("that count is outside the range of its scalable target, so change that")
 	}
-	return editSettings(s, advice.Edit{ApplyEdits: true}).within("to apply such edits, %s")
+	apply := editSettings(s, advice.Edit{ApplyEdits: true}).within("to apply such edits, %s")
+	if s.Planned.Wiring == match.Handoff {
+		return apply
+	}
+	return apply.within("%s, after which an attribute applies every edit, even one that lowers the live count")
 }
 
 // handoffAtZero covers a count that comes from a parameter, whose value wire could not see.

@@ -1,7 +1,7 @@
 // Package checks judges a forecast: plain rows in, findings out. It does no I/O.
 //
 // Each finding is one entry in findings.go. Its checks say what is wrong, and what to do about it.
-// An error says that this deploy will or may leave fewer tasks serving or less room to scale, or that it
+// An error says that this deploy will or may leave fewer tasks serving or stop a service from scaling out, or that it
 // cannot succeed, or could not be judged. A warning is a standing risk, or advice.
 package checks
 
@@ -54,7 +54,12 @@ var entries = []entry{
 		audit: []check{planned(shutOut)},
 	},
 	{code: "name-collision", severity: report.Error, isRefusal: true, plan: []check{planned(nameCollision)}},
-	{code: "stale-copy", severity: report.Error, isLoss: true, always: []check{planned(staleCopy)}},
+	{
+		code: "stale-copy", severity: report.Error, isLoss: true,
+		always: []check{planned(staleCopy)},
+		plan:   []check{planned(rangeGoesStale)},
+		audit:  []check{planned(staleRange)},
+	},
 	{code: "unplaceable", severity: report.Error, plan: []check{planned(unplaceable)}},
 	{
 		code: report.NotExamined, severity: report.Error,

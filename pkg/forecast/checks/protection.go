@@ -1,10 +1,12 @@
 package checks
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/count"
+	"github.com/headcount/headcount/pkg/forecast/changes"
 	"github.com/headcount/headcount/pkg/forecast/services"
 	"github.com/headcount/headcount/pkg/wire/advice"
 	"github.com/headcount/headcount/pkg/wire/match"
@@ -58,6 +60,44 @@ func weakerReplacement(s *services.Service) notes {
 		return say("PreviousLogicalIds is now empty, so a rename will no longer keep the count").advise("leave that setting out").mild()
 	}
 	return nil
+}
+
+// staleRange covers a Headcount resource whose copy of the range is below that of the service's target.
+func staleRange(s *services.Service) notes {
+	if !s.Planned.Wiring.IsWired() || !s.Scaling.HasOwnTarget || losesCount(s) {
+		return nil
+	}
+	custom := s.Planned.CustomResource
+	for _, bound := range []string{maxCapacity, minCapacity} {
+		copied := services.Number(custom.Change.After.Get(bound))
+		declared := services.Number(s.Scaling.Target.After.Get(bound))
+		if copied != nil && declared != nil && *copied < *declared {
+			return say("the %s of %s is %d, and %s still has %d, so a replacement may start too low", bound, s.Scaling.Target.Path, *declared, custom.ID, *copied).
+				prescribe(rangeRemedy(s, bound, *declared)).mild().standing()
+		}
+	}
+	return nil
+}
+
+func rangeRemedy(s *services.Service, bound string, tasks int) remedy {
+	if author(s).IsWiredInFile() {
+		return configure(s, "run headcount wire -w")
+	}
+	custom := s.Planned.CustomResource
+	return tell(fmt.Sprintf("set the %s of %s to %d", bound, custom.ID, tasks), set(custom.Path, bound, tasks))
+}
+
+// rangeGoesStale is staleRange, in the deploy that brings it in.
+func rangeGoesStale(s *services.Service) notes {
+	found := staleRange(s)
+	if found == nil || !(editsRange(s.Scaling.Target.Change) || editsRange(s.Planned.CustomResource.Change)) {
+		return nil
+	}
+	return found
+}
+
+func editsRange(c *changes.Change) bool {
+	return c.IsNew || c.Properties[minCapacity].Certain || c.Properties[maxCapacity].Certain
 }
 
 const maySendOldCount = "a change of stack tags, or the deploy after a rollback, may send an old count"

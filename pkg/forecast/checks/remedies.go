@@ -41,7 +41,11 @@ func wireRemedy(s *services.Service) remedy {
 	case !author(s).CanBeWired():
 		return alone(s, tell("leave DesiredCount out", leaveOut))
 	}
-	wire := configure(s, author(s).Wire(advice.Edit{}), author(s).EntriesToWire(advice.Edit{})...)
+	written := author(s)
+	if needsOwnDeploy(s) && s.Live.Range == nil { // its target comes only in the deploy after that
+		written.HasTarget = false
+	}
+	wire := configure(s, written.Wire(advice.Edit{}), written.EntriesToWire(advice.Edit{})...)
 	return alone(s, withCountKept(s, wire).and(", or ", tell(author(s).LeaveCountOut())))
 }
 
@@ -55,6 +59,9 @@ func withCountKept(s *services.Service, wire remedy) remedy {
 	if s.Live.Wiring != match.Fixed || stored == nil || planned == nil || *stored == *planned {
 		return wire
 	}
+	if s.LiveCount != nil && *s.LiveCount == *planned { // wiring keeps that count anyway
+		return wire
+	}
 	return tell(fmt.Sprintf("put DesiredCount back to %d", *stored), set(s.Path, "DesiredCount", *stored)).and(", and ", wire)
 }
 
@@ -64,11 +71,13 @@ func turnedOff(custom *template.Resource) string {
 
 // alone ends a remedy that changes a service's wiring, where a rollback would undo that and lower the count.
 func alone(s *services.Service, r remedy) remedy {
-	if rollbackLowers(s) && !editsOnlyCount(s) {
+	if needsOwnDeploy(s) {
 		return r.and("; ", tell("deploy that first, by itself", report.Step{Action: report.Alone}))
 	}
 	return r
 }
+
+func needsOwnDeploy(s *services.Service) bool { return s.RollbackLowers() && s.OtherEdit.Possible() }
 
 // adviseOnReset says how to stop an update from sending a count that is too low.
 func adviseOnReset(s *services.Service, found notes) notes {

@@ -172,8 +172,20 @@ func deletedServices(f *services.Forecast) notes {
 		if off := old.Stack.Planned.Resource(old.LogicalID); off != nil && off.Condition != "" {
 			return found.advise("keep the condition " + off.Condition + " true")
 		}
-		return found.advise("keep it in the stack"+howToMove(old), step(report.Restore, "", ""))
+		return found.advise(howToTakeOver(f, old)+"keep it in the stack"+howToMove(old), step(report.Restore, "", ""))
 	})(f)
+}
+
+// howToTakeOver offers a new service that succeeds no other. It may be the old one, changed past recognition.
+func howToTakeOver(f *services.Forecast, old *services.Service) string {
+	for _, s := range f.Services {
+		if !s.IsForeseen || !s.IsNew || s.Takeover.Outgoing != nil || !old.IsRunning() || !author(s).CanBeWired() {
+			continue
+		}
+		edit := advice.Edit{Predecessor: s.NameFor(old)}
+		return "for " + s.Path + " to take over from it, " + editSettings(s, edit).words + "; or else "
+	}
+	return ""
 }
 
 // howToMove gives the steps to another root stack, where no Headcount resource can find the old service.

@@ -5,8 +5,6 @@ import (
 
 	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/cfn/tree"
-	"github.com/headcount/headcount/pkg/count"
-	"github.com/headcount/headcount/pkg/ecsconfig"
 	"github.com/headcount/headcount/pkg/forecast/services"
 	"github.com/headcount/headcount/pkg/report"
 	"github.com/headcount/headcount/pkg/wire/match"
@@ -120,29 +118,10 @@ func staleCopy(s *services.Service) notes {
 	return say("the service changes but %s does not run, so its old answer is used again", source.ID).prescribe(refreshRemedy(s)).mildIf(!losesCount(s))
 }
 
-// rollbackLowers reports whether the rollback of an update would send a count below the live one, or may.
-func rollbackLowers(s *services.Service) bool {
-	if s.Counts.Stored == nil || s.Live.Service == nil || s.Stack.RevertsDrift {
-		return false
-	}
-	return count.AtRisk(s.Live.Service.Desired, services.Number(s.Counts.Stored))
-}
-
-// editsOnlyCount reports whether the deploy leaves the rest of a service alone. CodeDeploy's needs a tag too.
-func editsOnlyCount(s *services.Service) bool {
-	for key, difference := range s.Properties {
-		isNeeded := key == "Tags" && ecsconfig.IsCodeDeploy(s.After)
-		if difference.Possible() && !isNeeded {
-			return false
-		}
-	}
-	return !s.OutsideEdit.Possible()
-}
-
 func unguardedRollback(s *services.Service) notes {
 	isGuarded := s.Planned.CustomResource.Guards() && !s.Planned.CustomResource.Provider.ReadOnly
-	onlyLeavesHeadcount := s.Live.Wiring.IsWired() && s.Planned.Wiring == match.LeftOut && editsOnlyCount(s)
-	if !s.MayUpdate() || isGuarded || onlyLeavesHeadcount || !rollbackLowers(s) {
+	onlyLeavesHeadcount := s.Live.Wiring.IsWired() && s.Planned.Wiring == match.LeftOut && !s.OtherEdit.Possible()
+	if !s.MayUpdate() || isGuarded || onlyLeavesHeadcount || !s.RollbackLowers() {
 		return nil
 	}
 	isCertain := s.Update.Certain && template.Known(s.Counts.Stored)
@@ -156,11 +135,12 @@ func unguardedRollback(s *services.Service) notes {
 	switch {
 	case s.Planned.CustomResource.Guards():
 		return found.advise("the provider is read-only, so deploy it with ReadOnly=false").standing()
-	case isAdoption && editsOnlyCount(s):
+	case isAdoption && !s.OtherEdit.Possible():
 		found[0].isUnavoidable = true
 		return found.advise("Headcount cannot guard the deploy that wires a service, and later deploys are safe").mild()
 	case isAdoption:
-		return found.advise("first deploy only the change to the service's wiring or count")
+		return found.advise("first deploy only the change to the service's wiring or count, since a failure of any resource rolls it back").
+			inDoubtIf(!isCertain || !s.OtherEdit.Certain)
 	case s.CountSource() != nil:
 		return found.prescribe(refreshRemedy(s).within("the guard needs " + s.Planned.CustomResource.ID + " to run, so %s"))
 	case s.Counts.Foreign != "":

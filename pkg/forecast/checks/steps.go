@@ -54,7 +54,7 @@ func refresh(s *services.Service) remedy {
 
 // rewire ends a remedy with an edit of which the service's Headcount resource holds a copy.
 func rewire(s *services.Service, edit remedy) remedy {
-	if s == nil || s.Planned.CustomResource == nil || author(s).ThenWire() == "" {
+	if s == nil || s.Planned.CustomResource == nil {
 		return edit
 	}
 	return edit.and("", configure(s, author(s).ThenWire()))

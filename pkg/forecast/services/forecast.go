@@ -6,6 +6,8 @@
 package services
 
 import (
+	"sync"
+
 	"github.com/headcount/headcount/pkg/awsclient"
 	"github.com/headcount/headcount/pkg/forecast/changes"
 	"github.com/headcount/headcount/pkg/forecast/snapshot"
@@ -36,7 +38,11 @@ func Run(snap *snapshot.Snapshot, deploy changes.Deploy) (*Forecast, error) {
 	if err != nil {
 		return nil, err
 	}
+	otherEdit := sync.OnceValue(f.otherEdit)
 	f.fill(app, func(r *Service) {
+		if r.RollbackLowers() && !r.Planned.CustomResource.Guards() {
+			r.OtherEdit = otherEdit()
+		}
 		r.Account.Overwritten = r.overwritten()
 		r.Account.Placement = f.placementOf(r)
 		r.Account.NameHolder = f.nameHolder(r)
@@ -55,6 +61,7 @@ func Audit(snap *snapshot.Snapshot) (*Forecast, error) {
 		return nil, err
 	}
 	f.fill(app, func(r *Service) {
+		r.OtherEdit.Certain = true
 		if source := r.CountSource(); source != nil {
 			source.MayNotRun = !r.stack.RunsOnEveryDeploy(r.stack.Before.Resource(source.ID))
 		}

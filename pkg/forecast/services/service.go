@@ -36,6 +36,9 @@ type Service struct {
 	Routes     []Route
 	Takeover   Takeover
 	Account    Account
+	// OtherEdit is whether the deploy, anywhere in the application, does more than wire or unwire services.
+	// It is worked out only where a rollback would lower the count, unguarded.
+	OtherEdit template.Difference
 
 	stack    *changes.Stack
 	retained bool // it leaves its stack, and keeps running
