@@ -109,6 +109,18 @@ func TestPlacementFindings(t *testing.T) {
 	})
 }
 
+func TestAConstraintThatIsLeftOutStays(t *testing.T) {
+	const quiet = "Web update 3>3"
+	free := recommended.With("Web.LaunchType = EC2")
+	apart := free.With(onePerHost)
+	const release = "TaskDefinition: pipeline:7"
+	runAll(t, map[string]scenario{
+		"so the rollout hangs":       {before: apart, live: 3, after: free.With(newRevision), want: quiet + " will-fail", words: "distinctInstance"},
+		"as one that undoes drift":   {before: apart.With(onHostPort), live: 3, outside: release, after: free.With(onHostPort), want: quiet + " will-fail drift"},
+		"unless it is an empty list": {before: apart, live: 3, after: free.With(newRevision, "Web.PlacementConstraints = []"), want: quiet},
+	})
+}
+
 func TestUnknowns(t *testing.T) {
 	secret := shop.With("/Parameters.Secret = {Type: String, NoEcho: true, Default: x}", "Task.Cpu = !Ref Secret")
 	gated := secret.With("/Conditions.On = !Equals [!Ref Secret, x]", "Web/Condition = On", "Task.Cpu =")

@@ -34,7 +34,7 @@ var (
 
 // withLiveSettings fills in what an update leaves out, and ECS keeps.
 func withLiveSettings(properties, live *tree.Node) *tree.Node {
-	for _, path := range [][]string{minimumPercent, maximumPercent, rebalancing} {
+	for _, path := range [][]string{minimumPercent, maximumPercent, rebalancing, {"PlacementConstraints"}} {
 		properties = properties.WithAt(path, cmp.Or(properties.Get(path...), live.Get(path...)))
 	}
 	return properties
