@@ -102,6 +102,7 @@ func TestRolloutsThatNeedAFreeInstance(t *testing.T) {
 	hosted := ported.Renamed(", HostPort: 8080", "").With("Task.NetworkMode = host")
 	grouped := ported.With("Hosts = {Type: AWS::AutoScaling::AutoScalingGroup, Properties: {DesiredCapacity: 3}}")
 	fixed := unscaled.With("Web.LaunchType = EC2", "Web.DesiredCount = 3", onHostPort)
+	blueGreen := ported.With("Web.DeploymentConfiguration.Strategy = BLUE_GREEN")
 	fourth := func(a *testkit.Account) { a.AddInstance("prod", nil) }
 	neighbour := func(a *testkit.Account) {
 		fourth(a)
@@ -111,24 +112,28 @@ func TestRolloutsThatNeedAFreeInstance(t *testing.T) {
 		return scenario{before: deployed, live: 3, after: deployed.With(newRevision), want: want}
 	}
 	runAll(t, map[string]scenario{
-		"a host port":              {before: ported, live: 3, after: ported.With(newRevision), want: stuck, words: "host port 8080/tcp leaves no instance"},
-		"the host's network":       rolled(hosted, stuck),
-		"distinct instances":       rolled(apart, stuck),
-		"a port that ECS picks":    rolled(ported.Renamed("8080", "0"), quiet),
-		"a network of its own":     rolled(ported.With("Task.NetworkMode = awsvpc"), quiet),
-		"a capacity provider":      rolled(ported.With("Web.LaunchType =", "Web.CapacityProviderStrategy = [{CapacityProvider: hosts}]"), quiet),
-		"one task may stop":        rolled(ported.With(percentages(50, 200)), quiet),
-		"all may":                  rolled(ported.With(percentages(0, 200)), quiet+" rollout-dip"),
-		"a spare instance":         {before: ported, live: 3, then: fourth, after: ported.With(newRevision), want: quiet},
-		"whose port is taken":      {before: ported, live: 3, then: neighbour, after: ported.With(newRevision), want: stuck},
-		"that a constraint bars":   {before: ported, live: 3, then: fourth, after: ported.With(newRevision, "Web.PlacementConstraints = [{Type: memberOf, Expression: 'attribute:ecs.os-type exists'}]"), want: stuck},
-		"the deploy may add one":   {before: grouped, live: 3, after: grouped.With(newRevision, "Hosts.DesiredCapacity = 4"), want: stuck + "?"},
-		"another port":             {before: ported, live: 3, after: ported.Renamed("8080", "8081"), want: quiet},
-		"another protocol":         {before: ported, live: 3, after: ported.Renamed("8080", "8080, Protocol: udp"), want: quiet},
-		"nothing rolls":            {before: ported, live: 3, after: ported.With(newTag), want: quiet},
-		"a lower count makes room": {before: fixed, live: 3, after: fixed.With(newRevision, "Web.DesiredCount = 2"), want: "Web update 3>2"},
-		"a higher one has none":    {before: fixed, live: 3, after: fixed.With("Web.DesiredCount = 4"), want: "Web update 3>4 will-fail", words: "first add 1 instance"},
-		"a replacement":            {before: ported, live: 2, after: ported.With(newName), want: "Web replace 2>2 will-fail", words: "1 free for the 2"},
-		"that may share them":      {before: apart, live: 3, after: apart.With(newName), want: "Web replace 3>3"},
+		"a host port":               {before: ported, live: 3, after: ported.With(newRevision), want: stuck, words: "host port 8080/tcp leaves no instance"},
+		"the host's network":        rolled(hosted, stuck),
+		"distinct instances":        rolled(apart, stuck),
+		"a port that ECS picks":     rolled(ported.Renamed("8080", "0"), quiet),
+		"a network of its own":      rolled(ported.With("Task.NetworkMode = awsvpc"), quiet),
+		"a capacity provider":       rolled(ported.With("Web.LaunchType =", "Web.CapacityProviderStrategy = [{CapacityProvider: hosts}]"), quiet),
+		"one task may stop":         rolled(ported.With(percentages(50, 200)), quiet),
+		"all may":                   rolled(ported.With(percentages(0, 200)), quiet+" rollout-dip"),
+		"a spare instance":          {before: ported, live: 3, then: fourth, after: ported.With(newRevision), want: quiet},
+		"whose port is taken":       {before: ported, live: 3, then: neighbour, after: ported.With(newRevision), want: stuck},
+		"that a constraint bars":    {before: ported, live: 3, then: fourth, after: ported.With(newRevision, "Web.PlacementConstraints = [{Type: memberOf, Expression: 'attribute:ecs.os-type exists'}]"), want: stuck},
+		"the deploy may add one":    {before: grouped, live: 3, after: grouped.With(newRevision, "Hosts.DesiredCapacity = 4"), want: stuck + "?"},
+		"or only edits their group": {before: grouped, live: 3, after: grouped.With(newRevision, "Hosts.Cooldown = 60"), want: stuck},
+		"a port written as 8080.0":  {before: ported, live: 3, after: ported.Renamed("8080", "'8080.0'").With(newRevision), want: stuck, unmodelled: true},
+		"blue beside green":         {before: blueGreen, live: 2, after: blueGreen.With(newRevision), want: "Web update 2>2 will-fail", words: "1 free for the 2", unmodelled: true},
+		"with room for both":        {before: blueGreen.With("Scaling.MinCapacity = 1"), live: 1, after: blueGreen.With("Scaling.MinCapacity = 1", newRevision), want: "Web update 1>1"},
+		"another port":              {before: ported, live: 3, after: ported.Renamed("8080", "8081"), want: quiet},
+		"another protocol":          {before: ported, live: 3, after: ported.Renamed("8080", "8080, Protocol: udp"), want: quiet},
+		"nothing rolls":             {before: ported, live: 3, after: ported.With(newTag), want: quiet},
+		"a lower count makes room":  {before: fixed, live: 3, after: fixed.With(newRevision, "Web.DesiredCount = 2"), want: "Web update 3>2"},
+		"a higher one has none":     {before: fixed, live: 3, after: fixed.With("Web.DesiredCount = 4"), want: "Web update 3>4 will-fail", words: "first add 1 instance"},
+		"a replacement":             {before: ported, live: 2, after: ported.With(newName), want: "Web replace 2>2 will-fail", words: "1 free for the 2"},
+		"that may share them":       {before: apart, live: 3, after: apart.With(newName), want: "Web replace 3>3"},
 	})
 }

@@ -88,6 +88,7 @@ func TestLostScaleOut(t *testing.T) {
 		"the same, of the minimum alone": {before: floors(night, evening, morning), after: floors(night, evening), want: lost, words: "MinCapacity to 5"},
 		"the evening goes":               {before: scaled.With(schedules(night, evening, morning)), after: scheduled, want: quiet},
 		"the morning's maximum is cut":   {before: scheduled, after: scheduled.Renamed("20, MaxCapacity: 100", "20, MaxCapacity: 30"), want: lost},
+		"to above the count":             {before: scheduled, live: 25, after: scheduled.Renamed("20, MaxCapacity: 100", "20, MaxCapacity: 30"), want: "Web none 25>25"},
 		"the maximum is the count":       {before: scaled, live: 20, after: scaled.With("Scaling.MaxCapacity = 20"), want: "Web none 20>20 scaling-lost", words: "cannot scale out"},
 		"or leaves room":                 {before: scaled, live: 19, after: scaled.With("Scaling.MaxCapacity = 20"), want: "Web none 19>19"},
 		"only a step for low load stays": {before: exact, after: exact.With("Cpu ="), want: lost, unmodelled: true},
@@ -129,24 +130,32 @@ func TestAlarms(t *testing.T) {
 	chosen := hidden.With("UpAlarm.AlarmActions = !If [On, [!Ref Up], []]")
 	switched := hidden.With("UpAlarm.ActionsEnabled = !If [On, true, false]")
 	other := map[string]string{"Key": "b"}
+	const ofWeb = "[{Name: ClusterName, Value: prod}, {Name: ServiceName, Value: web}]"
+	watching := stepping.With("Web.ServiceName = web", "UpAlarm.Dimensions = "+ofWeb)
+	following := watching.Renamed("Value: web", "Value: !GetAtt Web.Name")
+	tracking := recommended.With("Web.ServiceName = web", policy, "Cpu.TargetTrackingScalingPolicyConfiguration = {TargetValue: 50, CustomizedMetricSpecification: {Dimensions: "+ofWeb+"}}")
 	runAll(t, map[string]scenario{
-		"the alarm goes":            {before: stepping, after: stepping.With("UpAlarm ="), want: lost, words: "no alarm will trigger the policy Up"},
-		"its actions are off":       {before: stepping, after: stepping.With("UpAlarm.ActionsEnabled = false"), want: lost},
-		"it names the other policy": {before: stepping, after: stepping.With("UpAlarm.AlarmActions = [!Ref Down]"), want: lost},
-		"a new policy has none":     {before: recommended.With(policy), after: stepping.With("UpAlarm ="), want: lost},
-		"it has a new logical id":   {before: stepping, after: stepping.Renamed("UpAlarm:", "High:"), want: quiet},
-		"its policy has a new name": {before: stepping, after: stepping.With("Up.PolicyName = more"), want: quiet},
-		"it names the policy's Arn": {before: stepping, after: stepping.With("UpAlarm.AlarmActions = [!GetAtt Up.Arn]"), want: quiet},
-		"another alarm stays":       {before: twice, after: stepping, want: quiet},
-		"another policy stays":      {before: stepping.With(policy), after: stepping.With(policy, "UpAlarm ="), want: quiet},
-		"the one for low load goes": {before: stepping, after: stepping.With("DownAlarm ="), want: quiet},
-		"there never was one":       {before: stepping.With("UpAlarm ="), after: stepping.With("UpAlarm =", "Up ="), want: quiet},
-		"the service is replaced":   {before: stepping, after: stepping.With(newName), want: "Web replace 100>100"},
-		"its actions are hidden":    {before: chosen, after: chosen, parameters: other, changeSet: true, want: lost, words: "may be lost"},
-		"and unchanged":             {before: chosen, after: chosen.With("Down.PolicyName = less"), want: quiet},
-		"whether they are on":       {before: switched, after: switched, parameters: other, changeSet: true, want: lost, words: "may be lost"},
-		"only a way down is added":  {before: recommended, after: recommended.WithStep("Down", stepDown), want: lost, words: "takes tasks away", remedied: stepping},
-		"beside a morning":          {before: recommended, after: recommended.WithStep("Down", stepDown).With(nightAndDay), want: quiet},
+		"the alarm goes":             {before: stepping, after: stepping.With("UpAlarm ="), want: lost, words: "no alarm will trigger the policy Up"},
+		"its actions are off":        {before: stepping, after: stepping.With("UpAlarm.ActionsEnabled = false"), want: lost},
+		"it names the other policy":  {before: stepping, after: stepping.With("UpAlarm.AlarmActions = [!Ref Down]"), want: lost},
+		"a new policy has none":      {before: recommended.With(policy), after: stepping.With("UpAlarm ="), want: lost},
+		"it has a new logical id":    {before: stepping, after: stepping.Renamed("UpAlarm:", "High:"), want: quiet},
+		"its policy has a new name":  {before: stepping, after: stepping.With("Up.PolicyName = more"), want: quiet},
+		"it names the policy's Arn":  {before: stepping, after: stepping.With("UpAlarm.AlarmActions = [!GetAtt Up.Arn]"), want: quiet},
+		"another alarm stays":        {before: twice, after: stepping, want: quiet},
+		"another policy stays":       {before: stepping.With(policy), after: stepping.With(policy, "UpAlarm ="), want: quiet},
+		"the one for low load goes":  {before: stepping, after: stepping.With("DownAlarm ="), want: quiet},
+		"there never was one":        {before: stepping.With("UpAlarm ="), after: stepping.With("UpAlarm =", "Up ="), want: quiet},
+		"the service is replaced":    {before: stepping, after: stepping.With(newName), want: "Web replace 100>100"},
+		"and it watches the old one": {before: watching, after: watching.With(newName), want: "Web replace 100>100 scaling-lost", words: "UpAlarm still watches", remedied: following.With(newName)},
+		"as a custom metric does":    {before: tracking, after: tracking.With(newName), want: "Web replace 100>100 scaling-lost", words: "Cpu still watches"},
+		"it acts only without data":  {before: stepping, after: stepping.With("UpAlarm.AlarmActions =", "UpAlarm.InsufficientDataActions = [!Ref Up]"), want: lost},
+		"its step adds 0.0":          {before: stepping, after: stepping.With("Up.StepScalingPolicyConfiguration.StepAdjustments = [{ScalingAdjustment: '0.0'}]"), want: lost},
+		"its actions are hidden":     {before: chosen, after: chosen, parameters: other, changeSet: true, want: lost, words: "may be lost"},
+		"and unchanged":              {before: chosen, after: chosen.With("Down.PolicyName = less"), want: quiet},
+		"whether they are on":        {before: switched, after: switched, parameters: other, changeSet: true, want: lost, words: "may be lost"},
+		"only a way down is added":   {before: recommended, after: recommended.WithStep("Down", stepDown), want: lost, words: "takes tasks away", remedied: stepping},
+		"beside a morning":           {before: recommended, after: recommended.WithStep("Down", stepDown).With(nightAndDay), want: quiet},
 	})
 }
 
@@ -174,6 +183,8 @@ func TestDates(t *testing.T) {
 		"one that has ended goes":   {before: with(night, having(morning, ended)), after: with(night), want: quiet},
 		"a pause, and its end":      {before: scaled, after: with(once(night, "2098-01-01"), once(morning, "2098-01-03")), want: quiet},
 		"in the wrong order":        {before: scaled, after: with(once(night, "2098-01-03"), once(morning, "2098-01-01")), want: lost},
+		"by their time zones":       {before: scaled, after: with(having(once(night, "2098-01-01"), "Timezone: America/New_York"), once(morning, "2098-01-01")), want: lost},
+		"which put them right":      {before: scaled, after: with(once(night, "2098-01-02"), having(having(morning, "Schedule: 'at(2098-01-01T23:30:00)'"), "Timezone: America/Los_Angeles")), want: quiet},
 		"a sale is called off":      {before: with(night, morning, sale), after: daily, want: quiet},
 		"no policy and no schedule": {before: recommended.With(nightAndDay), after: recommended, want: lost, words: "no schedule is left"},
 	})
@@ -270,6 +281,20 @@ func TestAStackThatOnlyScalesAService(t *testing.T) {
 		"it gets a new name":   {first: ownsService, before: scaling, after: scaling.With("Cpu.PolicyName = load"), want: "will-fail"},
 		"or another goal":      {first: ownsService, before: scaling, after: scaling.Renamed("TargetValue: 50", "TargetValue: 60")},
 	})
+}
+
+func TestAStackThatOnlyHasTheAlarm(t *testing.T) {
+	const owner = "owner"
+	a := testkit.NewAccount(t, sandbox.Options{})
+	a.Try(sandbox.Deployment{Stack: owner, Template: leftOut.WithStep("Up", stepUp).With("UpAlarm =")})
+	up, _ := a.Resource(owner, "Up")
+	alarming := testkit.Template("Resources: {High: {Type: AWS::CloudWatch::Alarm, Properties: {AlarmActions: ['" + up.PhysicalID + "']}}}").With(queue)
+	a.Succeeds(alarming)
+	for edit, want := range map[string]string{"High =": "scaling-lost", "High.ActionsEnabled = false": "scaling-lost", "High.Threshold = 80": ""} {
+		if p := forecast(t, a, plan.Deploy{Template: alarming.With(edit)}); summary(p) != want {
+			t.Errorf("%s: want %q, got %s", edit, want, messages(p))
+		}
+	}
 }
 
 func TestASecondPolicyForAMetric(t *testing.T) {

@@ -57,12 +57,27 @@ func TestAListenerThatNoLongerForwards(t *testing.T) {
 		"Rule = {Type: AWS::ElasticLoadBalancingV2::ListenerRule, Properties: {Actions: [{TargetGroupArn: !Ref Group}]}}")
 	const listener = "Https = {Type: AWS::ElasticLoadBalancingV2::Listener, Properties: {DefaultActions: [{ForwardConfig: {TargetGroups: [{TargetGroupArn: !Ref Group}]}}]}}"
 	blueGreen := forwarded.With("Web.DeploymentConfiguration.Strategy = BLUE_GREEN")
+	spare := forwarded.With("Next/Type = AWS::ElasticLoadBalancingV2::TargetGroup")
+	const moved = "Web.LoadBalancers = [{TargetGroupArn: !Ref Next}]"
+	alternating := spare.With("Web.DeploymentConfiguration.Strategy = BLUE_GREEN",
+		"Web.LoadBalancers = [{TargetGroupArn: !Ref Group, AdvancedConfiguration: {AlternateTargetGroupArn: !Ref Next}}]")
+	weighted := func(group, next string) string {
+		return "Rule.Actions = [{ForwardConfig: {TargetGroups: [{TargetGroupArn: !Ref Group, Weight: " + group + "}, {TargetGroupArn: !Ref Next, Weight: " + next + "}]}}]"
+	}
 	edited := func(after testkit.Template, want string) scenario {
 		return scenario{before: forwarded, after: after, want: want}
 	}
 	runAll(t, map[string]scenario{
 		"the rule goes":            edited(forwarded.With("Rule ="), lost),
 		"it answers by itself":     edited(forwarded.With("Rule.Actions = [{Type: fixed-response}]"), lost),
+		"its weight is 0":          edited(spare.With(weighted("0", "100")), lost),
+		"or only lower":            edited(spare.With(weighted("1", "99")), quiet),
+		"it moves by itself":       edited(spare.With(moved), "Web update 100>100 traffic-lost"),
+		"or with its rule":         edited(spare.With(moved, weighted("0", "1")), "Web update 100>100"),
+		"or to another's group":    edited(forwarded.With("Rule =", balanced), "Web update 100>100"),
+		"a new group has no rule":  edited(forwarded.With("Group.Name = next", "Rule ="), "Web update 100>100 traffic-lost"),
+		"its alternate takes over": {before: alternating, after: alternating.With(weighted("0", "1")), want: quiet},
+		"neither of the two does":  {before: alternating, after: alternating.With("Rule ="), want: lost},
 		"a listener takes over":    edited(forwarded.With("Rule =", listener), quiet),
 		"it has a new priority":    edited(forwarded.With("Rule.Priority = 2"), quiet),
 		"the group is replaced":    edited(forwarded.With("Group.Name = next"), "Web update 100>100"),

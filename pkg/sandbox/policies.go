@@ -32,12 +32,17 @@ type policyHandler struct{ registeredHandler }
 
 // targetOf returns the target that a policy, a schedule or a request names. One that is not registered holds nothing.
 func (s *Sandbox) targetOf(properties *tree.Node) *scalableTarget {
+	return cmp.Or(s.targets.get(targetIDIn(properties)), &scalableTarget{})
+}
+
+func targetIDIn(properties *tree.Node) string {
 	id, _, _ := strings.Cut(cmp.Or(properties.Get("ScalingTargetId"), properties.Get("ResourceId")).Text(), "|")
-	return cmp.Or(s.targets.get(id), &scalableTarget{})
+	return id
 }
 
 func (h policyHandler) create(r *resource) error {
-	id := h.generatedName(r)
+	name := r.properties.Get("PolicyName").Text()
+	id := h.arn("autoscaling", "scalingPolicy:"+h.generatedName(r)+":resource/ecs/"+targetIDIn(r.properties)+":policyName/"+name)
 	if err := h.put(id, r.properties); err != nil {
 		return err
 	}

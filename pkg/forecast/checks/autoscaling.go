@@ -57,6 +57,9 @@ func whySilenced(a *services.Autoscaling, w services.Way) notes {
 	case w.Hindrance == services.LeftBehind:
 		return say("%s still names %s, and will not scale a new service", nameOf(w), a.Running.Name).
 			prescribe(referToTarget(a, w))
+	case w.Hindrance == services.WatchesOld:
+		return say("%s still watches the load of %s, so %s will not scale a new service out", w.Other, a.Running.Name, nameOf(w)).
+			advise("write its Dimensions with the service's cluster and its Name attribute")
 	case w.Hindrance == services.CleanedUp:
 		return say("%s is created under the name that %s has now, so either that fails or the cleanup of the old one deletes it", nameOf(w), w.Other).
 			prescribe(keepOrTakeTwoDeploys(w, w.Other))
@@ -69,7 +72,7 @@ func whySilenced(a *services.Autoscaling, w services.Way) notes {
 
 // keepOrTakeTwoDeploys does not advise a new name, under which AWS would refuse a second policy for the same metric.
 func keepOrTakeTwoDeploys(w services.Way, old string) remedy {
-	return tell("keep "+old+" under its logical id and its name, or remove it in one deploy and add the new one in the next",
+	return tell("keep "+old+" under its logical id and its name, or remove it in one deploy (accept scaling-lost there if nothing else scales the service out) and add the new one in the next",
 		set(w.Path, "", ""), step(report.Restore, old, ""))
 }
 

@@ -60,6 +60,8 @@ func tooFewInstances(s *services.Service) notes {
 	switch {
 	case awaited != nil && *awaited > room.Free:
 		return short(*awaited, room.Free, s.Replacement.Certain)
+	case s.Rollout.MayDouble && room.Needed > room.Beside:
+		return short(room.Needed, room.Beside, s.Rollout.IsCertain)
 	case startsTasks && room.Needed > room.InAll:
 		return short(room.Needed, room.InAll, s.Update.Certain && !s.Replacement.Possible() && (s.Rollout.IsCertain || !s.Rollout.MayStart))
 	}

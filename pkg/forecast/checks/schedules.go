@@ -24,7 +24,9 @@ func raiseLost(a *services.Autoscaling) notes {
 		if before == nil && a.Declared != nil {
 			before = []int{a.Declared.Max}
 		}
-		if falls(before, after) {
+		// As with the target's own maximum, a lower one may do. Only the count of a range that is open shows that.
+		leavesRoom := a.Live != nil && falls(before, after) && a.Live.Max == slices.Max(before) && slices.Max(after) > a.Running.Desired
+		if falls(before, after) && (!leavesRoom || !isOnlyAdjusted(before, after)) {
 			return neverRaised(a, maxCapacity, before, after)
 		}
 		before = sets(a.Before, minCapacity)

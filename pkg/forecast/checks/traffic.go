@@ -35,7 +35,8 @@ func isTakenOver(route services.Route, all []services.Route) bool {
 
 func keepRoute(s *services.Service, route services.Route) remedy {
 	if route.Forwarder != "" {
-		return tell("keep a listener or rule that forwards to its target group, as "+route.Forwarder+" did", step(report.Restore, route.Forwarder, ""))
+		return tell("keep it in a target group that a listener or rule forwards to, as "+route.Forwarder+" did",
+			step(report.Restore, route.Forwarder, ""), step(report.Restore, s.Path, route.Property))
 	}
 	return tell("keep its "+route.Property, step(report.Restore, s.Path, route.Property))
 }

@@ -59,6 +59,36 @@ func (f *Forecast) findAutoscaling() {
 	for _, p := range slices.Concat(declared.before, declared.after) {
 		addElsewhere(p.address(), nil, p.path)
 	}
+	for _, alarm := range f.partsOf(template.AlarmType).before {
+		for _, arn := range alarm.properties.Get("AlarmActions").Texts() {
+			addElsewhere(addressOfPolicy(arn), nil, alarm.path)
+		}
+	}
+}
+
+// addressOfPolicy is zero unless an ARN is that of a service's scaling policy.
+func addressOfPolicy(arn string) awsclient.Address {
+	_, rest, _ := strings.Cut(arn, ":resource/ecs/")
+	resourceID, _, _ := strings.Cut(rest, ":")
+	address, _ := addressIn(resourceID)
+	return address
+}
+
+// losesAlarm reports whether the application may stop triggering a policy of the service, whoever declares that.
+func (a *Autoscaling) losesAlarm(alarms sides) bool {
+	for _, alarm := range alarms.before {
+		for _, arn := range alarm.properties.Get("AlarmActions").Texts() {
+			if addressOfPolicy(arn) != a.address {
+				continue
+			}
+			wasTriggered, _ := part{physicalID: arn}.isTriggeredBy(alarms.before)
+			isTriggered, doubt := part{physicalID: arn}.isTriggeredBy(alarms.after)
+			if wasTriggered && (!isTriggered || doubt != "") {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (f *Forecast) scalers() sides {
@@ -67,13 +97,10 @@ func (f *Forecast) scalers() sides {
 
 func (f *Forecast) addAutoscaling(a *Autoscaling) {
 	scalers := a.own(f.scalers()).with(a.listedSchedules())
-	var alarms sides
-	if slices.ContainsFunc(slices.Concat(scalers.before, scalers.after), part.needsAlarm) {
-		alarms = f.partsOf(template.AlarmType)
-	}
+	alarms := f.partsOf(template.AlarmType)
 	now := f.app.Snapshot.Now
 	a.findWays(scalers, alarms, now)
-	isRewired := a.move.Possible() || a.mayEdit("SuspendedState") || !slices.Equal(a.Before, a.After)
+	isRewired := a.move.Possible() || a.mayEdit("SuspendedState") || !slices.Equal(a.Before, a.After) || a.losesAlarm(alarms)
 	if !isRewired && (a.Target == nil || !a.Target.Edit.Possible()) {
 		return
 	}

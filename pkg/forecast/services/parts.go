@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/headcount/headcount/pkg/awsclient"
 	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/forecast/changes"
@@ -93,10 +94,10 @@ func (p part) isNamedBy(value *tree.Node) bool {
 // refersTo reports whether a value within one of the part's actions matches. With a doubt, that may not be so.
 func (p part) refersTo(matches func(*tree.Node) bool) (found bool, doubt string) {
 	var lists []*tree.Node
-	for _, key := range []string{"AlarmActions", "OKActions", "InsufficientDataActions", "Actions", "DefaultActions"} {
+	for _, key := range []string{"AlarmActions", "OKActions", "Actions", "DefaultActions"} {
 		lists = append(lists, template.At(p.properties, key))
 	}
-	actions := tree.NewList(lists...)
+	actions := tree.NewList(lists...).Rewrite(withoutWeightless)
 	if actions.Contains(matches) {
 		return true, p.doubt
 	}
@@ -110,6 +111,24 @@ func (p part) refersTo(matches func(*tree.Node) bool) (found bool, doubt string)
 		return matches(value) || (isChoice && tree.NewList(outcomes...).Contains(search))
 	}
 	return actions.Contains(search), cmp.Or(p.doubt, p.doubtOfEdit())
+}
+
+// withoutWeightless drops the target groups to which an action sends no share of the traffic.
+func withoutWeightless(_ string, value *tree.Node) *tree.Node {
+	if template.SameValue(value.Get("Weight"), tree.Int(0)) {
+		return nil
+	}
+	return value.Rewrite(withoutWeightless)
+}
+
+// watches reports whether the part reads a metric of the service at an address.
+func (p part) watches(address awsclient.Address) bool {
+	has := func(name, value string) bool {
+		return p.properties.Contains(func(dimension *tree.Node) bool {
+			return dimension.Get("Name").Text() == name && dimension.Get("Value").Text() == value
+		})
+	}
+	return has("ClusterName", address.Cluster) && has("ServiceName", address.Name)
 }
 
 // doubtOfEdit says why a part's hidden values may not be what they were, or returns "".

@@ -3,6 +3,7 @@ package services
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/headcount/headcount/pkg/awsclient"
@@ -99,8 +100,8 @@ func hostPorts(definition *tree.Node) []string {
 	var ports []string
 	for _, container := range definition.Get("ContainerDefinitions").Items() {
 		for _, mapping := range container.Get("PortMappings").Items() {
-			if port := mapping.Get(key).Text(); port != "" && port != "0" {
-				ports = append(ports, port+"/"+strings.ToLower(cmp.Or(mapping.Get("Protocol").Text(), "tcp")))
+			if port := Number(mapping.Get(key)); port != nil && *port != 0 {
+				ports = append(ports, strconv.Itoa(*port)+"/"+strings.ToLower(cmp.Or(mapping.Get("Protocol").Text(), "tcp")))
 			}
 		}
 	}
@@ -136,7 +137,25 @@ func (r *Service) roomOn(instances []awsclient.Instance, ports []string, isDisti
 
 func (f *Forecast) mayAddInstances() bool {
 	hosts := f.partsOf("AWS::AutoScaling::AutoScalingGroup").with(f.partsOf("AWS::EC2::Instance"))
-	return slices.ContainsFunc(hosts.after, func(host part) bool { return host.edit.Possible() })
+	isInDoubt := func(host part) bool { return host.edit.Possible() && !template.Known(tree.NewList(host.sizes()...)) }
+	return instancesOf(hosts.after) > instancesOf(hosts.before) || slices.ContainsFunc(hosts.after, isInDoubt)
+}
+
+func (p part) sizes() []*tree.Node {
+	return []*tree.Node{template.At(p.properties, "MinSize"), template.At(p.properties, "DesiredCapacity")}
+}
+
+// instancesOf returns how many instances some groups and single instances ask for.
+func instancesOf(hosts []part) int {
+	total := 0
+	for _, host := range hosts {
+		most := 1
+		for _, size := range host.sizes() {
+			most = max(most, *cmp.Or(Number(size), new(0)))
+		}
+		total += most
+	}
+	return total
 }
 
 // takesDefaultProviders reports whether a service with no launch type gets capacity providers from its cluster.

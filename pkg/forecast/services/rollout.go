@@ -15,6 +15,7 @@ type Rollout struct {
 	Rebalances       bool // AvailabilityZoneRebalancing is certainly on
 
 	MayStart  bool // the deploy may start a rolling update of tasks that run
+	MayDouble bool // or a blue/green one, which starts every new task before it stops an old one
 	IsCertain bool // it does, at that count
 	Tasks     int  // the desired count while it runs
 }
@@ -46,6 +47,7 @@ func (r *Service) rollout() Rollout {
 	}
 	counts := r.countsAfterUpdate()
 	rollout.MayStart = start.Possible() && r.MayRoll()
+	rollout.MayDouble = start.Possible() && !r.MayRoll()
 	rollout.IsCertain = start.Certain && len(counts) == 1 && Number(counts[0]) != nil && !r.Replacement.Possible()
 	rollout.Tasks = *cmp.Or(LowestOf(counts), r.LiveCount)
 	return rollout

@@ -6,12 +6,13 @@ import (
 	"slices"
 	"strings"
 	"time"
+	_ "time/tzdata" // the gate's runtime may have no time zones
 
 	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/cfn/tree"
 )
 
-// This file reads when a scheduled action runs, and what it sets. It takes every time for UTC.
+// This file reads when a scheduled action runs, and what it sets.
 
 // Schedule is a scheduled action.
 type Schedule struct {
@@ -30,16 +31,20 @@ var lastYear = regexp.MustCompile(`^cron\(.*[ ,-](\d{4})\)$`)
 func scheduleOf(action *tree.Node, now time.Time) Schedule {
 	bound := func(key string) int { return *cmp.Or(Number(action.Get("ScalableTargetAction", key)), new(unset)) }
 	s := Schedule{minimum: bound("MinCapacity"), maximum: bound("MaxCapacity")}
-	s.starts = slices.MaxFunc([]time.Time{now, timeOf(action.Get("StartTime").Text(), now)}, time.Time.Compare)
-	s.ends = timeOf(action.Get("EndTime").Text(), forever)
+	s.starts = slices.MaxFunc([]time.Time{now, timeOf(action.Get("StartTime").Text(), time.UTC, now)}, time.Time.Compare)
+	s.ends = timeOf(action.Get("EndTime").Text(), time.UTC, forever)
 	expression := action.Get("Schedule").Text()
+	zone, err := time.LoadLocation(action.Get("Timezone").Text()) // it holds for the expression alone
+	if err != nil {
+		zone = time.UTC
+	}
 	last := forever
 	if at, isOnce := strings.CutPrefix(expression, "at("); isOnce {
 		s.runsOnce = true
-		last = timeOf(strings.TrimSuffix(at, ")"), forever)
+		last = timeOf(strings.TrimSuffix(at, ")"), zone, forever)
 	}
 	if year := lastYear.FindStringSubmatch(expression); year != nil {
-		last = timeOf(year[1]+"-12-31T23:59:59", forever)
+		last = timeOf(year[1]+"-12-31T23:59:59", zone, forever)
 	}
 	if last.Before(s.ends) {
 		s.ends = last
@@ -47,9 +52,9 @@ func scheduleOf(action *tree.Node, now time.Time) Schedule {
 	return s
 }
 
-func timeOf(text string, otherwise time.Time) time.Time {
+func timeOf(text string, zone *time.Location, otherwise time.Time) time.Time {
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateOnly} {
-		if parsed, err := time.Parse(layout, text); err == nil {
+		if parsed, err := time.ParseInLocation(layout, text, zone); err == nil {
 			return parsed.UTC()
 		}
 	}

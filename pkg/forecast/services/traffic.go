@@ -47,9 +47,10 @@ func (f *Forecast) routesOf(r *Service) []Route {
 		if edit.Possible() && !slices.ContainsFunc(entries, isCertainEntry) {
 			route.Doubt = template.Why(planned)
 		}
-		// Any other release moves the traffic between two target groups.
-		if route.Property == "LoadBalancers" && route.Before && r.MayRoll() {
-			f.followListeners(route, entries)
+		// Any other release moves the traffic between two target groups, so both must be known.
+		areGroupsKnown := r.MayRoll() || len(groupsOf(entries...)) > len(entries)
+		if route.Property == "LoadBalancers" && route.Before && areGroupsKnown {
+			f.followListeners(route, entriesOf(live), entries)
 		}
 	}
 	return all
@@ -70,13 +71,15 @@ func entriesOf(value *tree.Node) []*tree.Node {
 func isCertainEntry(entry *tree.Node) bool { return entry.Kind() == tree.Map }
 
 // followListeners ends a route if each of its target groups loses the last listener or rule that forwards to it.
-func (f *Forecast) followListeners(route *Route, entries []*tree.Node) {
+func (f *Forecast) followListeners(route *Route, live, entries []*tree.Node) {
 	listeners := f.partsOf("AWS::ElasticLoadBalancingV2::Listener").with(f.partsOf("AWS::ElasticLoadBalancingV2::ListenerRule"))
 	var lost, doubt string
 	for _, entry := range entries {
-		group := entry.Get("TargetGroupArn")
-		had, _ := forwarderTo(group, listeners.before)
-		has, why := forwarderTo(group, listeners.after)
+		had, _ := forwarderTo(groupsOf(entry), listeners.before)
+		has, why := forwarderTo(groupsOf(entry), listeners.after)
+		if had == "" && f.movesToOwnGroup(entry, live) {
+			had, _ = forwarderTo(groupsOf(live...), listeners.before)
+		}
 		if had == "" || (has != "" && why == "") {
 			return
 		}
@@ -88,9 +91,28 @@ func (f *Forecast) followListeners(route *Route, entries []*tree.Node) {
 	route.After = doubt != ""
 }
 
-func forwarderTo(group *tree.Node, listeners []part) (path, doubt string) {
+// movesToOwnGroup reports whether an entry's target group is new to the service, and is declared by the application.
+func (f *Forecast) movesToOwnGroup(entry *tree.Node, live []*tree.Node) bool {
+	group := entry.Get("TargetGroupArn")
+	isIt := func(p part) bool { return p.isNamedBy(group) }
+	return !isAmong(group, groupsOf(live...)) && slices.ContainsFunc(f.partsOf("AWS::ElasticLoadBalancingV2::TargetGroup").after, isIt)
+}
+
+func groupsOf(entries ...*tree.Node) []*tree.Node {
+	var groups []*tree.Node
+	for _, entry := range entries {
+		groups = append(groups, entry.Get("TargetGroupArn"), entry.Get("AdvancedConfiguration", "AlternateTargetGroupArn"))
+	}
+	return slices.DeleteFunc(groups, func(group *tree.Node) bool { return group == nil })
+}
+
+func isAmong(value *tree.Node, values []*tree.Node) bool {
+	return slices.ContainsFunc(values, func(other *tree.Node) bool { return tree.Equal(value, other) })
+}
+
+func forwarderTo(groups []*tree.Node, listeners []part) (path, doubt string) {
 	for _, listener := range listeners {
-		forwards, why := listener.refersTo(func(value *tree.Node) bool { return group != nil && tree.Equal(value, group) })
+		forwards, why := listener.refersTo(func(value *tree.Node) bool { return isAmong(value, groups) })
 		if forwards && why == "" {
 			return listener.path, ""
 		}

@@ -32,6 +32,7 @@ const (
 	Ended                 // the schedule will not run again
 	Suspended             // its target suspends its activity
 	LeftBehind            // it stays with the service that is replaced
+	WatchesOld            // Other reads a metric of the service that is replaced
 	CleanedUp             // it has the name of Other, whose deletion takes it along
 	Overwritten           // Other is written under its name
 )
@@ -85,7 +86,7 @@ func (a *Autoscaling) findWays(scalers, alarms sides, now time.Time) {
 		for _, w := range p.ways(alarms.after, now) {
 			w.isEdited = p.edit.Possible()
 			w.Rival = a.rivalOf(p, scalers)
-			a.After = append(a.After, a.hinder(w, p, scalers))
+			a.After = append(a.After, a.hinder(w, p, scalers, alarms.after))
 		}
 	}
 }
@@ -143,13 +144,13 @@ func activitiesOfSteps(configuration *tree.Node) []Activity {
 	isExact := configuration.Get("AdjustmentType").Text() == "ExactCapacity"
 	var activities []Activity
 	for _, step := range steps.Items() {
-		adjustment := step.Get("ScalingAdjustment").Text()
-		upperBound := step.Get("MetricIntervalUpperBound").Text()
-		isForLowLoad := upperBound == "0" || strings.HasPrefix(upperBound, "-")
+		adjustment := *cmp.Or(Number(step.Get("ScalingAdjustment")), new(1)) // one that is hidden may add tasks
+		upperBound := step.Get("MetricIntervalUpperBound")
+		isForLowLoad := template.SameValue(upperBound, tree.Int(0)) || strings.HasPrefix(upperBound.Text(), "-")
 		switch {
-		case strings.HasPrefix(adjustment, "-"), isExact && (isForLowLoad || adjustment == "0"):
+		case adjustment < 0, isExact && (isForLowLoad || adjustment == 0):
 			activities = append(activities, ScaleIn)
-		case adjustment != "0":
+		case adjustment > 0:
 			activities = append(activities, ScaleOut)
 		}
 	}
@@ -177,7 +178,7 @@ func (p part) isTriggeredBy(alarms []part) (isTriggered bool, doubt string) {
 }
 
 // hinder adds what the rest of the deploy puts in a planned way's path.
-func (a *Autoscaling) hinder(w Way, p part, scalers sides) Way {
+func (a *Autoscaling) hinder(w Way, p part, scalers sides, alarms []part) Way {
 	suspension := template.At(a.newTarget(), "SuspendedState", string(w.Activity))
 	erased := slices.IndexFunc(scalers.before, func(old part) bool { return old.isDeleted && old.sharesName(p) })
 	overwriter := slices.IndexFunc(scalers.after, func(other part) bool {
@@ -185,12 +186,17 @@ func (a *Autoscaling) hinder(w Way, p part, scalers sides) Way {
 		return other.edit.Certain && other.doubt == "" && other.sharesName(p) && !doesLikewise
 	})
 	staysBehind := p.kind != template.TargetType && a.move.Possible() && !a.isFollowedBy(p)
+	watcher := a.watcherOfOld(p, alarms)
 	switch {
 	case w.Hindrance != Unhindered: // it would not act in any case
 	case isTrue(suspension):
 		w.Hindrance = Suspended
 	case staysBehind:
 		w.Hindrance = LeftBehind
+		w.Doubt = cmp.Or(w.Doubt, a.doubtOfMove())
+	case watcher != "":
+		w.Hindrance = WatchesOld
+		w.Other = watcher
 		w.Doubt = cmp.Or(w.Doubt, a.doubtOfMove())
 	case erased >= 0 && !a.move.Certain:
 		w.Hindrance = CleanedUp
@@ -203,6 +209,22 @@ func (a *Autoscaling) hinder(w Way, p part, scalers sides) Way {
 		w.Doubt = template.Why(suspension)
 	}
 	return w
+}
+
+// watcherOfOld returns the path of a policy, or of an alarm of it, that goes on watching a service that is replaced.
+func (a *Autoscaling) watcherOfOld(policy part, alarms []part) string {
+	if !a.move.Possible() || a.Service.Planned.Address == a.address {
+		return ""
+	}
+	if policy.watches(a.address) {
+		return policy.path
+	}
+	for _, alarm := range alarms {
+		if triggers, _ := alarm.refersTo(policy.isNamedBy); triggers && alarm.watches(a.address) {
+			return alarm.path
+		}
+	}
+	return ""
 }
 
 func (a *Autoscaling) doubtOfMove() string {
