@@ -129,6 +129,7 @@ func TestRolloutsThatNeedAFreeInstance(t *testing.T) {
 		"blue beside green":         {before: blueGreen, live: 2, after: blueGreen.With(newRevision), want: "Web update 2>2 will-fail", words: "1 free for the 2", unmodelled: true},
 		"with room for both":        {before: blueGreen.With("Scaling.MinCapacity = 1"), live: 1, after: blueGreen.With("Scaling.MinCapacity = 1", newRevision), want: "Web update 1>1"},
 		"another port":              {before: ported, live: 3, after: ported.Renamed("8080", "8081"), want: quiet},
+		"but distinct instances":    {before: ported.With(onePerHost), live: 3, after: ported.With(onePerHost).Renamed("8080", "8081"), want: stuck, words: "distinctInstance leaves"},
 		"another protocol":          {before: ported, live: 3, after: ported.Renamed("8080", "8080, Protocol: udp"), want: quiet},
 		"nothing rolls":             {before: ported, live: 3, after: ported.With(newTag), want: quiet},
 		"a lower count makes room":  {before: fixed, live: 3, after: fixed.With(newRevision, "Web.DesiredCount = 2"), want: "Web update 3>2"},

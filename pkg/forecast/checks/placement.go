@@ -17,7 +17,7 @@ func unplaceable(s *services.Service) notes {
 		found = append(found, say("no active instance of cluster %s (it has %d) matches %q%s",
 			p.Cluster, len(p.Instances), expression, attributesFound(expression, p.Instances))...)
 	}
-	return found.advise("change the constraint, or add instances that match")
+	return found.advise("change the constraint, or add instances that match; a service keeps a constraint that is left out, so write PlacementConstraints: [] to remove its last")
 }
 
 var attributeName = regexp.MustCompile(`attribute:([\w./\\-]+)`)

@@ -129,6 +129,9 @@ func (r *Service) roomOn(instances []awsclient.Instance, ports []string, isDisti
 	if holdsPort {
 		room.InAll = min(len(instances), free+running.Desired)
 	}
+	if isDistinct && !holdsPort && free >= room.Needed {
+		room.Cause = distinctInstance
+	}
 	if holdsPort || isDistinct {
 		room.Beside = max(0, min(free, len(instances)-running.Desired))
 	}
