@@ -78,7 +78,8 @@ func (s *Stack) shownParameters(planned *template.Template) map[string]*tree.Nod
 // It leaves a scalable target as the templates show it: a range that a parameter moves is no reset.
 func (s *Stack) doubtParameters(resource *template.Resource, changed *Change) {
 	isLeftAlone := s.incoming.changeSet != nil && s.listed(resource.ID).Action == ""
-	if !s.parametersInDoubt || isLeftAlone {
+	keepsRevision := resource.Type == template.TaskDefinitionType && s.listed(resource.ID).InPlace
+	if !s.parametersInDoubt || isLeftAlone || keepsRevision {
 		return
 	}
 	if resource.Type == template.TargetType {

@@ -1,0 +1,27 @@
+package gate_test
+
+import (
+	"testing"
+
+	"github.com/headcount/headcount/pkg/sandbox"
+	"github.com/headcount/headcount/test/gatekit"
+	"github.com/headcount/headcount/test/testkit"
+)
+
+// This file covers change sets that run, whose old parameters the gate is no longer shown.
+
+const sizeParameter = "/Parameters.Size = {Type: String, Default: '3'}"
+
+func expectChangeSetPasses(t *testing.T, before testkit.Template, after sandbox.Deployment) {
+	t.Helper()
+	a := testkit.NewAccount(t, sandbox.Options{HookEvents: true}).Running(before, 19)
+	after.Stack = testkit.Stack
+	if answer := gatekit.Install(a, sandbox.Hook{}).Submit(t, after, true); answer.Refuses() {
+		t.Error(answer.Message)
+	}
+}
+
+func TestATagOnATaskDefinitionThatUsesAParameter(t *testing.T) {
+	sized := shop.With(sizeParameter, "Task.Memory = !Ref Size")
+	expectChangeSetPasses(t, sized, sandbox.Deployment{Template: sized.With("Task.Tags = [{Key: a, Value: b}]")})
+}
