@@ -25,3 +25,10 @@ func TestATagOnATaskDefinitionThatUsesAParameter(t *testing.T) {
 	sized := shop.With(sizeParameter, "Task.Memory = !Ref Size")
 	expectChangeSetPasses(t, sized, sandbox.Deployment{Template: sized.With("Task.Tags = [{Key: a, Value: b}]")})
 }
+
+func TestAScheduleThatAParameterTurnsOff(t *testing.T) {
+	const morning = "{ScheduledActionName: morning, ScalableTargetAction: {MinCapacity: 20}}"
+	chosen := recommended.With(policy, sizeParameter, "/Conditions.Three = !Equals [!Ref Size, '3']",
+		"Scaling.ScheduledActions = [!If [Three, "+morning+", !Ref AWS::NoValue]]")
+	expectChangeSetPasses(t, chosen, sandbox.Deployment{Template: chosen.With(newName), Parameters: map[string]string{"Size": "5"}})
+}

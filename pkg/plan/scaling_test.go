@@ -202,6 +202,11 @@ func TestAScheduleThatWasAlreadySuspended(t *testing.T) {
 	})
 }
 
+func TestANightThatIsBroughtForward(t *testing.T) {
+	later := recommended.With(policy, schedules(having(night, startsLate)))
+	scenario{before: later, after: later.With(nightOnly), want: "Web none 100>100 scaling-lost"}.run(t)
+}
+
 func TestSchedulesThatAreResources(t *testing.T) {
 	const (
 		quiet = "Web none 100>100"

@@ -18,7 +18,8 @@ const (
 
 // raiseLost covers a range that no longer goes as high as it did, either soon or once some schedules have ended.
 func raiseLost(a *services.Autoscaling) notes {
-	for _, sets := range []func(services.Ways, string) []int{services.Ways.SetsAtFirst, services.Ways.SetsInTheEnd} {
+	setsAtFirst := func(side services.Ways, bound string) []int { return side.SetsAsStarts(a.After, bound) }
+	for _, sets := range []func(services.Ways, string) []int{setsAtFirst, services.Ways.SetsInTheEnd} {
 		before := sets(a.Before, maxCapacity)
 		after := sets(a.After, maxCapacity)
 		if before == nil && a.Declared != nil {

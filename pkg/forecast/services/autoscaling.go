@@ -122,6 +122,7 @@ func (f *Forecast) addAutoscaling(a *Autoscaling) {
 		schedules, scheduleErr := f.app.Snapshot.Schedules.Get(a.address)
 		a.Unread = cmp.Or(a.Unread, policyErr, scheduleErr)
 		a.livePolicies = policies
+		schedules = slices.DeleteFunc(slices.Clone(schedules), f.owners[a.address].mayList)
 		scalers = scalers.with(undeclared(template.PolicyType, policies, scalers)).with(undeclared(template.ScheduleType, schedules, scalers))
 		a.findWays(scalers, alarms.with(undeclaredAlarms(policies, alarms)), now)
 	}
@@ -192,6 +193,12 @@ func (a *Autoscaling) targetPath() string {
 		return a.Path
 	}
 	return a.Target.Path
+}
+
+// mayList reports whether a deployed target lists a live schedule in any branch. The gate may not be shown which was taken.
+func (o Owner) mayList(schedule *tree.Node) bool {
+	name := schedule.Get("ScheduledActionName").Text()
+	return o.resource != nil && o.resource.Properties.Contains(func(n *tree.Node) bool { return n.Get("ScheduledActionName").Text() == name })
 }
 
 // undeclared returns the live policies or schedules that the deployed templates do not account for.

@@ -88,14 +88,15 @@ func (s Schedule) valueOf(bound string) int {
 	return s.maximum
 }
 
-// SetsAtFirst is Sets for the schedules that recur, within a week of when the first of them starts.
-func (all Ways) SetsAtFirst(bound string) []int {
-	recurring := slices.DeleteFunc(all.setting(bound), func(w Way) bool { return w.runsOnce })
+// SetsAsStarts is Sets for the schedules that recur, within a week of when the first such of another side starts.
+func (all Ways) SetsAsStarts(other Ways, bound string) []int {
+	runsOnce := func(w Way) bool { return w.runsOnce }
+	recurring := slices.DeleteFunc(other.setting(bound), runsOnce)
 	if len(recurring) == 0 {
 		return nil
 	}
 	first := slices.MinFunc(recurring, func(a, b Way) int { return a.starts.Compare(b.starts) })
-	return slices.DeleteFunc(recurring, func(w Way) bool { return w.starts.After(first.starts.AddDate(0, 0, 7)) }).Sets(bound)
+	return slices.DeleteFunc(all.setting(bound), func(w Way) bool { return runsOnce(w) || w.starts.After(first.starts.AddDate(0, 0, 7)) }).Sets(bound)
 }
 
 // SetsInTheEnd is Sets for the schedules that never end, or else for the last to do so.
