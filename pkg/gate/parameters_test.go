@@ -32,3 +32,12 @@ func TestAScheduleThatAParameterTurnsOff(t *testing.T) {
 		"Scaling.ScheduledActions = [!If [Three, "+morning+", !Ref AWS::NoValue]]")
 	expectChangeSetPasses(t, chosen, sandbox.Deployment{Template: chosen.With(newName), Parameters: map[string]string{"Size": "5"}})
 }
+
+func TestAConditionThatNoParameterDecides(t *testing.T) {
+	chosen := shop.With(sizeParameter, "/Conditions.Never = !Equals [a, b]", "Web.DesiredCount = !If [Never, 9, 4]")
+	a := testkit.NewAccount(t, sandbox.Options{HookEvents: true}).Running(chosen, 19)
+	next := sandbox.Deployment{Stack: testkit.Stack, Template: chosen.With("Queue/Type = AWS::SQS::Queue")}
+	if answer := gatekit.Install(a, sandbox.Hook{}).Submit(t, next, false); answer.Refuses() {
+		t.Error(answer.Message)
+	}
+}

@@ -121,6 +121,11 @@ func TestAConstraintThatIsLeftOutStays(t *testing.T) {
 	})
 }
 
+func TestANewConstraintMeetsTheOldTasks(t *testing.T) {
+	free := recommended.With("Web.LaunchType = EC2")
+	scenario{before: free, live: 3, after: free.With(onePerHost, newRevision), want: "Web update 3>3 will-fail"}.run(t)
+}
+
 func TestUnknowns(t *testing.T) {
 	secret := shop.With("/Parameters.Secret = {Type: String, NoEcho: true, Default: x}", "Task.Cpu = !Ref Secret")
 	gated := secret.With("/Conditions.On = !Equals [!Ref Secret, x]", "Web/Condition = On", "Task.Cpu =")

@@ -207,6 +207,12 @@ func TestANightThatIsBroughtForward(t *testing.T) {
 	scenario{before: later, after: later.With(nightOnly), want: "Web none 100>100 scaling-lost"}.run(t)
 }
 
+func TestAHiddenMorningThatGetsAnEnd(t *testing.T) {
+	hidden := recommended.With(policy, "/Parameters.Key = {Type: String, NoEcho: true, Default: a}", "/Conditions.On = !Equals [!Ref Key, a]",
+		schedules(night, "!If [On, "+morning+", !Ref AWS::NoValue]"))
+	scenario{before: hidden, after: hidden.With(schedules(night, having(morning, endsLater))), want: "Web none 100>100 scaling-lost"}.run(t)
+}
+
 func TestSchedulesThatAreResources(t *testing.T) {
 	const (
 		quiet = "Web none 100>100"

@@ -45,7 +45,7 @@ func (s *Sandbox) claimsIn(cluster string, except *ecsService) [][]claim {
 		if service.Cluster != cluster || service == except {
 			continue
 		}
-		claims := s.claimsOf(service, service.config)
+		claims := append(s.claimsOf(service, service.config), claim{"service", service.Name}) // which a later constraint meets
 		free := s.freeInstances(service, service.config, claimed)
 		for _, i := range free[:min(len(free), service.placed.latest())] {
 			claimed[i] = append(claimed[i], claims...)

@@ -122,7 +122,8 @@ func (s *Stack) dependsOnParameter(written *tree.Node) bool {
 	parameters := s.After.Root.Get("Parameters")
 	isParameter := func(name string) bool { return parameters.Get(name) != nil }
 	isConditional := func(n *tree.Node) bool { return n.Get("Fn::If") != nil }
-	mayFlip := len(parameters.Fields()) > 0 && written.Contains(isConditional)
+	conditions := tree.NewList(s.Before.Root.Get("Conditions"), s.After.Root.Get("Conditions"))
+	mayFlip := slices.ContainsFunc(template.References(conditions), isParameter) && written.Contains(isConditional)
 	return mayFlip || slices.ContainsFunc(template.References(written), isParameter)
 }
 

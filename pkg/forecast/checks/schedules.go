@@ -82,7 +82,11 @@ func raiseInDoubt(a *services.Autoscaling) notes {
 	all := slices.Concat(before, after)
 	i := slices.IndexFunc(all, isInDoubt)
 	mayHaveRaised := slices.ContainsFunc(before, isInDoubt) || raises(before, nil)
-	stillRaises := raises(slices.DeleteFunc(slices.Clone(after), isInDoubt), nil)
+	known := slices.DeleteFunc(slices.Clone(after), isInDoubt)
+	keepsRaising := func(bound string) bool {
+		return varies(known.SetsAsStarts(known, bound)) && varies(known.SetsInTheEnd(bound))
+	}
+	stillRaises := keepsRaising(maxCapacity) || keepsRaising(minCapacity)
 	if i < 0 || len(after) == 0 || !mayHaveRaised || stillRaises {
 		return nil
 	}
