@@ -236,3 +236,13 @@ func TestAStackOutputIsReadInItsRegion(t *testing.T) {
 		}
 	}
 }
+
+func TestANewStackNeedsANameThatCloudFormationTakes(t *testing.T) {
+	a := testkit.NewAccount(t, sandbox.Options{})
+	for name, isTaken := range map[string]bool{"a,b": false, "a b": false, "1a": false, strings.Repeat("a", 129): false, "Shop-2": true} {
+		_, err := plan.Run(t.Context(), a.Config(), plan.Deploy{Stack: name, Template: shop})
+		if (err == nil) != isTaken {
+			t.Errorf("%s: got the error %v", name, err)
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -12,6 +13,9 @@ import (
 	"github.com/headcount/headcount/pkg/forecast/checks"
 	"github.com/headcount/headcount/pkg/forecast/snapshot"
 )
+
+// stackName matches the names that CloudFormation gives a new stack.
+var stackName = regexp.MustCompile(`^[a-zA-Z][-a-zA-Z0-9]{0,127}$`)
 
 // Run reads the stack and its services, and forecasts the deploy.
 func Run(ctx context.Context, config aws.Config, deploy Deploy) (Plan, error) {
@@ -25,6 +29,9 @@ func Run(ctx context.Context, config aws.Config, deploy Deploy) (Plan, error) {
 		return Plan{}, err
 	}
 	exists := snap.Root.ID != ""
+	if !exists && !stackName.MatchString(coming.Stack) {
+		return Plan{}, fmt.Errorf("there is no stack %q, and a new one's name must be a letter and up to 127 letters, digits or hyphens; give each stack its own --stack", coming.Stack)
+	}
 	if exists && strings.HasSuffix(snap.Root.Status, "_IN_PROGRESS") {
 		return Plan{}, fmt.Errorf("stack %s is in %s; plan again when it is at rest", snap.Root.Name, snap.Root.Status)
 	}
