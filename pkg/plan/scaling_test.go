@@ -190,6 +190,68 @@ func TestDates(t *testing.T) {
 	})
 }
 
+func TestStepsThatCannotAddTasks(t *testing.T) {
+	const (
+		quiet = "Web none 100>100"
+		lost  = quiet + " scaling-lost"
+		steps = "Up.StepScalingPolicyConfiguration.StepAdjustments = "
+	)
+	stepping := recommended.WithStep("Up", stepUp).WithStep("Down", stepDown)
+	exactly := func(tasks int) testkit.Template {
+		return stepping.WithStep("Up", testkit.Step{Type: "ExactCapacity", Above: 70, Adjustment: tasks})
+	}
+	inverted := stepping.With("UpAlarm.ComparisonOperator = LessThanOrEqualToThreshold")
+	runAll(t, map[string]scenario{
+		"the actions are swapped": {before: stepping, after: stepping.With("UpAlarm.AlarmActions = [!Ref Down]", "DownAlarm.AlarmActions = [!Ref Up]"), want: lost, words: "ComparisonOperator"},
+		"the comparison turns":    {before: stepping, after: inverted, want: lost},
+		"and so does the step":    {before: stepping, after: inverted.With(steps + "[{MetricIntervalUpperBound: 0, ScalingAdjustment: 1}]"), want: quiet},
+		"or it acts when OK":      {before: stepping, after: inverted.With("UpAlarm.AlarmActions =", "UpAlarm.OKActions = [!Ref Up]"), want: quiet},
+		"an exact count":          {before: stepping, live: 20, after: exactly(20), want: "Web none 20>20 scaling-lost", words: "sets the count to 20"},
+		"above the live one":      {before: stepping, live: 20, after: exactly(21), want: "Web none 20>20"},
+		"that it already set":     {before: exactly(100), after: exactly(100).With("Up.PolicyName = more"), want: quiet},
+		"and that goes":           {before: exactly(100), after: exactly(100).With("Up =", "UpAlarm ="), want: lost},
+	})
+}
+
+func TestARangeOfOneCount(t *testing.T) {
+	scaled := recommended.With(policy)
+	runAll(t, map[string]scenario{
+		"below the old maximum": {before: scaled, live: 20, after: scaled.With("Scaling.MinCapacity = 30", "Scaling.MaxCapacity = 30"), want: "Web none 20>30 scaling-lost", words: "cannot scale out"},
+		"at the old maximum":    {before: scaled, live: 20, after: scaled.With("Scaling.MinCapacity = 100"), want: "Web none 20>100"},
+	})
+}
+
+func TestANightThatNoMorningEnds(t *testing.T) {
+	const (
+		quiet = "Web none 100>100"
+		lost  = quiet + " scaling-lost"
+		opens = "{ScheduledActionName: morning, ScalableTargetAction: {MaxCapacity: 100}}"
+	)
+	scaled := recommended.With(policy)
+	daily := scaled.With(nightAndDay)
+	onQueue := recommended.WithStep("Up", stepUp).With("UpAlarm.Namespace = AWS/SQS")
+	onCPU := onQueue.With("UpAlarm.Namespace = AWS/ECS")
+	namesake := strings.Replace(night, "night", "morning", 1)
+	until := func(days, end string) testkit.Template {
+		at := func(hour string) string {
+			return "Schedule: 'cron(0 " + hour + " " + days + " *)', EndTime: '" + end + "'"
+		}
+		return scaled.With(schedules(having(night, at("20")), having(morning, at("7"))))
+	}
+	runAll(t, map[string]scenario{
+		"it has the morning's name": {before: daily, after: scaled.With(schedules(morning, namesake)), want: lost, words: "another of that name"},
+		"and is written over":       {before: daily, after: scaled.With(schedules(namesake, morning)), want: quiet},
+		"as a resource":             {before: scaled.With(schedules(morning)), after: scaled.With(schedules(morning), ownResource("Night", namesake)), want: lost},
+		"only the maximum rises":    {before: scaled, after: scaled.With(schedules(night, opens)), want: lost, words: "night takes tasks away"},
+		"with an alarm on the CPU":  {before: onCPU, after: onCPU.With(schedules(night, opens)), want: lost},
+		"or on a queue":             {before: onQueue, after: onQueue.With(schedules(night, opens)), want: quiet},
+		"or from one task":          {before: scaled, after: scaled.With(schedules(strings.ReplaceAll(night, "0", "1"), opens)), want: quiet},
+		"both end at midnight":      {before: daily, after: until("* * ?", "2099-01-01T00:00:00Z"), want: lost},
+		"or at noon":                {before: daily, after: until("* * ?", "2099-01-01T12:00:00Z"), want: quiet},
+		"of a Sunday":               {before: daily, after: until("? * MON-FRI", "2099-01-04T12:00:00Z"), want: lost},
+	})
+}
+
 func TestAScheduleThatWasAlreadySuspended(t *testing.T) {
 	const quiet = "Web none 100>100"
 	paused := recommended.With(policy, nightAndDay, pause)
@@ -301,7 +363,10 @@ func TestAStackThatOnlyHasTheAlarm(t *testing.T) {
 	up, _ := a.Resource(owner, "Up")
 	alarming := testkit.Template("Resources: {High: {Type: AWS::CloudWatch::Alarm, Properties: {AlarmActions: ['" + up.PhysicalID + "']}}}").With(queue)
 	a.Succeeds(alarming)
-	for edit, want := range map[string]string{"High =": "scaling-lost", "High.ActionsEnabled = false": "scaling-lost", "High.Threshold = 80": ""} {
+	for edit, want := range map[string]string{
+		"High =": "scaling-lost", "High.ActionsEnabled = false": "scaling-lost", "High.Threshold = 80": "",
+		"High.ComparisonOperator = LessThanThreshold": "scaling-lost", "High.ComparisonOperator = GreaterThanThreshold": "",
+	} {
 		if p := forecast(t, a, plan.Deploy{Template: alarming.With(edit)}); summary(p) != want {
 			t.Errorf("%s: want %q, got %s", edit, want, messages(p))
 		}

@@ -103,15 +103,22 @@ func keepScalers(a *services.Autoscaling) []report.Step {
 func lastPolicyLost(a *services.Autoscaling) notes {
 	before := a.Before.Working(services.ScaleOut)
 	after := a.After.Working(services.ScaleOut)
-	if len(before) == 0 || slices.ContainsFunc(after, func(w services.Way) bool { return w.Doubt == "" }) {
+	enough := slices.DeleteFunc(slices.Clone(after), func(w services.Way) bool {
+		reachedHigher := slices.ContainsFunc(before, func(old services.Way) bool { return old.Reach > w.Reach })
+		return reachedHigher && w.Reach <= a.Running.Desired
+	})
+	switch {
+	case len(before) == 0 || slices.ContainsFunc(enough, func(w services.Way) bool { return w.Doubt == "" }):
 		return nil
-	}
-	if len(after) > 0 {
-		return lastPolicyInDoubt(a, after[0].Doubt)
+	case len(enough) > 0:
+		return lastPolicyInDoubt(a, enough[0].Doubt)
+	case len(after) > 0:
+		return say("%s sets the count to %d, and no policy takes it above the %d tasks that run", nameOf(after[0]), after[0].Reach, a.Running.Desired).
+			advise("keep a step that adds tasks", keepScalers(a)...)
 	}
 	if w, isFound := newlyHindered(a, services.ScaleOut, services.NoAlarm); isFound {
 		return say("no alarm will trigger %s, and no other policy scales the service out", nameOf(w)).
-			advise("keep an alarm that has it among its AlarmActions, with ActionsEnabled")
+			advise("keep an alarm that has it among its AlarmActions, with ActionsEnabled and a ComparisonOperator that fits its steps' intervals")
 	}
 	return say("no policy is left that scales the service out, as %s did", cmp.Or(before[0].Path, before[0].Name)).advise("keep that policy", keepScalers(a)...)
 }
@@ -144,14 +151,33 @@ func lastScheduleLost(a *services.Autoscaling) notes {
 }
 
 func onlyFalls(a *services.Autoscaling) notes {
-	sinks := func(side services.Ways) bool {
-		return len(side.Working(services.ScaleIn)) > 0 && !canRise(a, side, services.ScaleOut) && !canRise(a, side, services.Scheduled)
-	}
-	if sinks(a.Before) || !sinks(a.After) {
+	_, didSink := sinker(a, a.Before)
+	w, sinks := sinker(a, a.After)
+	if didSink || !sinks {
 		return nil
 	}
-	return say("%s takes tasks away, and no policy or schedule adds them again", nameOf(a.After.Working(services.ScaleIn)[0])).
-		advise("add one that does, in the same deploy")
+	return say("%s takes tasks away, and no policy or schedule adds them again", nameOf(w)).
+		advise("add one that does, in the same deploy; a schedule must raise MinCapacity, and a policy on the tasks' own load cannot start the first task")
+}
+
+// sinker returns a way that takes tasks away for good.
+func sinker(a *services.Autoscaling, side services.Ways) (way services.Way, isFound bool) {
+	policies := side.Working(services.ScaleOut)
+	if in := side.Working(services.ScaleIn); len(in) > 0 && len(policies) == 0 && !canRise(a, side, services.Scheduled) {
+		return in[0], true
+	}
+	schedules := side.Working(services.Scheduled)
+	for _, w := range schedules {
+		for _, left := range (services.Ways{w}).Sets(maxCapacity) {
+			isLifted := slices.ContainsFunc(schedules.Sets(minCapacity), func(minimum int) bool { return minimum > left })
+			mayBeLifted := slices.ContainsFunc(schedules, func(other services.Way) bool { return other.Doubt != "" })
+			isScaled := slices.ContainsFunc(policies, func(policy services.Way) bool { return left > 0 || !policy.NeedsTask })
+			if left < max(a.Running.Desired, 1) && !isLifted && !mayBeLifted && !isScaled {
+				return w, true
+			}
+		}
+	}
+	return services.Way{}, false
 }
 
 func secondPolicy(a *services.Autoscaling) notes {

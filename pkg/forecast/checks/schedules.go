@@ -54,12 +54,15 @@ func neverRaised(a *services.Autoscaling, bound string, before, after []int) not
 	if ended, isFound := newlyHindered(a, services.Scheduled, services.Ended); isFound {
 		problem += ", as " + nameOf(ended) + " will not run any more"
 	}
+	if repeated, isFound := newlyHindered(a, services.Scheduled, services.Repeated); isFound {
+		return say("%s, as %s is written over by another of that name", problem, nameOf(repeated)).advise("give each schedule a name of its own")
+	}
 	return say("%s", problem).advise("keep or add a schedule that raises it, or remove the one that lowers it", keepScalers(a)...)
 }
 
-// pinned covers a maximum that stays at the count. One below that is a range-cut.
+// pinned covers a maximum that stays at the count, to which the minimum may first raise that. One below that is a range-cut.
 func pinned(a *services.Autoscaling) notes {
-	if a.Planned == nil || a.Live == nil || a.Planned.Max != a.Running.Desired || a.After.Sets(maxCapacity) != nil {
+	if a.Planned == nil || a.Live == nil || a.Planned.Max != max(a.Running.Desired, a.Planned.Min) || a.After.Sets(maxCapacity) != nil {
 		return nil
 	}
 	highest := a.Declared.Max
@@ -70,7 +73,7 @@ func pinned(a *services.Autoscaling) notes {
 	if highest <= a.Planned.Max {
 		return nil
 	}
-	return say("the maximum falls from %d to the %d tasks that run, so the service cannot scale out", highest, a.Planned.Max).
+	return say("the maximum falls from %d to the %d tasks that will run, so the service cannot scale out", highest, a.Planned.Max).
 		prescribe(setBound(a.Target, maxCapacity, highest))
 }
 

@@ -78,12 +78,12 @@ func addressOfPolicy(arn string) awsclient.Address {
 func (a *Autoscaling) losesAlarm(alarms sides) bool {
 	for _, alarm := range alarms.before {
 		for _, arn := range alarm.properties.Get("AlarmActions").Texts() {
-			if addressOfPolicy(arn) != a.address {
-				continue
+			losesTrigger := func(covered interval) bool {
+				wasTriggered, _ := part{physicalID: arn}.isTriggeredBy(alarms.before, covered)
+				isTriggered, doubt := part{physicalID: arn}.isTriggeredBy(alarms.after, covered)
+				return wasTriggered && (!isTriggered || doubt != "")
 			}
-			wasTriggered, _ := part{physicalID: arn}.isTriggeredBy(alarms.before)
-			isTriggered, doubt := part{physicalID: arn}.isTriggeredBy(alarms.after)
-			if wasTriggered && (!isTriggered || doubt != "") {
+			if addressOfPolicy(arn) == a.address && (losesTrigger(interval{above: true}) || losesTrigger(interval{below: true})) {
 				return true
 			}
 		}
@@ -174,18 +174,14 @@ func (a *Autoscaling) mayEdit(property string) bool {
 // listedSchedules returns those that the target's resource lists.
 func (a *Autoscaling) listedSchedules() sides {
 	edit := template.Difference{Certain: a.mayEdit("ScheduledActions")}
-	list := func(target *tree.Node, edit template.Difference) []part {
-		actions := template.At(target, "ScheduledActions")
-		if actions.Kind() == tree.Unknown {
-			actions = tree.NewList(actions)
-		}
+	list := func(target *tree.Node) []part {
 		var parts []part
-		for _, action := range actions.Items() {
+		for _, action := range itemsOf(template.At(target, "ScheduledActions")) {
 			parts = append(parts, part{kind: template.TargetType, path: a.targetPath(), properties: action, edit: edit})
 		}
 		return parts
 	}
-	return sides{list(a.oldTarget, edit), list(a.newTarget(), edit)}
+	return sides{list(a.oldTarget), list(a.newTarget())}
 }
 
 func (a *Autoscaling) targetPath() string {

@@ -91,10 +91,10 @@ func (p part) isNamedBy(value *tree.Node) bool {
 	return p.ref != nil && (tree.Equal(value, p.ref("Arn")) || (p.edit.Possible() && tree.Equal(value, p.ref(""))))
 }
 
-// refersTo reports whether a value within one of the part's actions matches. With a doubt, that may not be so.
-func (p part) refersTo(matches func(*tree.Node) bool) (found bool, doubt string) {
+// refersTo reports whether a value within some lists of the part's actions matches. With a doubt, that may not be so.
+func (p part) refersTo(matches func(*tree.Node) bool, keys ...string) (found bool, doubt string) {
 	var lists []*tree.Node
-	for _, key := range []string{"AlarmActions", "OKActions", "Actions", "DefaultActions"} {
+	for _, key := range keys {
 		lists = append(lists, template.At(p.properties, key))
 	}
 	actions := tree.NewList(lists...).Rewrite(withoutWeightless)
@@ -111,6 +111,14 @@ func (p part) refersTo(matches func(*tree.Node) bool) (found bool, doubt string)
 		return matches(value) || (isChoice && tree.NewList(outcomes...).Contains(search))
 	}
 	return actions.Contains(search), cmp.Or(p.doubt, p.doubtOfEdit())
+}
+
+// itemsOf returns a list's items. A list that is not known stands for any item.
+func itemsOf(list *tree.Node) []*tree.Node {
+	if list.Kind() == tree.Unknown {
+		return []*tree.Node{list}
+	}
+	return list.Items()
 }
 
 // withoutWeightless drops the target groups to which an action sends no share of the traffic.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // the gate's runtime may have no time zones
@@ -19,7 +20,11 @@ type Schedule struct {
 	minimum, maximum int // each is unset where it is left out, or not known
 	starts, ends     time.Time
 	runsOnce         bool
+	lastRun          span
 }
+
+// span holds a moment that is not known exactly.
+type span struct{ earliest, latest time.Time }
 
 const unset = -1
 
@@ -27,6 +32,9 @@ var forever = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // lastYear matches a cron expression that lists its years.
 var lastYear = regexp.MustCompile(`^cron\(.*[ ,-](\d{4})\)$`)
+
+// daily matches a cron expression that runs once on every day.
+var daily = regexp.MustCompile(`^cron\((\d+) (\d+) [*?] \* [*?]( \S+)?\)$`)
 
 func scheduleOf(action *tree.Node, now time.Time) Schedule {
 	bound := func(key string) int { return *cmp.Or(Number(action.Get("ScalableTargetAction", key)), new(unset)) }
@@ -49,7 +57,27 @@ func scheduleOf(action *tree.Node, now time.Time) Schedule {
 	if last.Before(s.ends) {
 		s.ends = last
 	}
+	s.lastRun = s.findLastRun(expression, zone)
 	return s
+}
+
+// findLastRun takes a schedule that does not run daily to run at least weekly.
+func (s Schedule) findLastRun(expression string, zone *time.Location) span {
+	if s.runsOnce || s.ends.Equal(forever) {
+		return span{s.ends, s.ends}
+	}
+	fields := daily.FindStringSubmatch(expression)
+	if fields == nil {
+		return span{s.ends.AddDate(0, 0, -7), s.ends}
+	}
+	minute, _ := strconv.Atoi(fields[1])
+	hour, _ := strconv.Atoi(fields[2])
+	year, month, day := s.ends.In(zone).Date()
+	last := time.Date(year, month, day, hour, minute, 0, 0, zone)
+	if !last.Before(s.ends) {
+		last = last.AddDate(0, 0, -1)
+	}
+	return span{last.UTC(), last.UTC()}
 }
 
 func timeOf(text string, zone *time.Location, otherwise time.Time) time.Time {
@@ -60,8 +88,6 @@ func timeOf(text string, zone *time.Location, otherwise time.Time) time.Time {
 	}
 	return otherwise
 }
-
-func (s Schedule) hasEnded(now time.Time) bool { return s.ends.Before(now) }
 
 // whyHidden says why a scheduled action's bounds or dates are not known, or returns "".
 func whyHidden(action *tree.Node) string {
@@ -99,12 +125,16 @@ func (all Ways) SetsAsStarts(other Ways, bound string) []int {
 	return slices.DeleteFunc(all.setting(bound), func(w Way) bool { return runsOnce(w) || w.starts.After(first.starts.AddDate(0, 0, 7)) }).Sets(bound)
 }
 
-// SetsInTheEnd is Sets for the schedules that never end, or else for the last to do so.
+// SetsInTheEnd is Sets for the schedules that never end, or else for the lowest of those that may run last.
 func (all Ways) SetsInTheEnd(bound string) []int {
 	setting := all.setting(bound)
 	if len(setting) == 0 {
 		return nil
 	}
-	last := slices.MaxFunc(setting, func(a, b Way) int { return a.ends.Compare(b.ends) })
-	return slices.DeleteFunc(setting, func(w Way) bool { return w.ends.Before(last.ends) }).Sets(bound)
+	last := slices.MaxFunc(setting, func(a, b Way) int { return a.lastRun.earliest.Compare(b.lastRun.earliest) })
+	values := slices.DeleteFunc(setting, func(w Way) bool { return w.lastRun.latest.Before(last.lastRun.earliest) }).Sets(bound)
+	if last.ends.Equal(forever) {
+		return values
+	}
+	return []int{slices.Min(values)}
 }

@@ -59,13 +59,10 @@ func (f *Forecast) routesOf(r *Service) []Route {
 // entriesOf returns the items of a route's property. One that is not known stands for any.
 func entriesOf(value *tree.Node) []*tree.Node {
 	isEnabled := value.Get("Enabled")
-	switch {
-	case value.Kind() == tree.Unknown || isEnabled.Kind() == tree.Unknown:
-		return []*tree.Node{cmp.Or(isEnabled, value)}
-	case isTrue(isEnabled):
-		return entriesOf(value.Get("Services"))
+	if isTrue(isEnabled) {
+		return itemsOf(value.Get("Services"))
 	}
-	return value.Items()
+	return itemsOf(cmp.Or(isEnabled, value))
 }
 
 func isCertainEntry(entry *tree.Node) bool { return entry.Kind() == tree.Map }
@@ -112,7 +109,7 @@ func isAmong(value *tree.Node, values []*tree.Node) bool {
 
 func forwarderTo(groups []*tree.Node, listeners []part) (path, doubt string) {
 	for _, listener := range listeners {
-		forwards, why := listener.refersTo(func(value *tree.Node) bool { return isAmong(value, groups) })
+		forwards, why := listener.refersTo(func(value *tree.Node) bool { return isAmong(value, groups) }, "Actions", "DefaultActions")
 		if forwards && why == "" {
 			return listener.path, ""
 		}

@@ -3,7 +3,6 @@ package services
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/headcount/headcount/pkg/cfn/template"
@@ -30,6 +29,7 @@ const (
 	Unhindered  Hindrance = iota
 	NoAlarm               // no alarm triggers the step policy
 	Ended                 // the schedule will not run again
+	Repeated              // another schedule is written later, under the same name
 	Suspended             // its target suspends its activity
 	LeftBehind            // it stays with the service that is replaced
 	WatchesOld            // Other reads a metric of the service that is replaced
@@ -46,6 +46,8 @@ type Way struct {
 	Other     string // the path of the resource that hinders it
 	Doubt     string // why it may not act, or not as it did
 	Rival     Rival
+	Reach     int  // the highest count that a policy can set
+	NeedsTask bool // a policy reads a metric that has no data while no task runs
 	Schedule
 
 	isEdited bool
@@ -74,16 +76,16 @@ func (all Ways) Working(activity Activity) Ways {
 func (a *Autoscaling) findWays(scalers, alarms sides, now time.Time) {
 	a.Before = nil
 	a.After = nil
-	for _, p := range scalers.before {
-		for _, w := range p.ways(alarms.before, now) {
+	for i, p := range scalers.before {
+		for _, w := range p.ways(isRepeated(i, scalers.before), alarms.before, now) {
 			if isTrue(template.At(a.oldTarget, "SuspendedState", string(w.Activity))) {
 				w.Hindrance = Suspended
 			}
 			a.Before = append(a.Before, w)
 		}
 	}
-	for _, p := range scalers.after {
-		for _, w := range p.ways(alarms.after, now) {
+	for i, p := range scalers.after {
+		for _, w := range p.ways(isRepeated(i, scalers.after), alarms.after, now) {
 			w.isEdited = p.edit.Possible()
 			w.Rival = a.rivalOf(p, scalers)
 			a.After = append(a.After, a.hinder(w, p, scalers, alarms.after))
@@ -91,90 +93,37 @@ func (a *Autoscaling) findWays(scalers, alarms sides, now time.Time) {
 	}
 }
 
+// isRepeated reports whether a namesake of one of the scalers is written after it.
+func isRepeated(i int, scalers []part) bool {
+	p := scalers[i]
+	for j, other := range scalers {
+		isLater := j > i
+		if other.edit.Certain != p.edit.Certain {
+			isLater = other.edit.Certain
+		}
+		if isLater && other.doubt == "" && other.sharesName(p) && template.Known(p.name()) {
+			return true
+		}
+	}
+	return false
+}
+
 // ways returns what a policy or a schedule would do, if nothing else were in its way.
-func (p part) ways(alarms []part, now time.Time) Ways {
-	w := Way{Path: p.path, Name: p.name().Text(), Doubt: p.doubt}
-	if p.isSchedule() {
-		w.Activity = Scheduled
-		w.Schedule = scheduleOf(p.properties, now)
-		if w.hasEnded(now) {
-			w.Hindrance = Ended
-		}
-		if p.edit.Possible() {
-			w.Doubt = cmp.Or(w.Doubt, whyHidden(p.properties))
-		}
-		return Ways{w}
+func (p part) ways(isRepeated bool, alarms []part, now time.Time) Ways {
+	if !p.isSchedule() {
+		return p.waysOfPolicy(alarms)
 	}
-	if p.needsAlarm() {
-		isTriggered, doubt := p.isTriggeredBy(alarms)
-		w.Doubt = cmp.Or(w.Doubt, doubt)
-		if !isTriggered {
-			w.Hindrance = NoAlarm
-		}
+	w := Way{Activity: Scheduled, Path: p.path, Name: p.name().Text(), Doubt: p.doubt, Schedule: scheduleOf(p.properties, now)}
+	switch {
+	case isRepeated:
+		w.Hindrance = Repeated
+	case w.ends.Before(now):
+		w.Hindrance = Ended
 	}
-	var all Ways
-	for _, w.Activity = range activitiesOf(p.properties) {
-		all = append(all, w)
+	if p.edit.Possible() {
+		w.Doubt = cmp.Or(w.Doubt, whyHidden(p.properties))
 	}
-	return all
-}
-
-func activitiesOf(policy *tree.Node) []Activity {
-	switch policy.Get("PolicyType").Text() {
-	case "PredictiveScaling":
-		mode := template.At(policy, "PredictiveScalingPolicyConfiguration", "Mode")
-		if mode == nil || mode.Text() == "ForecastOnly" {
-			return nil
-		}
-		return []Activity{ScaleOut}
-	case "StepScaling":
-		return activitiesOfSteps(template.At(policy, "StepScalingPolicyConfiguration"))
-	}
-	if isTrue(policy.Get("TargetTrackingScalingPolicyConfiguration", "DisableScaleIn")) {
-		return []Activity{ScaleOut}
-	}
-	return []Activity{ScaleOut, ScaleIn}
-}
-
-func activitiesOfSteps(configuration *tree.Node) []Activity {
-	steps := template.At(configuration, "StepAdjustments")
-	if steps.Kind() == tree.Unknown {
-		return []Activity{ScaleOut}
-	}
-	isExact := configuration.Get("AdjustmentType").Text() == "ExactCapacity"
-	var activities []Activity
-	for _, step := range steps.Items() {
-		adjustment := *cmp.Or(Number(step.Get("ScalingAdjustment")), new(1)) // one that is hidden may add tasks
-		upperBound := step.Get("MetricIntervalUpperBound")
-		isForLowLoad := template.SameValue(upperBound, tree.Int(0)) || strings.HasPrefix(upperBound.Text(), "-")
-		switch {
-		case adjustment < 0, isExact && (isForLowLoad || adjustment == 0):
-			activities = append(activities, ScaleIn)
-		case adjustment > 0:
-			activities = append(activities, ScaleOut)
-		}
-	}
-	return activities
-}
-
-func (p part) needsAlarm() bool { return p.properties.Get("PolicyType").Text() == "StepScaling" }
-
-func (p part) isTriggeredBy(alarms []part) (isTriggered bool, doubt string) {
-	for _, alarm := range alarms {
-		isEnabled := template.At(alarm.properties, "ActionsEnabled")
-		namesIt, why := alarm.refersTo(p.isNamedBy)
-		if !template.Known(isEnabled) {
-			why = cmp.Or(why, alarm.doubtOfEdit())
-		}
-		switch {
-		case !namesIt || strings.EqualFold(isEnabled.Text(), "false"):
-		case why == "":
-			return true, ""
-		default:
-			doubt = why
-		}
-	}
-	return doubt != "", doubt
+	return Ways{w}
 }
 
 // hinder adds what the rest of the deploy puts in a planned way's path.
@@ -182,7 +131,7 @@ func (a *Autoscaling) hinder(w Way, p part, scalers sides, alarms []part) Way {
 	suspension := template.At(a.newTarget(), "SuspendedState", string(w.Activity))
 	erased := slices.IndexFunc(scalers.before, func(old part) bool { return old.isDeleted && old.sharesName(p) })
 	overwriter := slices.IndexFunc(scalers.after, func(other part) bool {
-		doesLikewise := other.isSchedule() || slices.Contains(activitiesOf(other.properties), w.Activity)
+		doesLikewise := other.isSchedule() || len(other.waysOfPolicy(nil).Of(w.Activity)) > 0
 		return other.edit.Certain && other.doubt == "" && other.sharesName(p) && !doesLikewise
 	})
 	staysBehind := p.kind != template.TargetType && a.move.Possible() && !a.isFollowedBy(p)
@@ -220,7 +169,7 @@ func (a *Autoscaling) watcherOfOld(policy part, alarms []part) string {
 		return policy.path
 	}
 	for _, alarm := range alarms {
-		if triggers, _ := alarm.refersTo(policy.isNamedBy); triggers && alarm.watches(a.address) {
+		if triggers, _ := alarm.refersTo(policy.isNamedBy, "AlarmActions", "OKActions"); triggers && alarm.watches(a.address) {
 			return alarm.path
 		}
 	}
