@@ -77,6 +77,7 @@ linters:
           allow:
             - *cfn
             - *count
+            - *clock
             - *ecsconfig
             - *schema
             - *awsclient

@@ -94,8 +94,8 @@ const (
 	lowerMinimum loss = "the minimum that held it up"
 )
 
-// lost returns all that the shop has lost since.
-func (before capacity) lost(a *testkit.Account) []loss {
+// lostSince returns all that the shop has lost.
+func lostSince(a *testkit.Account, before capacity) []loss {
 	a.Sleep(time.Minute)
 	after := capacityOf(a)
 	tasks := serving(a, before.services, before.at)
@@ -171,8 +171,9 @@ func (o outcomeOfEdit) isAboutMore(f report.Finding) bool {
 	case "range-reset":
 		return o.after.minimum < o.before.minimum
 	}
-	isRace := o.next.Get("Down.PolicyName").Text() == "cpu" // the policy that is written last stays
-	return f.Code == "scaling-lost" && (isRace || len(o.after.adding) < len(o.before.adding))
+	isRace := o.next.Get("Down.PolicyName").Text() == "cpu"      // the policy that is written last stays
+	isNewDeadEnd := o.after.onlyFalls() && !o.before.onlyFalls() // of a service that had neither tasks nor a target to lose
+	return f.Code == "scaling-lost" && (isRace || isNewDeadEnd || len(o.after.adding) < len(o.before.adding))
 }
 
 // verdictCounts is what a run of the property test saw. A miss and a false alarm also fail it.

@@ -296,7 +296,7 @@ func TestForecastIsWhatTheDeployDoes(t *testing.T) {
 			before := capacityOf(a)
 			succeeded := bearOut(t, a, p, deployment)
 			if succeeded {
-				losses := before.lost(a)
+				losses := lostSince(a, before)
 				counts.judge(t, p, outcomeOfEdit{
 					first: first, next: next, wired: wirings[wiring](next),
 					before: before, after: capacityOf(a), losses: losses,

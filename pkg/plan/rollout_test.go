@@ -112,13 +112,14 @@ func TestRolloutsThatNeedAFreeInstance(t *testing.T) {
 		return scenario{before: deployed, live: 3, after: deployed.With(newRevision), want: want}
 	}
 	runAll(t, map[string]scenario{
-		"a host port":               {before: ported, live: 3, after: ported.With(newRevision), want: stuck, words: "host port 8080/tcp leaves no instance"},
-		"the host's network":        rolled(hosted, stuck),
-		"distinct instances":        rolled(apart, stuck),
-		"a port that ECS picks":     rolled(ported.Renamed("8080", "0"), quiet),
-		"a network of its own":      rolled(ported.With("Task.NetworkMode = awsvpc"), quiet),
-		"a capacity provider":       rolled(ported.With("Web.LaunchType =", "Web.CapacityProviderStrategy = [{CapacityProvider: hosts}]"), quiet),
-		"one task may stop":         rolled(ported.With(percentages(50, 200)), quiet),
+		"a host port":           {before: ported, live: 3, after: ported.With(newRevision), want: stuck, words: "host port 8080/tcp leaves no instance"},
+		"the host's network":    rolled(hosted, stuck),
+		"distinct instances":    rolled(apart, stuck),
+		"a port that ECS picks": rolled(ported.Renamed("8080", "0"), quiet),
+		"a network of its own":  rolled(ported.With("Task.NetworkMode = awsvpc"), quiet),
+		"a capacity provider":   rolled(ported.With("Web.LaunchType =", "Web.CapacityProviderStrategy = [{CapacityProvider: hosts}]"), quiet),
+		"one task may stop":     rolled(ported.With(percentages(50, 200)), quiet),
+		"by a minimum that the template no longer states": {before: ported.With(percentages(50, 200)), live: 3, after: ported.With(newRevision), want: quiet + " rollout-dip!"},
 		"all may":                   rolled(ported.With(percentages(0, 200)), quiet+" rollout-dip"),
 		"a spare instance":          {before: ported, live: 3, then: fourth, after: ported.With(newRevision), want: quiet},
 		"whose port is taken":       {before: ported, live: 3, then: neighbour, after: ported.With(newRevision), want: stuck},

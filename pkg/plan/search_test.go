@@ -19,7 +19,7 @@ type searchCase struct {
 	findings      string         // their codes
 }
 
-func (c searchCase) run(t *testing.T, a *testkit.Account) plan.Plan {
+func (c searchCase) run(t *testing.T, a *testkit.Account) {
 	t.Helper()
 	a.Try(sandbox.Deployment{Stack: "base", Template: []byte("Resources: {C: {Type: AWS::ECS::Cluster, Properties: {ClusterName: prod}}}")})
 	a.Succeeds(c.before.Wired())
@@ -44,7 +44,6 @@ func (c searchCase) run(t *testing.T, a *testkit.Account) plan.Plan {
 	if codes(findingsOf(p)) != c.findings || !strings.Contains(said, c.words) {
 		t.Errorf("want the findings [%s], and the words %q; got %s", c.findings, c.words, said)
 	}
-	return p
 }
 
 // fleet builds templates whose services have one wiring.

@@ -90,7 +90,11 @@ func rangeRemedy(s *services.Service, bound string, tasks int) remedy {
 // rangeGoesStale is staleRange, in the deploy that brings it in.
 func rangeGoesStale(s *services.Service) notes {
 	found := staleRange(s)
-	if found == nil || !(editsRange(s.Scaling.Target.Change) || editsRange(s.Planned.CustomResource.Change)) {
+	if found == nil {
+		return nil
+	}
+	isEdited := editsRange(s.Scaling.Target.Change) || editsRange(s.Planned.CustomResource.Change)
+	if !isEdited {
 		return nil
 	}
 	return found

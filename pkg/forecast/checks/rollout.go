@@ -48,7 +48,7 @@ func rolloutDip(s *services.Service) notes {
 		return laterDip(s)
 	case r.Minimum == nil:
 		return say("MinimumHealthyPercent is not known, so the rollout may stop tasks before it starts new ones").prescribe(rolloutRemedy(s))
-	case fewestTasks(r) >= min(r.Tasks, s.Live.Service.Desired), *r.Minimum >= bestMinimum(s), mustStopFirst(s) && fewestTasks(r) == r.Tasks-1:
+	case fewestTasks(r) >= min(r.Tasks, s.Live.Service.Desired), asksForLeastDip(s):
 		return laterDip(s)
 	}
 	found := say("a MinimumHealthyPercent of %d lets the rollout stop tasks before it starts new ones, down to %d of %d",
@@ -62,6 +62,14 @@ func rolloutDip(s *services.Service) notes {
 		return found
 	}
 	return found.standing().summarize("the MinimumHealthyPercent of each lets a rollout stop tasks before it starts new ones")
+}
+
+// asksForLeastDip reports whether a task must stop first, and the template lets no more stop than must.
+func asksForLeastDip(s *services.Service) bool {
+	r := s.Rollout
+	isLeast := *r.Minimum >= bestMinimum(s) || fewestTasks(r) == r.Tasks-1
+	isMeant := statedMinimum(s.After) != nil || isSingleton(s)
+	return mustStopFirst(s) && isLeast && isMeant
 }
 
 // laterDip covers a deploy that brings the risk in, and does not meet it.
