@@ -120,7 +120,7 @@ func lostSince(a *testkit.Account, before capacity) []loss {
 		noMornings:   wasActive && (oversleeps(0) || oversleeps(1)),
 		noRoom:       hasNoSchedules && after.maximum == tasks && before.maximum > tasks,
 		noSchedules:  before.wakes() && (after.days[0].isPaused || after.days[1].isPaused || (hasNoSchedules && after.adding == nil)),
-		noWayUp:      wasActive && after.onlyFalls() && !before.onlyFalls(),
+		noWayUp:      wasActive && after.onlyFalls() && !before.onlyFalls() && !before.days[0].neverWakes(),
 		noTraffic:    stays && losesRoute && !gainsRoute,
 		lowerMinimum: after.hasTarget && tasks <= before.minimum && after.minimum < tasks,
 	} {

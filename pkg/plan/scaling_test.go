@@ -239,16 +239,17 @@ func TestANightThatNoMorningEnds(t *testing.T) {
 		return scaled.With(schedules(having(night, at("20")), having(morning, at("7"))))
 	}
 	runAll(t, map[string]scenario{
-		"it has the morning's name": {before: daily, after: scaled.With(schedules(morning, namesake)), want: lost, words: "another of that name"},
-		"and is written over":       {before: daily, after: scaled.With(schedules(namesake, morning)), want: quiet},
-		"as a resource":             {before: scaled.With(schedules(morning)), after: scaled.With(schedules(morning), ownResource("Night", namesake)), want: lost},
-		"only the maximum rises":    {before: scaled, after: scaled.With(schedules(night, opens)), want: lost, words: "night takes tasks away"},
-		"with an alarm on the CPU":  {before: onCPU, after: onCPU.With(schedules(night, opens)), want: lost},
-		"or on a queue":             {before: onQueue, after: onQueue.With(schedules(night, opens)), want: quiet},
-		"or from one task":          {before: scaled, after: scaled.With(schedules(strings.ReplaceAll(night, "0", "1"), opens)), want: quiet},
-		"both end at midnight":      {before: daily, after: until("* * ?", "2099-01-01T00:00:00Z"), want: lost},
-		"or at noon":                {before: daily, after: until("* * ?", "2099-01-01T12:00:00Z"), want: quiet},
-		"of a Sunday":               {before: daily, after: until("? * MON-FRI", "2099-01-04T12:00:00Z"), want: lost},
+		"it has the morning's name":       {before: daily, after: scaled.With(schedules(morning, namesake)), want: lost, words: "another of that name"},
+		"and is written over":             {before: daily, after: scaled.With(schedules(namesake, morning)), want: quiet},
+		"as a resource":                   {before: scaled.With(schedules(morning)), after: scaled.With(schedules(morning), ownResource("Night", namesake)), want: lost},
+		"a resource comes after the list": {before: scaled, after: daily.With(ownResource("Late", namesake)), want: lost},
+		"only the maximum rises":          {before: scaled, after: scaled.With(schedules(night, opens)), want: lost, words: "night takes tasks away"},
+		"with an alarm on the CPU":        {before: onCPU, after: onCPU.With(schedules(night, opens)), want: lost},
+		"or on a queue":                   {before: onQueue, after: onQueue.With(schedules(night, opens)), want: quiet},
+		"or from one task":                {before: scaled, after: scaled.With(schedules(strings.ReplaceAll(night, "0", "1"), opens)), want: quiet},
+		"both end at midnight":            {before: daily, after: until("* * ?", "2099-01-01T00:00:00Z"), want: lost},
+		"or at noon":                      {before: daily, after: until("* * ?", "2099-01-01T12:00:00Z"), want: quiet},
+		"of a Sunday":                     {before: daily, after: until("? * MON-FRI", "2099-01-04T12:00:00Z"), want: lost},
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/headcount/headcount/pkg/awsclient"
+	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/count"
 	"github.com/headcount/headcount/pkg/forecast/snapshot"
@@ -52,6 +53,10 @@ func (c *CustomResource) handOff(r *Service, current *tree.Node, isNew bool) *tr
 		return doubt
 	}
 	step := count.Handoff(request.Settings.Settings, seen.Facts)
+	mayBeOff := c.stack.PresenceOf(c.Resource).Doubt
+	if step.Raise && mayBeOff != "" && r.Planned.Doubt == "" {
+		return template.Doubtful.Value("%s may be switched off: %s", c.ID, mayBeOff)
+	}
 	if step.Refusal == nil {
 		return tree.Int(step.Count)
 	}

@@ -98,8 +98,11 @@ func isRepeated(i int, scalers []part) bool {
 	p := scalers[i]
 	for j, other := range scalers {
 		isLater := j > i
-		if other.edit.Certain != p.edit.Certain {
-			isLater = other.edit.Certain
+		switch {
+		case other.edit.Possible() != p.edit.Possible():
+			isLater = other.edit.Possible()
+		case other.kind != p.kind: // a resource of its own needs the target, and so comes after the target's list
+			isLater = p.kind == template.TargetType
 		}
 		if isLater && other.doubt == "" && other.sharesName(p) && template.Known(p.name()) {
 			return true
