@@ -41,3 +41,13 @@ func TestAConditionThatNoParameterDecides(t *testing.T) {
 		t.Error(answer.Message)
 	}
 }
+
+func TestACountThatTheOldParameterLeftOut(t *testing.T) {
+	conditional := shop.With(sizeParameter, "/Conditions.Three = !Equals [!Ref Size, '3']", "Scaling/Condition = Three")
+	next := conditional.With("Scaling/Condition =", "Web.Tags = [{Key: a, Value: b}]")
+	a := testkit.NewAccount(t, sandbox.Options{HookEvents: true}).Running(conditional.BareMacro(), 19)
+	deployment := sandbox.Deployment{Stack: testkit.Stack, Template: next.BareMacro(), Parameters: map[string]string{"Size": "5"}}
+	if answer := gatekit.Install(a, sandbox.Hook{SeesOldTemplate: true}).Submit(t, deployment, true); answer.Refuses() {
+		t.Error(answer.Message)
+	}
+}

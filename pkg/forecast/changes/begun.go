@@ -1,6 +1,7 @@
 package changes
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -127,11 +128,18 @@ func (s *Stack) dependsOnParameter(written *tree.Node) bool {
 	return mayFlip || slices.ContainsFunc(template.References(written), isParameter)
 }
 
-// RecordedCount returns the count that the stack's events hold for a service, where a parameter's
-// last value would be needed to tell it otherwise. In every other case it returns nil.
-func (s *Stack) RecordedCount(logicalID string) *tree.Node {
-	if !s.parametersInDoubt || !s.dependsOnParameter(OnlyCount(s.Before, s.Before.Resource(logicalID))) {
-		return nil
+// LastCount returns the DesiredCount of the last deploy, or nil if that left it out. Where that takes a
+// parameter's last value, which is not shown, it goes by the stack's events.
+func (s *Stack) LastCount(logicalID string) *tree.Node {
+	old := s.Before.Resource(logicalID)
+	written := OnlyCount(s.Before, old)
+	withBothBranches := cmp.Or(old.Properties.Get("DesiredCount"), written)
+	if s.parametersInDoubt && s.dependsOnParameter(withBothBranches) {
+		applied, err := s.App.Snapshot.Applied.Get(s.Deployed.HistoryOf(logicalID))
+		s.Fail(err)
+		if applied != nil {
+			return s.appliedCount(logicalID)
+		}
 	}
-	return s.appliedCount(logicalID)
+	return template.At(s.EvalBefore(written), "DesiredCount")
 }

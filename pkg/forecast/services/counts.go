@@ -80,7 +80,7 @@ func (r *Service) storedCount() *tree.Node {
 	if r.IsNew {
 		return nil
 	}
-	return cmp.Or(r.stack.RecordedCount(r.LogicalID), template.At(r.stack.EvalBefore(r.writtenCountBefore()), "DesiredCount"))
+	return r.stack.LastCount(r.LogicalID)
 }
 
 // plannedCount is the DesiredCount of this deploy, or nil if it is left out.
