@@ -51,3 +51,22 @@ func TestACountThatTheOldParameterLeftOut(t *testing.T) {
 		t.Error(answer.Message)
 	}
 }
+
+func TestAHiddenCountThatTheChangeSetLeavesAlone(t *testing.T) {
+	hidden := shop.With(sizeParameter, "/Parameters.Size.NoEcho = true", "/Conditions.Three = !Equals [!Ref Size, '3']", "Web.DesiredCount = !If [Three, 3, 50]")
+	expectChangeSetPasses(t, hidden, sandbox.Deployment{Template: hidden.With("Queue/Type = AWS::SQS::Queue")})
+}
+
+func TestATargetThatOnlyLooksEditedUnderTheNewParameter(t *testing.T) {
+	const morning = "{ScheduledActionName: morning, ScalableTargetAction: {MinCapacity: 20}}"
+	chosen := recommended.With(sizeParameter, "/Conditions.Three = !Equals [!Ref Size, '3']", "Scaling.MaxCapacity = 20",
+		"Scaling.ScheduledActions = [!If [Three, "+morning+", !Ref AWS::NoValue]]")
+	a := testkit.NewAccount(t, sandbox.Options{HookEvents: true}).Running(chosen, 37)
+	if err := a.SetRange(a.Get("Web"), 1, 120); err != nil {
+		t.Fatal(err)
+	}
+	next := sandbox.Deployment{Template: chosen.With("Scaling.ScheduledActions = ["+morning+"]", "Queue/Type = AWS::SQS::Queue"), Parameters: map[string]string{"Size": "5"}}
+	if answer := gatekit.Install(a, sandbox.Hook{}).Submit(t, next, true); answer.Refuses() {
+		t.Error(answer.Message)
+	}
+}

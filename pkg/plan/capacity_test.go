@@ -171,9 +171,10 @@ func (o outcomeOfEdit) isAboutMore(f report.Finding) bool {
 	case "range-reset":
 		return o.after.minimum < o.before.minimum
 	}
-	isRace := o.next.Get("Down.PolicyName").Text() == "cpu"      // the policy that is written last stays
+	isRace := o.next.Get("Down.PolicyName").Text() == "cpu" // the policy that is written last stays
+	isGone := func(policy string) bool { return !slices.Contains(o.after.adding, policy) }
 	isNewDeadEnd := o.after.onlyFalls() && !o.before.onlyFalls() // of a service that had neither tasks nor a target to lose
-	return f.Code == "scaling-lost" && (isRace || isNewDeadEnd || len(o.after.adding) < len(o.before.adding))
+	return f.Code == "scaling-lost" && (isRace || isNewDeadEnd || slices.ContainsFunc(o.before.adding, isGone))
 }
 
 // verdictCounts is what a run of the property test saw. A miss and a false alarm also fail it.

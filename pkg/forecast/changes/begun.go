@@ -80,7 +80,14 @@ func (s *Stack) shownParameters(planned *template.Template) map[string]*tree.Nod
 func (s *Stack) doubtParameters(resource *template.Resource, changed *Change) {
 	isLeftAlone := s.incoming.changeSet != nil && s.listed(resource.ID).Action == ""
 	keepsRevision := resource.Type == template.TaskDefinitionType && s.listed(resource.ID).InPlace
-	if !s.parametersInDoubt || isLeftAlone || keepsRevision {
+	if !s.parametersInDoubt || keepsRevision {
+		return
+	}
+	if isLeftAlone {
+		// Its old properties were worked out from the new parameters, and the change set knows better.
+		if changed.Edit.Certain && s.dependsOnParameter(s.Before.Resource(resource.ID).Properties) {
+			changed.Edit = template.Difference{Doubt: "the change set does not list it"}
+		}
 		return
 	}
 	if resource.Type == template.TargetType {

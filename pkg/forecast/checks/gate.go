@@ -16,10 +16,14 @@ func Gate(snap *snapshot.Snapshot, deploy changes.Deploy) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return judge(f, entry.forGate)
+	// The gate would otherwise take its own blindness for a risk. A change set that runs no longer
+	// shows the old parameters, and its doubts were judged when it was made.
+	runsChangeSet := deploy.ChangeSet != nil && deploy.Previous != nil
+	isBlind := runsChangeSet || slices.ContainsFunc(f.Stacks, isHidden)
+	return judge(f, func(e entry) []check { return e.forGate(isBlind) })
 }
 
-func (e entry) forGate() []check {
+func (e entry) forGate(isBlind bool) []check {
 	switch {
 	case e.code == report.NotExamined:
 		return append(e.forPlan(), stacks(partlyHidden))
@@ -27,8 +31,6 @@ func (e entry) forGate() []check {
 		return nil
 	}
 	return []check{func(f *services.Forecast) notes {
-		// The gate would otherwise take its own blindness for a risk.
-		isBlind := slices.ContainsFunc(f.Stacks, isHidden)
 		var found notes
 		for _, run := range e.forPlan() {
 			found = append(found, run(f)...)
