@@ -54,7 +54,7 @@ func certainOtherLoss(s *services.Service) notes {
 
 func possibleOtherLoss(s *services.Service) notes {
 	mayBeLower := func(count *tree.Node) bool {
-		return services.Number(count) == nil || *services.Number(count) < s.Live.Service.Desired
+		return template.Number(count) == nil || *template.Number(count) < s.Live.Service.Desired
 	}
 	if !mayLoseOtherwise(s) || s.CountAfter != nil || !slices.ContainsFunc(slices.Concat(s.Counts.Starts, s.Counts.InPlace), mayBeLower) {
 		return nil

@@ -3,6 +3,7 @@ package checks
 import (
 	"slices"
 
+	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/count"
 	"github.com/headcount/headcount/pkg/forecast/services"
 	"github.com/headcount/headcount/pkg/wire/advice"
@@ -16,7 +17,7 @@ func askedCount(s *services.Service) *int {
 	if s.Planned.Wiring.IsWired() {
 		return s.Planned.CustomResource.Request.Settings.Initial
 	}
-	return services.Number(s.Counts.Planned)
+	return template.Number(s.Counts.Planned)
 }
 
 // askedBefore is askedCount of the deployed template.
@@ -24,7 +25,7 @@ func askedBefore(s *services.Service) *int {
 	if s.Live.Wiring.IsWired() {
 		return s.SettingsBefore().Initial
 	}
-	return services.Number(s.Counts.Stored)
+	return template.Number(s.Counts.Stored)
 }
 
 func asksForZero(s *services.Service) bool {

@@ -58,7 +58,7 @@ func countFault(property string, value *tree.Node) string {
 	if value.Kind() != tree.Scalar {
 		return ""
 	}
-	tasks := services.Number(value)
+	tasks := template.Number(value)
 	if tasks != nil && *tasks >= 0 {
 		return ""
 	}
@@ -78,7 +78,7 @@ func goneService(s *services.Service) notes {
 }
 
 func daemonWithCount(s *services.Service) notes {
-	if !s.Daemon || !s.Update.Certain || s.CountSource() != nil || services.Number(s.Counts.Planned) == nil {
+	if !s.Daemon || !s.Update.Certain || s.CountSource() != nil || template.Number(s.Counts.Planned) == nil {
 		return nil
 	}
 	return say("ECS refuses a count for a DAEMON service").advise("leave DesiredCount out", set(s.Path, "DesiredCount", ""))

@@ -15,7 +15,7 @@ import (
 // This file holds the findings about how well a service is protected in the deploys after this one.
 
 func fixedCount(s *services.Service) notes {
-	fixed := services.Number(s.Counts.Planned)
+	fixed := template.Number(s.Counts.Planned)
 	if s.Planned.Wiring != match.Fixed || !s.Scaling.HasTarget || fixed == nil || s.Live.IsGone {
 		return nil
 	}
@@ -69,8 +69,8 @@ func staleRange(s *services.Service) notes {
 	}
 	custom := s.Planned.CustomResource
 	for _, bound := range []string{maxCapacity, minCapacity} {
-		copied := services.Number(custom.Change.After.Get(bound))
-		declared := services.Number(s.Scaling.Target.After.Get(bound))
+		copied := template.Number(custom.Change.After.Get(bound))
+		declared := template.Number(s.Scaling.Target.After.Get(bound))
 		if copied != nil && declared != nil && *copied < *declared {
 			return say("the %s of %s is %d, and %s still has %d, so a replacement may start too low", bound, s.Scaling.Target.Path, *declared, custom.ID, *copied).
 				prescribe(rangeRemedy(s, bound, *declared)).mild().standing()

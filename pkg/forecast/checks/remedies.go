@@ -51,8 +51,8 @@ func wireRemedy(s *services.Service) remedy {
 
 // withCountKept begins a remedy that wires a service, since that would ignore an edit of its count.
 func withCountKept(s *services.Service, wire remedy) remedy {
-	stored := services.Number(s.Counts.Stored)
-	planned := services.Number(s.Counts.Planned)
+	stored := template.Number(s.Counts.Stored)
+	planned := template.Number(s.Counts.Planned)
 	if s.Counts.Planned == nil && !s.Scaling.HasTarget {
 		planned = new(1) // as ECS, and so wiring, takes a count that is left out
 	}

@@ -87,8 +87,8 @@ func statedMinimum(properties *tree.Node) *tree.Node {
 
 func lowersMinimum(s *services.Service) bool {
 	const all = 100
-	before := services.Number(cmp.Or(statedMinimum(s.Before), tree.Int(all)))
-	after := services.Number(statedMinimum(s.After))
+	before := template.Number(cmp.Or(statedMinimum(s.Before), tree.Int(all)))
+	after := template.Number(statedMinimum(s.After))
 	return s.Live.Service != nil && before != nil && after != nil && *after < min(*before, all)
 }
 

@@ -163,7 +163,7 @@ func (r *Service) forecastCount() {
 	all := tree.NewList(outcomes...)
 	allAgree := !slices.ContainsFunc(outcomes, func(value *tree.Node) bool { return !tree.Equal(value, outcomes[0]) })
 	if allAgree && r.Planned.Doubt == "" {
-		r.CountAfter = Number(outcomes[0])
+		r.CountAfter = template.Number(outcomes[0])
 	}
 	r.explainCount(all)
 }
@@ -308,14 +308,11 @@ func (r *Service) countsAfterUpdate() []*tree.Node {
 	return counts
 }
 
-// Number returns a known whole number, or nil.
-func Number(value *tree.Node) *int { return template.Number(value) }
-
 // LowestOf returns the lowest of the counts that are known, or nil.
 func LowestOf(counts []*tree.Node) *int {
 	var known []int
 	for _, value := range counts {
-		if whole := Number(value); whole != nil {
+		if whole := template.Number(value); whole != nil {
 			known = append(known, *whole)
 		}
 	}

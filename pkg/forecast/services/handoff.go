@@ -15,7 +15,7 @@ import (
 
 // handOff returns the count at which a handoff leaves a service that it finds at current.
 func (c *CustomResource) handOff(r *Service, current *tree.Node, isNew bool) *tree.Node {
-	found := Number(current)
+	found := template.Number(current)
 	if c.Failure != "" {
 		return c.failedCount()
 	}

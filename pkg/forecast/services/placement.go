@@ -100,7 +100,7 @@ func hostPorts(definition *tree.Node) []string {
 	var ports []string
 	for _, container := range definition.Get("ContainerDefinitions").Items() {
 		for _, mapping := range container.Get("PortMappings").Items() {
-			if port := Number(mapping.Get(key)); port != nil && *port != 0 {
+			if port := template.Number(mapping.Get(key)); port != nil && *port != 0 {
 				ports = append(ports, strconv.Itoa(*port)+"/"+strings.ToLower(cmp.Or(mapping.Get("Protocol").Text(), "tcp")))
 			}
 		}
@@ -154,7 +154,7 @@ func instancesOf(hosts []part) int {
 	for _, host := range hosts {
 		most := 1
 		for _, size := range host.sizes() {
-			most = max(most, *cmp.Or(Number(size), new(0)))
+			most = max(most, *cmp.Or(template.Number(size), new(0)))
 		}
 		total += most
 	}

@@ -42,7 +42,7 @@ func (p part) waysOfSteps(out Way, alarms []part) Ways {
 	for _, step := range itemsOf(template.At(configuration, "StepAdjustments")) {
 		w := out
 		covered := intervalOf(step)
-		adjustment := *cmp.Or(Number(step.Get("ScalingAdjustment")), new(math.MaxInt)) // one that is hidden may add tasks
+		adjustment := *cmp.Or(template.Number(step.Get("ScalingAdjustment")), new(math.MaxInt)) // one that is hidden may add tasks
 		switch {
 		case adjustment < 0, isExact && (!covered.above || adjustment == 0):
 			w.Activity = ScaleIn

@@ -3,6 +3,7 @@ package services
 import (
 	"cmp"
 
+	"github.com/headcount/headcount/pkg/cfn/template"
 	"github.com/headcount/headcount/pkg/cfn/tree"
 	"github.com/headcount/headcount/pkg/count"
 	"github.com/headcount/headcount/pkg/schema"
@@ -59,7 +60,7 @@ func (r *Service) ReplacementCount() *int {
 // onceScaled returns a new service's count once its scalable target has acted, or nil.
 func (r *Service) onceScaled(tasks *tree.Node) *int {
 	if r.Scaling.Target == nil {
-		return Number(tasks)
+		return template.Number(tasks)
 	}
-	return Number(r.Scaling.Target.inRange(tasks))
+	return template.Number(r.Scaling.Target.inRange(tasks))
 }

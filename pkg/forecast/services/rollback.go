@@ -12,7 +12,7 @@ func (r *Service) RollbackLowers() bool {
 	if r.Counts.Stored == nil || r.Live.Service == nil || r.Stack.RevertsDrift {
 		return false
 	}
-	return count.AtRisk(r.Live.Service.Desired, Number(r.Counts.Stored))
+	return count.AtRisk(r.Live.Service.Desired, template.Number(r.Counts.Stored))
 }
 
 // otherEdit tells whether the deploy does more than wire or unwire services.

@@ -28,8 +28,8 @@ func (r *Service) rollout() Rollout {
 		minimum, maximum = 0, 100
 	}
 	rollout := Rollout{
-		Minimum:    Number(cmp.Or(r.inEffect("DeploymentConfiguration", "MinimumHealthyPercent"), tree.Int(minimum))),
-		Maximum:    Number(cmp.Or(r.inEffect("DeploymentConfiguration", "MaximumPercent"), tree.Int(maximum))),
+		Minimum:    template.Number(cmp.Or(r.inEffect("DeploymentConfiguration", "MinimumHealthyPercent"), tree.Int(minimum))),
+		Maximum:    template.Number(cmp.Or(r.inEffect("DeploymentConfiguration", "MaximumPercent"), tree.Int(maximum))),
 		Rebalances: r.inEffect("AvailabilityZoneRebalancing").Text() == "ENABLED",
 	}
 	if !r.MayUpdate() || !r.IsRunning() {
@@ -48,7 +48,7 @@ func (r *Service) rollout() Rollout {
 	counts := r.countsAfterUpdate()
 	rollout.MayStart = start.Possible() && r.MayRoll()
 	rollout.MayDouble = start.Possible() && !r.MayRoll()
-	rollout.IsCertain = start.Certain && len(counts) == 1 && Number(counts[0]) != nil && !r.Replacement.Possible()
+	rollout.IsCertain = start.Certain && len(counts) == 1 && template.Number(counts[0]) != nil && !r.Replacement.Possible()
 	rollout.Tasks = *cmp.Or(LowestOf(counts), r.LiveCount)
 	return rollout
 }

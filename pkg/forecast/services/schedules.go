@@ -37,7 +37,9 @@ var lastYear = regexp.MustCompile(`^cron\(.*[ ,-](\d{4})\)$`)
 var daily = regexp.MustCompile(`^cron\((\d+) (\d+) [*?] \* [*?]( \S+)?\)$`)
 
 func scheduleOf(action *tree.Node, now time.Time) Schedule {
-	bound := func(key string) int { return *cmp.Or(Number(action.Get("ScalableTargetAction", key)), new(unset)) }
+	bound := func(key string) int {
+		return *cmp.Or(template.Number(action.Get("ScalableTargetAction", key)), new(unset))
+	}
 	s := Schedule{minimum: bound("MinCapacity"), maximum: bound("MaxCapacity")}
 	s.starts = slices.MaxFunc([]time.Time{now, timeOf(action.Get("StartTime").Text(), time.UTC, now)}, time.Time.Compare)
 	s.ends = timeOf(action.Get("EndTime").Text(), time.UTC, forever)

@@ -117,7 +117,7 @@ func (r *Service) HasNoTarget() bool { return r.Live.Range == nil && r.Scaling.T
 
 // FollowsTemplate reports whether nothing scales the service, and it runs what its template last said.
 func (r *Service) FollowsTemplate() bool {
-	said := Number(r.Counts.Stored)
+	said := template.Number(r.Counts.Stored)
 	if r.AppliesCountEdit() {
 		said = r.Planned.CustomResource.Request.Old.Initial
 	}

@@ -207,7 +207,7 @@ func differ(a, b *tree.Node) bool {
 
 // inRange is what registering the target does to a count.
 func (t *Target) inRange(value *tree.Node) *tree.Node {
-	if Number(value) == nil {
+	if template.Number(value) == nil {
 		return value
 	}
 	bounds := RangeOf(t.After)
@@ -217,13 +217,13 @@ func (t *Target) inRange(value *tree.Node) *tree.Node {
 	if t.Malformed != nil {
 		return value
 	}
-	return tree.Int(min(max(*Number(value), bounds.Min), bounds.Max))
+	return tree.Int(min(max(*template.Number(value), bounds.Min), bounds.Max))
 }
 
 // RangeOf returns the range in a target's evaluated properties, or nil if it is not known.
 func RangeOf(properties *tree.Node) *awsclient.Range {
-	lower := Number(properties.Get("MinCapacity"))
-	upper := Number(properties.Get("MaxCapacity"))
+	lower := template.Number(properties.Get("MinCapacity"))
+	upper := template.Number(properties.Get("MaxCapacity"))
 	if lower == nil || upper == nil {
 		return nil
 	}
